@@ -1,0 +1,78 @@
+/// <reference types="@webgpu/types" preserve="true" />
+
+/** One WGSL file. Its name appears in the compilers' messages. */
+export interface Shader {
+  readonly name: string;
+  readonly source: string;
+}
+
+/**
+ * A kernel's source. The shaders are joined, and together define `fn invoke(group: u32, lane: u32)`, which runs once
+ * for each lane of each workgroup. They declare buffers with no attributes (`var<storage, read> name: array<u32>;`),
+ * and read `params`, whose `struct Params` holds only `u32`, `i32` and `f32` members.
+ */
+export interface Program {
+  readonly shaders: readonly Shader[];
+  /** The size of a workgroup, and the constant `LANES`. On the CPU it is one SIMD gang: 4, 8, 16 or 32. */
+  readonly lanes: number;
+  /** Declared as `const NAME: u32`. */
+  readonly constants?: Readonly<Record<string, number>>;
+}
+
+/** A compiled program. */
+export interface Kernel {
+  readonly program: Program;
+}
+
+/** An array of 32-bit words on the device. */
+export interface DeviceBuffer {
+  readonly words: number;
+  /** On the GPU backend, for a page that draws from it. */
+  readonly gpu?: GPUBuffer;
+}
+
+export type Words = Uint32Array | Int32Array | Float32Array;
+
+export interface Dispatch {
+  readonly kernel: Kernel;
+  /** A buffer for each one that the program declares, by name. A written buffer may appear only once. */
+  readonly buffers: Readonly<Record<string, DeviceBuffer>>;
+  /** A value for each member of `Params`. */
+  readonly params: Readonly<Record<string, number>>;
+  readonly groups: number;
+}
+
+/** One job's hold on a device. Jobs share the device and its compiled kernels; each owns its buffers. */
+export interface Backend {
+  readonly kind: 'gpu' | 'cpu';
+  readonly adapter: string | null;
+  /** On the GPU backend, for a page that draws from its buffers. */
+  readonly device?: GPUDevice;
+  /** The most words that one buffer may hold. */
+  readonly bufferWords: number;
+  /** The most words of private arrays that one invocation may hold. */
+  readonly privateWords: number;
+  /** About how many invocations keep the whole device busy. */
+  readonly width: number;
+  /** `tally.wgsl` for this backend: sums and maxima over a workgroup of 32 lanes. */
+  readonly tally: Shader;
+  /** Cached by source. */
+  compile(program: Program): Promise<Kernel>;
+  /** A buffer of so many zeros, or a copy of the data. */
+  buffer(contents: number | Words): DeviceBuffer;
+  write(buffer: DeviceBuffer, data: Words, firstWord?: number): void;
+  /** Runs the dispatches in order, each seeing the writes of those before it. Keep one call within about 100 ms. */
+  run(dispatches: readonly Dispatch[]): Promise<void>;
+  /** A copy of the buffer as it is after every `run` called so far. */
+  read(buffer: DeviceBuffer, firstWord?: number, words?: number): Promise<ArrayBuffer>;
+  free(buffer: DeviceBuffer): void;
+  /** Frees every buffer of this job. */
+  close(): void;
+}
+
+export interface BackendOptions {
+  /** `auto` takes a hardware adapter, else the CPU. `gpu` takes any adapter, a software one too. */
+  readonly backend?: 'auto' | 'gpu' | 'cpu';
+  /** For the CPU backend. The default is one for each core. */
+  readonly threads?: number;
+}

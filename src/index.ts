@@ -1,0 +1,5 @@
+export type { BackendOptions } from './backends/backend.ts';
+export { DeviceError, ImpossibleEvidenceError, InputError, NoAnswerError } from './model/errors.ts';
+export type { Evidence, Observation } from './model/evidence.ts';
+export type { Moments } from './model/problem.ts';
+export type { DynamicNetwork, Field, Model, Network, Schema, StaticModel, Variable } from './model/types.ts';

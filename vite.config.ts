@@ -1,0 +1,25 @@
+import { defineConfig, type ViteUserConfig } from 'vitest/config';
+
+/** Packages stay imports; only the project's own files (relative, absolute or `#platform`) are bundled. */
+const external = /^[^./#\0](?!:)/;
+
+function forNode(input: Record<string, string>, outDir: string): ViteUserConfig['build'] {
+  return { ssr: true, target: 'node20', outDir, rolldownOptions: { input, external } };
+}
+
+const builds: Record<string, ViteUserConfig['build']> = {
+  production: forNode({ index: './src/index.ts', cli: './src/cli/main.ts' }, 'dist'),
+  bench: forNode({ run: './bench/run.ts' }, 'bench/dist'),
+  browser: {
+    outDir: 'dist/browser',
+    minify: false,
+    lib: { entry: { index: './src/index.ts' }, formats: ['es'] },
+    rolldownOptions: { external },
+  },
+};
+
+export default defineConfig(({ mode }) => ({
+  logLevel: 'warn',
+  build: builds[mode],
+  test: { pool: 'forks', include: ['test/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 120_000 },
+}));
