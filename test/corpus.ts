@@ -4,16 +4,16 @@ import { gunzipSync } from 'node:zlib';
 
 export const corpus = process.env.ERGODIC_CORPUS ?? '../shared/corpus';
 
-/** Tests that read the corpus are skipped without it. */
+/** Tests and benchmarks that read the corpus are skipped without it. */
 export const hasCorpus = existsSync(corpus);
 
 /** The path of a corpus file, which may be stored gzipped. */
-export function corpusPath(name) {
+export function corpusPath(name: string): string {
   const path = join(corpus, name);
   return existsSync(path) ? path : `${path}.gz`;
 }
 
-export function corpusText(name) {
+export function corpusText(name: string): string {
   const path = corpusPath(name);
   const bytes = readFileSync(path);
   return (path.endsWith('.gz') ? gunzipSync(bytes) : bytes).toString();

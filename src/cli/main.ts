@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { InputError } from '../index.ts';
+import { printable } from './terminal.ts';
+
+const program = new Command('ergodic')
+  .description('Sampling and exact inference for graphical models, on the GPU or the CPU')
+  .version(version)
+  .exitOverride();
+
+const commands = import.meta.glob<Record<string, (program: Command) => void>>('./commands/*.ts', { eager: true });
+for (const add of Object.values(commands).flatMap(Object.values)) add(program);
+
+function fail(error: unknown): void {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+    return;
+  }
+  process.stderr.write(`error: ${printable(error instanceof Error ? error.message : String(error))}\n`);
+  process.exitCode = error instanceof InputError ? 2 : 1;
+}
+
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // A reader that has seen enough, such as `head`, is no failure.
+  if (error.code !== 'EPIPE') fail(new Error(`cannot write the output: ${error.message}`));
+  process.exit();
+});
+
+await program.parseAsync().catch(fail);
