@@ -1,4 +1,14 @@
 export type { BackendOptions } from './backends/backend.ts';
+export {
+  type CaseBatch,
+  type Cases,
+  caseFindings,
+  csvCell,
+  csvLine,
+  readCases,
+  type TableOptions,
+  type TableSource,
+} from './formats/cases.ts';
 export { DeviceError, ImpossibleEvidenceError, InputError, NoAnswerError } from './model/errors.ts';
 export type { Evidence, Observation } from './model/evidence.ts';
 export type { Moments } from './model/problem.ts';

@@ -1,0 +1,163 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { caseFindings, csvLine, readCases } from '../../src/formats/cases.ts';
+
+const variables = [
+  { name: 'Rain', states: ['true', 'false'] },
+  { name: 'Level', states: ['1', '2.5', 'NA'] },
+  { name: 'Cost', states: [] },
+];
+
+async function read(source, options = {}, model = { variables }) {
+  const cases = await readCases(model, source, { name: 'f.csv', ...options });
+  const table = { extraColumns: cases.extraColumns, rows: [], lines: [], extras: [], errors: [] };
+  const width = cases.observed.length;
+  for await (const { lines, values, extras, errors } of cases.batches) {
+    table.rows.push(...lines.map((_, i) => [...values.subarray(i * width, (i + 1) * width)]));
+    table.lines.push(...lines);
+    table.extras.push(...extras);
+    table.errors.push(...errors.values());
+  }
+  return table;
+}
+
+async function* inChunks(text, size) {
+  const bytes = new TextEncoder().encode(text);
+  for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+}
+
+describe('a table as spreadsheets save it', () => {
+  test.each(
+    Object.entries({
+      clean: 'Rain,Level,Cost\ntrue,1,1234.5\nfalse,2.5,-0.25\n?,NA,NA\n',
+      semicolons: 'Rain;Level;Cost\r\nTRUE;1,0;1.234,5\r\nFALSE;2,5;-0,25\r\n;NA;',
+      tabs: 'Cost\tRain\tLevel\r1 234,5\ttrue\t1.0\r-,25\tfalse\t2.50\r?\t\tNA\r',
+      'a mark and sep=': '\uFEFFsep=;\nRain;Level;Cost\ntrue;1;1234.5\nfalse;2.5;-2.5E-01\nNA;NA;?\n',
+      'spaces and case': ' RAIN , level ,"Cost"\n True , 1 ,"1,234.5"\n "false", 2.5 , \u22120.25\n , NA , \n',
+      'titles and gaps':
+        'Weather; "May", 2020\n\n,,,,\nRain,Level,Cost,,\n\ntrue,1,1234.5,,\n,,,,\nfalse,2.5,-0.25\n,NA,,,\n\n',
+    }),
+  )('%s', async (_, text) => {
+    const expected = [
+      [0, 0, 1234.5],
+      [1, 1, -0.25],
+      [Number.NaN, 2, Number.NaN],
+    ];
+    for (const source of [text, new TextEncoder().encode(text), inChunks(text, 1), inChunks(text, 7)]) {
+      expect(await read(source)).toMatchObject({ rows: expected, errors: [], extraColumns: [] });
+    }
+  });
+
+  test('1,234 follows the other numbers of its file, and is refused where they do not tell', async () => {
+    expect((await read('Rain,Cost\ntrue,"1,234"\ntrue,0.5\n')).rows[0][1]).toBe(1234);
+    expect((await read('Rain;Cost\ntrue;1.234\ntrue;0,5\n')).rows[0][1]).toBe(1234);
+    expect((await read('Rain;Cost\ntrue;1,234\n')).rows[0][1]).toBe(1.234);
+    expect((await read('Cost\n1,234\n2,5\n')).rows).toEqual([[1.234], [2.5]]);
+    expect((await read('Rain,Cost\ntrue,"1,234"\n')).errors[0]).toMatch(/f.csv:2: column 2: "1,234" is ambiguous/);
+  });
+
+  test('other encodings are refused by name', async () => {
+    await expect(read(Buffer.from('\uFEFFRain\ntrue\n', 'utf16le'))).rejects.toThrow(/f.csv is not UTF-8/);
+  });
+});
+
+describe('columns', () => {
+  test('extra ones pass through, and line numbers count the lines inside a cell', async () => {
+    const text = ',id,Rain,note\n0,7,true,"a,\n""b"""\n1,8,false,\n';
+    for (const source of [text, inChunks(text, 3)]) {
+      expect(await read(source)).toMatchObject({
+        extraColumns: ['column 1', 'id', 'note'],
+        extras: [
+          ['0', '7', 'a,\n"b"'],
+          ['1', '8', ''],
+        ],
+        lines: [2, 4],
+      });
+    }
+  });
+
+  test('a near miss is an error, unless that variable has its own column', async () => {
+    await expect(read('Rain,Levl\n')).rejects.toThrow(/f.csv:1: column 2: no variable "Levl"; did you mean "Level"/);
+    await expect(read('Title\nRains,id\n')).rejects.toThrow(/f.csv:2: .*did you mean "Rain"/);
+    const model = { variables: ['X2', 'D'].map((name) => ({ name, states: [] })) };
+    expect((await read('id,t,X1,X2\n', {}, model)).extraColumns).toEqual(['id', 't', 'X1']);
+  });
+
+  test('a repeated column, no header and no text are errors', async () => {
+    await expect(read('Rain,Cost,RAIN\n')).rejects.toThrow('f.csv:1: columns 1 and 3 are both "RAIN"');
+    await expect(read('true,1\n')).rejects.toThrow(/f.csv has no header/);
+    await expect(read('')).rejects.toThrow(/f.csv is empty/);
+  });
+});
+
+test('a bad row is reported, and the others go on', async () => {
+  const text = 'Rain,Cost\ntru,1\ntrue\ntrue,1,2\n"true"x,1\ntrue,0x10\n"true,1\nfalse,3\n';
+  const { rows, errors } = await read(text);
+  expect(errors).toEqual([
+    'f.csv:2: column 1: Rain has no state "tru"; did you mean "true"?',
+    'f.csv:3: the row has 1 cell, but the header has 2',
+    'f.csv:4: the row has 3 cells, but the header has 2',
+    'f.csv:5: a quote is not closed at the end of its cell',
+    'f.csv:6: column 2: Cost is continuous, and "0x10" is not a number',
+    'f.csv:7: a quote is not closed at the end of its cell',
+  ]);
+  expect(rows.at(-1)).toEqual([1, 3]);
+  expect((await read(inChunks(text, 2))).errors).toEqual(errors);
+});
+
+test('in a series an empty row is a missing reading', async () => {
+  const gap = Number.NaN;
+  expect((await read('Rain\ntrue\n\n\nfalse\n\n', { series: true })).rows).toEqual([[0], [gap], [gap], [1]]);
+  expect((await read('Rain\ntrue\n""\n', { series: true })).rows).toEqual([[0], [gap]]);
+  expect((await read('Rain,Cost\n,\n\ntrue,2\n', { series: true })).rows).toEqual([
+    [gap, gap],
+    [0, 2],
+  ]);
+  expect((await read('Rain\ntrue\n\nfalse\n')).rows).toEqual([[0], [1]]);
+});
+
+test('a row is yielded before the next arrives, and leaving lets go of the source', async () => {
+  const log = [];
+  async function* source() {
+    try {
+      for (const line of ['Rain,Cost\n', 'false,2\n', 'true,3\n']) {
+        log.push(line);
+        yield line;
+      }
+    } finally {
+      log.push('closed');
+    }
+  }
+  const cases = await readCases({ variables }, source());
+  for await (const batch of cases.batches) {
+    expect([...caseFindings(cases, batch, 0)]).toEqual([
+      [0, { type: 'state', state: 1 }],
+      [2, { type: 'value', value: 2 }],
+    ]);
+    break;
+  }
+  expect(log).toEqual(['Rain,Cost\n', 'false,2\n', 'closed']);
+});
+
+describe('writing', () => {
+  test('formulas stay text, and numbers stay numbers', () => {
+    expect(csvLine(['=x', '+', '@a', '-1', '>=7.5', 'a;=b', 'say "hi"', -2, Number.NaN])).toBe(
+      `'=x,'+,'@a,-1,>=7.5,"a;=b","say ""hi""",-2,\n`,
+    );
+  });
+
+  test('any states come back', async () => {
+    const name = fc.stringOf(fc.constantFrom(...`=+-@'",; \t\naA1.?é`), { minLength: 1, maxLength: 4 });
+    const property = fc.asyncProperty(fc.uniqueArray(name, { minLength: 1 }), async (states) => {
+      const text = csvLine(['=v', '__proto__']) + states.map((state) => csvLine([state, 1])).join('');
+      const model = {
+        variables: [
+          { name: '=v', states },
+          { name: '__proto__', states: [] },
+        ],
+      };
+      expect((await read(inChunks(text, 5), {}, model)).rows).toEqual(states.map((_, i) => [i, 1]));
+    });
+    await fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+});
