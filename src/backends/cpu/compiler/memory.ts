@@ -1,0 +1,89 @@
+import type { Emitter } from './emitter.ts';
+import { binary, select } from './operators.ts';
+import { concrete, constant, lanesOf, type Scalar, type ScalarType, Unsupported, uniform } from './values.ts';
+
+/** An array in linear memory: a storage buffer, or a private array laid out with the lane fastest. */
+export interface Memory {
+  readonly element: ScalarType;
+  /** The address of its first byte. */
+  readonly base: Scalar;
+  readonly perLane: boolean;
+}
+
+/** The start of a thread's scratch space, where the stores of idle lanes go. */
+export const SCRATCH: Scalar = { ...uniform('u32', '(local.get $scratch)'), form: 'fixed' };
+
+/** The index of the word that each lane means. */
+function wordOf(out: Emitter, memory: Memory, given: Scalar): Scalar {
+  const index: Scalar = given.laneBase ? given : { ...concrete(given, 'u32'), type: 'u32' };
+  if (!memory.perLane) return index;
+  const row = binary(out, '*', index, constant('u32', 4 * out.vectors));
+  return binary(out, '+', row, out.fromLane(constant('u32', 0)));
+}
+
+function addressOf(out: Emitter, memory: Memory, word: Scalar): Scalar {
+  return out.share(binary(out, '+', binary(out, '<<', word, constant('u32', 2)), memory.base));
+}
+
+/** An address for each lane, with idle lanes sent to the scratch space. */
+function scattered(out: Emitter, memory: Memory, word: Scalar, mask?: Scalar): Scalar {
+  const address = addressOf(out, memory, word);
+  return mask ? out.share(select(out, SCRATCH, address, mask)) : address;
+}
+
+/** The start of a contiguous access. Idle lanes can put it before the buffer, so the heap has margins. */
+function startOf(out: Emitter, memory: Memory, laneBase: Scalar): string {
+  return addressOf(out, memory, laneBase).code[0];
+}
+
+export function load(out: Emitter, memory: Memory, index: Scalar, mask?: Scalar): Scalar {
+  const { element } = memory;
+  const word = wordOf(out, memory, index);
+  if (!word.varying) {
+    return uniform(element, `(${element === 'f32' ? 'f32' : 'i32'}.load ${addressOf(out, memory, word).code[0]})`);
+  }
+  if (word.laneBase) {
+    const start = startOf(out, memory, word.laneBase);
+    return out.varying(element, (v) => `(v128.load offset=${16 * v} ${start})`);
+  }
+  const address = scattered(out, memory, word, mask);
+  const at = (v: number, i: number): string => `(i32x4.extract_lane ${i} ${address.code[v]})`;
+  return out.varying(element, (v) =>
+    [1, 2, 3].reduce((built, i) => `(v128.load32_lane ${i} ${at(v, i)} ${built})`, `(v128.load32_zero ${at(v, 0)})`),
+  );
+}
+
+export function store(out: Emitter, memory: Memory, index: Scalar, given: Scalar, mask?: Scalar): void {
+  const word = wordOf(out, memory, index);
+  let value = concrete(given, memory.element);
+  if (!word.varying) {
+    if (value.varying) throw new Unsupported('lanes that store different values at one index');
+    const type = memory.element === 'f32' ? 'f32' : 'i32';
+    out.emit(`(${type}.store ${addressOf(out, memory, word).code[0]} ${value.code[0]})`);
+    return;
+  }
+  // Blending is safe only in private memory: in a buffer, an idle lane's word may belong to another thread.
+  const blends = mask !== undefined && memory.perLane;
+  if (blends) value = select(out, load(out, memory, index, mask), value, mask);
+  value = out.share(value);
+  const storeVectors = (laneBase: Scalar): void => {
+    const start = startOf(out, memory, laneBase);
+    for (let v = 0; v < out.vectors; v++) out.emit(`(v128.store offset=${16 * v} ${start} ${lanesOf(value, v)})`);
+  };
+  const storeLanes = (): void => {
+    scattered(out, memory, word, mask).code.forEach((address, v) => {
+      for (let i = 0; i < 4; i++) {
+        out.emit(`(v128.store32_lane ${i} (i32x4.extract_lane ${i} ${address}) ${lanesOf(value, v)})`);
+      }
+    });
+  };
+  if (!word.laneBase) storeLanes();
+  else if (!mask || blends) storeVectors(word.laneBase);
+  else {
+    out.emit(`(if (i32x4.all_true ${out.fold('v128.and', mask.code)}) (then`);
+    storeVectors(word.laneBase);
+    out.emit(') (else');
+    storeLanes();
+    out.emit('))');
+  }
+}
