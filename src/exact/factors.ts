@@ -1,0 +1,57 @@
+import type { Factor } from '../model/types.ts';
+import { indexMapper, sumProduct, tableSize } from './loops.ts';
+
+/** For each variable, the states that are kept, in ascending order; all of them where there is no list. */
+export type Domains = readonly (readonly number[] | undefined)[];
+
+/** The variables of all the scopes, each once, in order of appearance. */
+export function unionOf(scopes: readonly (readonly number[])[]): number[] {
+  return [...new Set(scopes.flat())];
+}
+
+/** The product of the factors as a table over `scope`, with every other variable summed out. It is not rescaled. */
+export function product(factors: readonly Factor[], scope: readonly number[], sizes: readonly number[]): Factor {
+  const all = unionOf([scope, ...factors.map((factor) => factor.scope)]);
+  const mapOf = indexMapper(sizes);
+  const values = new Float64Array(tableSize(scope, sizes));
+  const inputs = factors.map((factor) => ({ values: factor.values, map: mapOf(all, factor.scope) }));
+  sumProduct(inputs, [{ values, map: mapOf(all, scope) }]);
+  return { scope, values };
+}
+
+/** Where the configurations that `domains` keeps lie in a whole table over `scope`. */
+export function keptEntries(scope: readonly number[], sizes: readonly number[], domains: Domains): Int32Array {
+  const entries = new Int32Array(scope.reduce((count, v) => count * (domains[v]?.length ?? sizes[v]), 1));
+  for (let i = scope.length - 1, filled = 1, stride = 1; i >= 0; stride *= sizes[scope[i--]]) {
+    const states = domains[scope[i]];
+    const count = states?.length ?? sizes[scope[i]];
+    for (let k = count - 1; k >= 0; k--) {
+      const offset = (states ? states[k] : k) * stride;
+      for (let j = 0; j < filled; j++) entries[k * filled + j] = entries[j] + offset;
+    }
+    filled *= count;
+  }
+  return entries;
+}
+
+/** The variables of a scope that have a choice of states. */
+export function freeScope(scope: readonly number[], sizes: readonly number[], domains: Domains): number[] {
+  return scope.filter((v) => (domains[v]?.length ?? sizes[v]) > 1);
+}
+
+/** A copy of a factor with only the kept states, renumbered. A variable left with one state leaves the scope. */
+export function restrict({ scope, values }: Factor, sizes: readonly number[], domains: Domains): Factor {
+  const free = freeScope(scope, sizes, domains);
+  if (scope.every((v) => domains[v] === undefined)) return { scope: free, values: values.slice() };
+  const entries = keptEntries(scope, sizes, domains);
+  const kept = new Float64Array(entries.length);
+  for (let i = 0; i < kept.length; i++) kept[i] = values[entries[i]];
+  return { scope: free, values: kept };
+}
+
+/** The factor that is 1 on the listed states of a variable and 0 on the others. */
+export function indicator(variable: number, size: number, states: readonly number[]): Factor {
+  const values = new Float64Array(size);
+  for (const state of states) values[state] = 1;
+  return { scope: [variable], values };
+}

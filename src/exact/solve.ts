@@ -1,0 +1,77 @@
+import { ImpossibleEvidenceError, NoAnswerError } from '../model/errors.ts';
+import type { Findings, Posterior, Problem } from '../model/problem.ts';
+import type { Network } from '../model/types.ts';
+import { type ExactMethod, planDiscrete } from './discrete.ts';
+import { tooLarge } from './passes.ts';
+
+export type { ExactMethod };
+
+interface Plan {
+  readonly method: ExactMethod;
+  readonly cost: number;
+  run(): Posterior;
+}
+
+/** About a quarter of an hour of one core. */
+export const MOST_COST = 1e12;
+
+function planProblem({ model, findings, targets, joint }: Problem, method: ExactMethod | 'exact'): Plan {
+  const scopes: (readonly number[])[] = targets.map((v) => [v]);
+  if (joint.length > 0) scopes.push(joint);
+  const plan = planDiscrete({ model, findings, scopes, weighted: 0 }, method);
+  const run = (): Posterior => {
+    const { logEvidence, posteriors } = plan.run([]);
+    const marginals = new Map(targets.map((v, i) => [v, posteriors[i]]));
+    return { logEvidence, marginals, moments: new Map(), joint: joint.length > 0 ? posteriors.at(-1) : undefined };
+  };
+  return { method: plan.method, cost: plan.cost, run };
+}
+
+/** The plan that was last costed, since it is usually the next to run. */
+let costed: { readonly problem: Problem; readonly plan: Plan } | undefined;
+
+/** The cost of a plan, or infinity if it is refused. Evidence that planning shows to be impossible costs nothing. */
+export function costOf(plan: () => { readonly cost: number }): number {
+  try {
+    const { cost } = plan();
+    return cost <= MOST_COST ? cost : Infinity;
+  } catch (error) {
+    if (error instanceof NoAnswerError) return error instanceof ImpossibleEvidenceError ? 0 : Infinity;
+    throw error;
+  }
+}
+
+/** The estimated multiply-adds of the method `exact`; infinite where it does not apply or does not fit. */
+export function exactCost(problem: Problem): number {
+  return costOf(() => {
+    costed = { problem, plan: planProblem(problem, 'exact') };
+    return costed.plan;
+  });
+}
+
+/** Answers in float64. `exact` takes the cheaper of the junction tree and elimination. */
+export function solveExact(
+  problem: Problem,
+  method: ExactMethod | 'exact',
+): { method: ExactMethod; posterior: Posterior } {
+  const plan = method === 'exact' && costed?.problem === problem ? costed.plan : planProblem(problem, method);
+  costed = undefined;
+  if (plan.cost > MOST_COST) throw tooLarge();
+  const posterior = plan.run();
+  // The rows of a network sum to one, so without findings any other value is rounding.
+  const certain = problem.model.kind === 'network' && problem.findings.size === 0;
+  return { method: plan.method, posterior: certain ? { ...posterior, logEvidence: 0 } : posterior };
+}
+
+/** For each table node of a discrete network, the posterior of its parents and itself, laid out as its table. */
+export function familyPosteriors(
+  network: Network,
+  findings: Findings,
+): { logEvidence: number; families: (Float64Array | undefined)[] } {
+  const isTable = network.nodes.map((node) => node.type === 'table');
+  const scopes = network.nodes.map((node, v) => (isTable[v] ? [...node.parents, v] : [v]));
+  const plan = planDiscrete({ model: network, findings, scopes, weighted: 0 }, 'exact');
+  if (plan.cost > MOST_COST) throw tooLarge();
+  const { logEvidence, posteriors } = plan.run([]);
+  return { logEvidence, families: posteriors.map((posterior, v) => (isTable[v] ? posterior : undefined)) };
+}
