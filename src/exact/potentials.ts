@@ -20,7 +20,7 @@ export interface Input {
 /** Leaves room below e^709 for the reciprocal of a product, summed over a clique. */
 const LEAST_LOG = -650;
 
-export function logarithms(values: Float64Array): Float64Array {
+function logarithms(values: Float64Array): Float64Array {
   const logs = new Float64Array(values.length);
   for (let i = 0; i < logs.length; i++) logs[i] = Math.log(values[i]);
   return logs;
@@ -56,8 +56,12 @@ export function potentialOf(values: Float64Array): Potential {
   return { values, floor, logScale: Math.log(most) };
 }
 
-export function logsOf({ values, floor }: Potential): Float64Array {
-  return floor > LEAST_LOG ? logarithms(values) : values;
+export function holdsLogs({ floor }: Potential): boolean {
+  return floor <= LEAST_LOG;
+}
+
+export function logsOf(potential: Potential): Float64Array {
+  return holdsLogs(potential) ? potential.values : logarithms(potential.values);
 }
 
 /** Whether every positive product of the inputs is a normal number. */
