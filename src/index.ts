@@ -13,3 +13,5 @@ export { DeviceError, ImpossibleEvidenceError, InputError, NoAnswerError } from 
 export type { Evidence, Observation } from './model/evidence.ts';
 export type { Moments } from './model/problem.ts';
 export type { DynamicNetwork, Field, Model, Network, Schema, StaticModel, Variable } from './model/types.ts';
+export * from './formats/index.ts';
+export * from './model/index.ts';

@@ -1,0 +1,19 @@
+import { stat } from 'node:fs/promises';
+import { checkFileSize, EXAMPLE_NAMES, example, InputError, type Model, nearestExample, readModel } from '../index.ts';
+import { readBytes } from './files.ts';
+import { warn } from './terminal.ts';
+
+/** The model that a command's argument names: a file, or else a built-in example. */
+export async function loadModel(argument: string): Promise<Model> {
+  const entry = await stat(argument).catch(() => undefined);
+  if (entry === undefined || entry.isDirectory()) {
+    const nearest = nearestExample(argument);
+    if (nearest === argument.toLowerCase()) return example(nearest);
+    if (entry === undefined && !/[./\\]/.test(argument)) {
+      const hint = nearest ? `did you mean "${nearest}"?` : `the examples are ${EXAMPLE_NAMES.join(', ')}`;
+      throw new InputError(`no file or built-in example ${JSON.stringify(argument)}; ${hint}`);
+    }
+  }
+  checkFileSize(entry?.size ?? 0, argument);
+  return readModel(await readBytes(argument), argument, { onWarning: warn });
+}

@@ -1,0 +1,53 @@
+import { InputError } from '../model/errors.ts';
+import { LIMITS } from '../model/limits.ts';
+import { fail } from '../model/shape.ts';
+
+export function checkFileSize(bytes: number, fileName: string): void {
+  if (bytes > LIMITS.fileBytes)
+    fail(fileName, `the file holds more than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`);
+}
+
+async function gunzip(bytes: Uint8Array, fileName: string): Promise<Uint8Array> {
+  let size = 0;
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, output) {
+      size += chunk.length;
+      checkFileSize(size, `${fileName}, unzipped`);
+      output.enqueue(chunk);
+    },
+  });
+  const chunks: Uint8Array[] = [];
+  try {
+    await new Blob([bytes as BlobPart])
+      .stream()
+      .pipeThrough(new DecompressionStream('gzip'))
+      .pipeThrough(limit)
+      .pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    fail(fileName, 'the gzip data is damaged or cut off');
+  }
+  return new Uint8Array(await new Blob(chunks as BlobPart[]).arrayBuffer());
+}
+
+/** XML names its own encoding, and GeNIe's is ISO-8859-1. Everything else is UTF-8. */
+function decode(bytes: Uint8Array, fileName: string): string {
+  const head = new TextDecoder().decode(bytes.subarray(0, 200));
+  const encoding = /^<\?xml[^>]*encoding=["'](?!utf|us-ascii)([\w-]+)/i.exec(head)?.[1];
+  try {
+    return new TextDecoder(encoding).decode(bytes);
+  } catch {
+    fail(fileName, `the encoding ${encoding} is not known; save the file as UTF-8`);
+  }
+}
+
+/** The text of a model file, which may be gzipped. */
+export async function textOf(content: string | Uint8Array, fileName: string): Promise<string> {
+  checkFileSize(content.length, fileName);
+  const zipped = content[0] === 0x1f && content[1] === 0x8b;
+  const text =
+    typeof content === 'string' ? content : decode(zipped ? await gunzip(content, fileName) : content, fileName);
+  if (text.includes('\0')) fail(fileName, 'the file is binary or UTF-16; save it as UTF-8 text');
+  if (!/\S/.test(text)) fail(fileName, 'the file is empty');
+  return text.replace(/^\uFEFF/, '');
+}

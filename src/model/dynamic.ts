@@ -1,0 +1,129 @@
+import { assembleNetwork, parentsFirst } from './assemble.ts';
+import { checkInteger } from './checks.ts';
+import { type Declaration, declare, declareAll, type Lookup, lookupIn, variableOf } from './declare.ts';
+import { checkLimit, entryBudget, LIMITS, type Reserve } from './limits.ts';
+import { buildNode } from './network.ts';
+import { fail, header, record, texts, within } from './shape.ts';
+import type { CheckNodes, DynamicSpec, HiddenMarkovSpec, NodeSpecs, SchemaOf } from './spec.ts';
+import { allParents, type DynamicNetwork, type Network, type Node, type Variable } from './types.ts';
+
+/** The name of a variable at one time. */
+export function nameAt(name: string, time: number | string): string {
+  return `${name}[${time}]`;
+}
+
+function lagged(slice: Lookup, size: number): Lookup {
+  return (name, path) => {
+    const [, base = name, lag = '0'] = /^(.*)\[t(?: ?- ?(\d+))?\]$/s.exec(name) ?? [];
+    within(path, () => checkLimit('steps back', Number(lag), LIMITS.lags));
+    const parent = slice(base, path);
+    return { ...parent, name, index: Number(lag) * size + parent.index };
+  };
+}
+
+function buildPrior(
+  specs: unknown,
+  slice: Lookup,
+  size: number,
+  reserve: Reserve,
+): Pick<DynamicNetwork, 'prior' | 'priorOf'> {
+  const past: Lookup = (name, path) => {
+    const [, base = name, time = '0'] = /^(.*)\[(0|-[1-9]\d*)\]$/s.exec(name) ?? [];
+    const lag = 1 - Number(time);
+    within(path, () => checkLimit('steps back', lag, LIMITS.lags));
+    const variable = slice(base, path);
+    return { ...variable, name: nameAt(base, time), index: lag * size + variable.index };
+  };
+  const entries = Object.entries(record(specs, 'prior'));
+  const sources = entries.map(([name]) => past(name, 'prior'));
+  const declared = entries.map(([name, spec], i): Declaration => {
+    const declaration = declare(
+      sources[i].name,
+      spec,
+      `prior.${name}`,
+      sources[i].states.length > 0 ? sources[i] : undefined,
+    );
+    if (JSON.stringify(declaration.states) === JSON.stringify(sources[i].states)) return declaration;
+    const wanted = sources[i].states.length === 0 ? 'be continuous' : `have the states ${sources[i].states.join(', ')}`;
+    return fail(`prior.${name}`, `it must ${wanted}, as in "variables"`);
+  });
+  const known = lookupIn(declared);
+  const nodes = declared.map((child) =>
+    buildNode(child, (name, path) => ({ ...known(past(name, path).name, path), name }), reserve),
+  );
+  const prior: Network =
+    nodes.length === 0
+      ? { kind: 'network', name: 'prior', variables: [], nodes, order: [] }
+      : within('prior', () => assembleNetwork('prior', declared.map(variableOf), nodes));
+  return { prior, priorOf: sources.map(({ index }) => index) };
+}
+
+/** Builds a network that repeats in time, of any Markov order. */
+export function dynamicNetwork<const V extends NodeSpecs>(
+  spec: DynamicSpec<V & NoInfer<CheckNodes<V, '' | '[t]' | `[t-${number}]`>>>,
+): DynamicNetwork<SchemaOf<V>> {
+  const fields = header(spec, 'dynamic', ['variables', 'prior']);
+  const declared = declareAll(fields.variables);
+  const size = declared.length;
+  const slice = lookupIn(declared);
+  const reserve = entryBudget();
+  const transition = declared.map((child) => buildNode(child, lagged(slice, size), reserve));
+  const { prior, priorOf } = buildPrior(fields.prior ?? {}, slice, size, reserve);
+  const given = new Set(priorOf);
+  for (const parent of new Set(transition.flatMap(allParents))) {
+    for (let index = parent; index >= size; index -= size) {
+      if (given.has(index)) continue;
+      const missing = nameAt(declared[index % size].name, 1 - Math.floor(index / size));
+      fail('prior', `the first steps depend on ${missing}; give its distribution`);
+    }
+  }
+  const variables = declared.map(variableOf);
+  const order = parentsFirst(
+    variables,
+    transition.map((node) => allParents(node).filter((parent) => parent < size)),
+  );
+  const lags = priorOf.reduce((most, index) => Math.max(most, Math.floor(index / size)), 1);
+  return { kind: 'dynamic', name: fields.name, variables, lags, transition, order, prior, priorOf };
+}
+
+/** A dynamic network of a hidden `State` and its `Observation`, which is discrete or Gaussian. */
+export function hiddenMarkov<const State extends string, const Reading extends string = never>(
+  spec: HiddenMarkovSpec<State, Reading>,
+): DynamicNetwork<{ State: State; Observation: [Reading] extends [never] ? number : Reading }> {
+  const fields = header(spec, 'hidden-markov', ['states', 'symbols', 'prior', 'transition', 'emission']);
+  const states = texts(fields.states, 'states');
+  const symbols = fields.symbols === undefined ? undefined : texts(fields.symbols, 'symbols');
+  const reserve = entryBudget();
+  const state = declare('State', { states, table: 0 }, '');
+  const observation = declare('Observation', symbols ? { states: symbols, table: 0 } : { gaussian: 0 }, '');
+  const lookup = lagged(lookupIn([state, observation]), 2);
+  const part = (child: Declaration, key: string, parents: string[]): Node =>
+    buildNode({ ...child, fields: { parents, [child.distribution]: fields[key] } }, lookup, reserve, key);
+  const prior = assembleNetwork('prior', [{ name: nameAt('State', 0), states }], [part(state, 'prior', [])]);
+  const transition = [part(state, 'transition', ['State[t-1]']), part(observation, 'emission', ['State'])];
+  const variables = [state, observation].map(variableOf);
+  return { kind: 'dynamic', name: fields.name, variables, lags: 1, transition, order: [0, 1], prior, priorOf: [2] };
+}
+
+/** An ordinary network of the prior's variables, then `NAME[1]` to `NAME[steps]`, slice by slice. Slices share tables. */
+export function unroll(model: DynamicNetwork, steps: number): Network {
+  if (model.kind !== 'dynamic') fail('', `${model.name} is not a dynamic network, so it cannot be unrolled`);
+  checkInteger('steps', steps ?? Number.NaN, 1);
+  const size = model.variables.length;
+  const first = model.prior.variables.length;
+  checkLimit('variables', first + steps * size, LIMITS.variables);
+  const inPrior = new Map(model.priorOf.map((index, i) => [index, i]));
+  const variables: Variable[] = [...model.prior.variables];
+  const nodes: Node[] = [...model.prior.nodes];
+  for (let t = 1; t <= steps; t++) {
+    const place = (index: number): number => {
+      const time = t - Math.floor(index / size);
+      return time >= 1 ? first + (time - 1) * size + (index % size) : (inPrior.get(index - (t - 1) * size) as number);
+    };
+    for (const [v, node] of model.transition.entries()) {
+      variables.push({ name: nameAt(model.variables[v].name, t), states: model.variables[v].states });
+      nodes.push({ ...node, parents: node.parents.map(place), inputs: node.inputs.map(place) });
+    }
+  }
+  return assembleNetwork(model.name, variables, nodes);
+}
