@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { product } from '../../src/exact/factors.ts';
+import { loopyMessages } from '../../src/exact/loopy.ts';
 import { miniBuckets, miniBucketWork } from '../../src/exact/mini-buckets.ts';
 import { possibleStates, reduceProblem } from '../../src/exact/reduce.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
@@ -43,7 +44,7 @@ test.each([2, 9, 2 ** 20])('with a cap of %i the mean weight is the probability 
       mean += tables.reduce((all, { scope, values }) => all * values[indexOf(scope, reduced.sizes, states)], 1);
     }
     expect(logScale + Math.log(mean)).toBeCloseTo(Math.log(truth.total), 10);
-    expect(mean).toBeLessThan(1 + 1e-12);
+    if (!loopyMessages(reduced)) expect(mean).toBeLessThan(1 + 1e-12);
     if (exact) expect(mean).toBeCloseTo(1, 12);
     else splits++;
   }
@@ -89,4 +90,33 @@ test('arc consistency follows a chain of copies to a contradiction', () => {
     [3, 1],
   ]);
   expect(() => possibleStates({ model, findings })).toThrow(ImpossibleEvidenceError);
+});
+
+test('a magnet with two modes is not left to belief propagation, and its proposal draws both', () => {
+  const grid = gridField(4);
+  const magnet = {
+    ...grid,
+    factors: grid.factors.map(({ scope }) => ({ scope, values: Float64Array.of(9, 1, 1, 9) })),
+  };
+  const reduced = reduceProblem(everything(magnet));
+  expect(loopyMessages(reduced)).toBeUndefined();
+  const { buckets, exact, logScale } = miniBuckets(reduced, 8);
+  const tables = buckets.flatMap((bucket) => bucket.tables);
+  const at = (states: number[]) =>
+    tables.reduce((all, { scope, values }) => all * values[indexOf(scope, reduced.sizes, states)], 1);
+  expect(exact).toBe(false);
+  for (const spin of [0, 1])
+    expect(logScale + Math.log(at(new Array(16).fill(spin)))).toBeCloseTo(24 * Math.log(9), 10);
+  expect(buckets[0].tables[0].values[0]).toBeCloseTo(buckets[0].tables[0].values[1], 10);
+});
+
+test('a weakly coupled grid gets weights near 1 from belief propagation', () => {
+  const grid = gridField(4);
+  const weak = {
+    ...grid,
+    factors: grid.factors.map(({ scope, values }) => ({ scope, values: values.map(Math.sqrt) })),
+  };
+  const { exact, logScale } = miniBuckets(reduceProblem(everything(weak)), 8);
+  expect(exact).toBe(false);
+  expect(logScale).toBeCloseTo(Math.log(bruteForce(weak, new Map()).total), 2);
 });
