@@ -1,4 +1,5 @@
 export type { BackendOptions } from './backends/backend.ts';
+export { type Devices, devices } from './backends/open.ts';
 export {
   type CaseBatch,
   type Cases,
@@ -9,9 +10,11 @@ export {
   type TableOptions,
   type TableSource,
 } from './formats/cases.ts';
+export * from './formats/index.ts';
+export * from './grid/index.ts';
 export { DeviceError, ImpossibleEvidenceError, InputError, NoAnswerError } from './model/errors.ts';
 export type { Evidence, Observation } from './model/evidence.ts';
+export * from './model/index.ts';
 export type { Moments } from './model/problem.ts';
 export type { DynamicNetwork, Field, Model, Network, Schema, StaticModel, Variable } from './model/types.ts';
-export * from './formats/index.ts';
-export * from './model/index.ts';
+export * from './samplers/index.ts';

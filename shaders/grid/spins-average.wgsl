@@ -1,0 +1,22 @@
+// Adds the state to counters of how often each site was black. Plane k of `counters` holds bit k of every counter,
+// and only the planes that `averaged` sweeps can have reached hold anything.
+
+var<storage, read_write> counters: array<u32>;
+
+fn invoke(group: u32, lane: u32) {
+  let strip = stripOf(group, lane);
+  let planes = 32u - countLeadingZeros(params.averaged);
+  let opensPlane = (params.averaged & (params.averaged + 1u)) == 0u;
+  for (var row = strip.first; row < strip.end; row++) {
+    let at = address(row, strip.column);
+    var carry = own[at];
+    for (var plane = 0u; plane < planes; plane++) {
+      let bits = counters[plane * planeWords() + at];
+      counters[plane * planeWords() + at] = bits ^ carry;
+      carry &= bits;
+    }
+    if (opensPlane) {
+      counters[planes * planeWords() + at] = carry;
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import { type Command, Option } from 'commander';
+import { type IsingOptions, type IsingResult, ising } from '../../index.ts';
+import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
+import { print, printJson, runTask, warn } from '../terminal.ts';
+
+function describe(result: IsingResult): string {
+  const { size, temperature, field, sweeps, burnIn, standardErrors, seconds } = result;
+  const figure = (name: keyof typeof standardErrors): string =>
+    `${result[name].toFixed(6).padStart(9)} ± ${standardErrors[name].toFixed(6)}`;
+  return [
+    `${size} × ${size} spins at temperature ${temperature}${field === 0 ? '' : ` in a field of ${field}`}`,
+    `energy           ${figure('energy')}`,
+    `|magnetisation|  ${figure('magnetisation')}`,
+    ...(field === 0 ? [] : [`magnetisation    ${figure('signedMagnetisation')}`]),
+    `${burnIn} + ${sweeps} sweeps on ${result.adapter ?? 'the CPU'} in ${seconds.toFixed(2)} s, seed ${result.seed}`,
+  ].join('\n');
+}
+
+async function run(options: IsingOptions & ComputeOptions): Promise<void> {
+  const result = await runTask(({ signal, progress }) =>
+    ising({ ...options, signal, onProgress: ({ fraction }) => progress(fraction) }),
+  );
+  for (const warning of result.warnings) warn(warning);
+  if (options.json) printJson(result);
+  else print(describe(result));
+  if (!result.diagnostics.converged) process.exitCode = 3;
+}
+
+export function addIsing(program: Command): void {
+  const command = program
+    .command('ising')
+    .description('simulate the Ising model on a periodic square lattice; figures are for each spin')
+    .requiredOption('--size <n>', 'the side of the lattice, an even number', number)
+    .requiredOption('--temperature <t>', 'in units of the coupling; the critical one is 2.269', number)
+    .option('--field <b>', 'external field, E = −Σ x x′ − b Σ x (default: 0)', number)
+    .addOption(new Option('--start <state>', 'the first state').choices(['up', 'random']).default('up'))
+    .option('--sweeps <n>', 'sweeps that are measured (default: 1000)', number)
+    .option('--burn-in <n>', 'sweeps before those (default: 200)', number);
+  withComputeOptions(command).action(run);
+}

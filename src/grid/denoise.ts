@@ -1,0 +1,148 @@
+import type { Backend } from '../backends/backend.ts';
+import { openBackend } from '../backends/open.ts';
+import { chooseSeed } from '../backends/seed.ts';
+import { InputError } from '../model/errors.ts';
+import { type BinarySubject, binaryModel } from './binary.ts';
+import { type GreySubject, greyModel, greySubject } from './grey.ts';
+import { fromOpponent } from './opponent.ts';
+import { missingOf, type Picture, psnr, type Raster, rasterOf, thresholded, twoToneOf } from './picture.ts';
+import { type GridRun, given, type Origin, startRun } from './run.ts';
+import {
+  checkSettings,
+  type DenoiseMeasures,
+  type DenoiseParameters,
+  type DenoiseSettings,
+  type DenoiseSetup,
+  GREY_NAMES,
+} from './settings.ts';
+import type { GridMethod, Progress } from './stepper.ts';
+
+export interface DenoiseOptions extends DenoiseSetup, Progress {
+  /** Also returns a map of how much the samples of `gibbs` disagree. */
+  readonly uncertainty?: boolean;
+}
+
+export interface DenoiseResult extends DenoiseMeasures, Origin {
+  /** With the channels and the alpha of the noisy picture. */
+  readonly picture: Raster;
+  readonly uncertainty?: Raster;
+  readonly method: GridMethod;
+  readonly parameters: DenoiseParameters;
+  readonly sweeps: number;
+  readonly updates: number;
+  readonly seconds: number;
+}
+
+export type DenoiseRun = GridRun<DenoiseParameters, DenoiseSettings, DenoiseMeasures>;
+
+type Subject = BinarySubject | GreySubject;
+
+/** Past this many pixels, `denoise` keeps only one channel of a colour picture on the device at a time. */
+const CHANNELS_TOGETHER = 2 ** 24;
+
+/** Checks a call, and decides what kind of picture it has. */
+export function subjectOf(picture: Picture, setup: DenoiseSetup, spread: boolean): Subject {
+  const raster = rasterOf('the image', picture);
+  const clean = setup.clean && rasterOf('the clean image', setup.clean, raster);
+  const mask = setup.mask && rasterOf('the mask', setup.mask, raster);
+  const forced = setup.binary ?? (setup.threshold === undefined ? undefined : true);
+  const wantsGrey = forced === undefined ? GREY_NAMES.some((name) => setup[name] !== undefined) : !forced;
+  const twoTone = wantsGrey || setup.threshold !== undefined ? undefined : twoToneOf(raster);
+  checkSettings(setup, forced ?? twoTone !== undefined);
+  if (twoTone) return { raster, twoTone, clean };
+  if (forced) {
+    const parted = thresholded(raster, setup.threshold);
+    return { raster, twoTone: parted, threshold: parted.threshold, clean };
+  }
+  const missing = mask && missingOf(mask);
+  if (missing?.includes(0) === false)
+    throw new InputError('the mask is 0 everywhere, so no pixel of the image is known');
+  return greySubject(raster, setup, { missing, spread, clean });
+}
+
+export function runOn(backend: Backend, subject: Subject, setup: DenoiseSetup, seed: number): Promise<DenoiseRun> {
+  return startRun(backend, seed, () =>
+    'twoTone' in subject ? binaryModel(backend, subject, setup, seed) : greyModel(backend, subject, setup, seed),
+  );
+}
+
+/** A noisy picture to restore step by step, and to draw meanwhile. */
+export async function openDenoise(picture: Picture, setup: DenoiseSetup = {}): Promise<DenoiseRun> {
+  const subject = subjectOf(picture, setup, true);
+  const seed = chooseSeed(setup.seed);
+  return runOn(await openBackend(setup), subject, setup, seed);
+}
+
+async function restore(
+  subject: Subject,
+  options: DenoiseOptions,
+  seed: number,
+): Promise<Omit<DenoiseResult, 'seconds'>> {
+  const { width, height } = subject.raster;
+  const updates = options.sweeps ? options.sweeps * width * height : Math.max(1e8, 40 * width * height);
+  const work = updates * ('twoTone' in subject ? 5e-10 : 4e-9 * subject.channels.length);
+  const run = await runOn(await openBackend(options, width * height < 2 ** 14 ? 0 : work), subject, options, seed);
+  try {
+    await run.finish(options);
+    const { parameters, sweeps, updates } = run;
+    const uncertainty = options.uncertainty ? await run.picture('uncertainty') : undefined;
+    const measures = await run.measure();
+    const picture = await run.picture();
+    return given({
+      picture,
+      uncertainty,
+      method: parameters.method,
+      parameters,
+      ...measures,
+      sweeps,
+      updates,
+      ...run.origin,
+    });
+  } finally {
+    await run.close();
+  }
+}
+
+/** The channels are independent, so this gives the very picture that `restore` would, in a third of the memory. */
+export async function restoreByChannel(
+  subject: GreySubject,
+  options: DenoiseOptions,
+  seed: number,
+): Promise<Omit<DenoiseResult, 'seconds'>> {
+  const { raster, original, clean } = subject;
+  const map = options.uncertainty ? new Uint8Array(3 * raster.width * raster.height) : undefined;
+  let result = { picture: raster, energy: 0, sweeps: 0, updates: 0 } as Omit<DenoiseResult, 'seconds'>;
+  for (const channel of subject.channels) {
+    const onProgress: Progress['onProgress'] = ({ fraction, sweeps }) =>
+      options.onProgress?.({ fraction: (channel + fraction) / 3, sweeps });
+    const part = await restore(
+      { ...subject, raster: result.picture, channels: [channel], original: undefined, clean: undefined },
+      { ...options, onProgress },
+      seed,
+    );
+    part.uncertainty?.data.forEach((value, pixel) => {
+      (map as Uint8Array)[3 * pixel + channel] = value;
+    });
+    const sweeps = Math.max(result.sweeps, part.sweeps);
+    result = { ...part, energy: result.energy + part.energy, sweeps, updates: result.updates + part.updates };
+  }
+  if (original) fromOpponent(result.picture, raster, original);
+  return given({
+    ...result,
+    uncertainty: map && { ...raster, channels: 3, data: map },
+    psnr: clean && psnr(result.picture, clean),
+  });
+}
+
+/** Restores a binary, grey or colour picture. One with two values is binary. */
+export async function denoise(picture: Picture, options: DenoiseOptions = {}): Promise<DenoiseResult> {
+  const started = performance.now();
+  const subject = subjectOf(picture, options, options.uncertainty === true);
+  if (options.uncertainty && (options.method ?? 'gibbs') !== 'gibbs') {
+    throw new InputError(`only the method gibbs gives an uncertainty map, not ${options.method}`);
+  }
+  const seed = chooseSeed(options.seed);
+  const apart = 'kind' in subject && subject.kind === 'colour' && picture.width * picture.height > CHANNELS_TOGETHER;
+  const result = await (apart ? restoreByChannel(subject, options, seed) : restore(subject, options, seed));
+  return { ...result, seconds: (performance.now() - started) / 1000 };
+}
