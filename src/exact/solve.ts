@@ -1,7 +1,8 @@
 import { ImpossibleEvidenceError, NoAnswerError } from '../model/errors.ts';
 import type { Findings, Posterior, Problem } from '../model/problem.ts';
-import type { Network } from '../model/types.ts';
+import { isContinuous, type Network } from '../model/types.ts';
 import { type ExactMethod, planDiscrete } from './discrete.ts';
+import { discretePart } from './hybrid.ts';
 import { tooLarge } from './passes.ts';
 
 export type { ExactMethod };
@@ -15,16 +16,24 @@ interface Plan {
 /** About a quarter of an hour of one core. */
 export const MOST_COST = 1e12;
 
-function planProblem({ model, findings, targets, joint }: Problem, method: ExactMethod | 'exact'): Plan {
-  const scopes: (readonly number[])[] = targets.map((v) => [v]);
-  if (joint.length > 0) scopes.push(joint);
-  const plan = planDiscrete({ model, findings, scopes, weighted: 0 }, method);
+function planProblem(problem: Problem, method: ExactMethod | 'exact'): Plan {
+  const { model, joint } = problem;
+  const isHybrid = model.kind === 'network' && model.nodes.some((node) => 'rows' in node);
+  const part = isHybrid ? discretePart(model, problem) : undefined;
+  const weighted = part?.scopes.length ?? 0;
+  const targets = problem.targets.filter((v) => !isContinuous(model.variables[v]));
+  const scopes = [...(part?.scopes ?? []), ...targets.map((v) => [v]), ...(joint.length > 0 ? [joint] : [])];
+  const { findings } = part ?? problem;
+  const plan = planDiscrete({ model: part?.model ?? model, findings, scopes, weighted }, method);
   const run = (): Posterior => {
-    const { logEvidence, posteriors } = plan.run([]);
-    const marginals = new Map(targets.map((v, i) => [v, posteriors[i]]));
-    return { logEvidence, marginals, moments: new Map(), joint: joint.length > 0 ? posteriors.at(-1) : undefined };
+    const integrated = part?.integrate();
+    const { logEvidence, posteriors } = plan.run(integrated?.logWeights ?? []);
+    const { moments = new Map(), logCorrection = 0 } = integrated?.mix(posteriors) ?? {};
+    const marginals = new Map(targets.map((v, i) => [v, posteriors[weighted + i]]));
+    const posterior = { logEvidence: logEvidence + logCorrection, marginals, moments };
+    return joint.length > 0 ? { ...posterior, joint: posteriors.at(-1) } : posterior;
   };
-  return { method: plan.method, cost: plan.cost, run };
+  return { method: plan.method, cost: plan.cost + (part?.cost ?? 0), run };
 }
 
 /** The plan that was last costed, since it is usually the next to run. */

@@ -1,0 +1,106 @@
+import { InputError } from '../model/errors.ts';
+import { type Outline, outlineOf } from '../model/outline.ts';
+import type { Model, Variable } from '../model/types.ts';
+
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** By its top left corner. */
+export interface Box extends Point {
+  readonly width: number;
+  readonly height: number;
+}
+
+export interface Layout {
+  readonly outline: Outline;
+  readonly width: number;
+  readonly height: number;
+  /** For each variable of the outline. */
+  readonly boxes: readonly Box[];
+  /** For each edge of the outline, from the border of one box to the border of the other. */
+  readonly routes: readonly (readonly Point[])[];
+}
+
+export const TITLE_HEIGHT = 24;
+export const ROW_HEIGHT = 16;
+export const PADDING = 6;
+export const BAR_WIDTH = 64;
+export const NUMBER_WIDTH = 46;
+export const COLUMNS_HEIGHT = 44;
+/** A variable with more states is drawn as a histogram. */
+export const MOST_ROWS = 10;
+
+const MOST_VARIABLES = 1500;
+const MOST_EDGES = 3000;
+const LONGEST_NAME = 28;
+const LONGEST_STATE = 16;
+
+function shortened(text: string, longest: number): string {
+  const characters = [...text];
+  return characters.length > longest ? `${characters.slice(0, longest - 1).join('')}…` : text;
+}
+
+export const nameLabel = (name: string): string => shortened(name, LONGEST_NAME);
+export const stateLabel = (state: string): string => shortened(state, LONGEST_STATE);
+
+/** A generous guess, since the viewer chooses the font. */
+function textWidth(text: string, fontSize: number): number {
+  const ems = (character: string): number =>
+    character >= '\u2e80' ? 1.05 : /[A-Zmw%@=<>]/.test(character) ? 0.76 : 0.6;
+  return Math.ceil(fontSize * [...text].reduce((sum, character) => sum + ems(character), 0));
+}
+
+function boxSize({ name, states }: Variable, bars: boolean): { width: number; height: number } {
+  const title = textWidth(nameLabel(name), 13) + 3 * PADDING;
+  if (!bars) return { width: Math.max(44, title), height: TITLE_HEIGHT + PADDING };
+  if (states.length === 0 || states.length > MOST_ROWS) {
+    return { width: Math.max(160, title), height: TITLE_HEIGHT + COLUMNS_HEIGHT + ROW_HEIGHT + 2 * PADDING };
+  }
+  const labels = Math.max(...states.map((state) => textWidth(stateLabel(state), 11)));
+  const width = Math.max(title, labels + BAR_WIDTH + NUMBER_WIDTH + 3 * PADDING);
+  return { width, height: TITLE_HEIGHT + states.length * ROW_HEIGHT + PADDING };
+}
+
+async function arrange(model: Model, bars: boolean): Promise<Layout> {
+  const outline = outlineOf(model);
+  const { variables, edges } = outline;
+  if (variables.length > MOST_VARIABLES || edges.length > MOST_EDGES) {
+    const size = `${variables.length} variables and ${edges.length} edges`;
+    throw new InputError(
+      `a drawing holds ${MOST_VARIABLES} variables and ${MOST_EDGES} edges, not ${size}; write DOT instead`,
+    );
+  }
+  const { Graph, layout } = await import('@dagrejs/dagre');
+  const graph = new Graph();
+  graph.setGraph({
+    nodesep: 22,
+    edgesep: 10,
+    ranksep: 40,
+    marginx: 10,
+    marginy: 10,
+    ranker: edges.length > 400 ? 'tight-tree' : 'network-simplex',
+  });
+  for (const [v, variable] of variables.entries()) graph.setNode(`${v}`, boxSize(variable, bars));
+  for (const [from, to] of edges) graph.setEdge(`${from}`, `${to}`, {});
+  layout(graph);
+  const boxes = variables.map((_, v): Box => {
+    const { x, y, width, height } = graph.node(`${v}`);
+    return { x: x - width / 2, y: y - height / 2, width, height };
+  });
+  const routes = edges.map(([from, to]): Point[] => graph.edge(`${from}`, `${to}`).points);
+  const { width, height } = graph.graph();
+  return { outline, width, height, boxes, routes };
+}
+
+const plainLayouts = new WeakMap<Model, Promise<Layout>>();
+const barLayouts = new WeakMap<Model, Promise<Layout>>();
+
+/** Places the variables in layers, parents above children. With `bars`, each has room for its posterior. */
+export function layoutModel(model: Model, { bars = false }: { readonly bars?: boolean } = {}): Promise<Layout> {
+  const layouts = bars ? barLayouts : plainLayouts;
+  const layout = layouts.get(model) ?? arrange(model, bars);
+  layouts.set(model, layout);
+  return layout;
+}

@@ -1,0 +1,110 @@
+import { resolveEvidence } from '../model/evidence.ts';
+import type { Finding, Moments } from '../model/problem.ts';
+import { isContinuous, type Model, type Variable } from '../model/types.ts';
+import { drawMoments, drawStates, drawValue } from './bars.ts';
+import { type Box, layoutModel, nameLabel, PADDING, type Point, TITLE_HEIGHT } from './layout.ts';
+import { element, rounded, text, tooltip } from './markup.ts';
+
+type ByName<T> = Readonly<Record<string, T | undefined>>;
+
+/** What to show in the nodes. The result of a query has this shape. */
+export interface Picture {
+  readonly marginals?: ByName<ByName<number>>;
+  readonly standardErrors?: ByName<ByName<number>>;
+  readonly moments?: ByName<Moments>;
+  readonly evidence?: ByName<unknown>;
+}
+
+/** The plain colour comes first for the renderers that do not know CSS variables. */
+function paint(property: 'fill' | 'stroke', name: string, colour: string): string {
+  return `${property}:${colour};${property}:var(--ergodic-${name},${colour});`;
+}
+
+const RULES = {
+  text: `font:11px system-ui,sans-serif;${paint('fill', 'text', '#1f2933')}`,
+  '.background': paint('fill', 'background', '#ffffff'),
+  '.edge': `fill:none;stroke-width:1.2;${paint('stroke', 'edge', '#7b8794')}`,
+  '.arrow': paint('fill', 'edge', '#7b8794'),
+  '.frame': `${paint('fill', 'node', '#f5f8fb')}${paint('stroke', 'border', '#9aa5b1')}`,
+  '.name': 'font-size:13px;font-weight:600;text-anchor:middle;',
+  '.caption': 'text-anchor:middle;',
+  '.label': 'text-anchor:end;',
+  '.number': 'text-anchor:end;',
+  '.hit': 'fill:none;pointer-events:all;',
+  '.track': paint('fill', 'track', '#dde3ea'),
+  '.bar': paint('fill', 'bar', '#4c8fd1'),
+  '.whisker': `fill:none;${paint('stroke', 'text', '#1f2933')}`,
+  '.observed .frame': `stroke-width:2;${paint('fill', 'observed-node', '#fff1dc')}${paint('stroke', 'observed', '#d97a12')}`,
+  '.observed .bar': paint('fill', 'observed', '#d97a12'),
+  '.past .frame': 'stroke-dasharray:4 3;',
+};
+
+function own<T>(record: ByName<T> | undefined, name: string): T | undefined {
+  return record && Object.hasOwn(record, name) ? record[name] : undefined;
+}
+
+function posterior(variable: Variable, finding: Finding | undefined, picture: Picture, box: Box): string {
+  const { name, states } = variable;
+  if (isContinuous(variable)) {
+    if (finding?.type === 'value') return drawValue(finding.value, box);
+    const moments = own(picture.moments, name);
+    return moments ? drawMoments(moments, box) : drawValue(undefined, box);
+  }
+  const estimates = states.map((state, i) => ({
+    state,
+    probability: finding?.type === 'state' ? Number(finding.state === i) : own(own(picture.marginals, name), state),
+    error: own(own(picture.standardErrors, name), state) ?? 0,
+  }));
+  return drawStates(estimates, box);
+}
+
+const ARROW = 8;
+
+/** A smooth curve through the midpoints of a route, and an arrowhead along its last stretch. */
+function drawEdge(route: readonly Point[], directed: boolean): string {
+  const at = (x: number, y: number): string => `${rounded(x)} ${rounded(y)}`;
+  const [before, tip] = route.slice(-2);
+  const scale = directed ? ARROW / (Math.hypot(tip.x - before.x, tip.y - before.y) || 1) : 0;
+  const [dx, dy] = [(tip.x - before.x) * scale, (tip.y - before.y) * scale];
+  const [x, y] = [tip.x - dx, tip.y - dy];
+  const bends = route.slice(1, -1).map((bend, i) => {
+    const next = route[i + 2];
+    return `Q${at(bend.x, bend.y)} ${next === tip ? at(x, y) : at((bend.x + next.x) / 2, (bend.y + next.y) / 2)}`;
+  });
+  const line = element('path', { class: 'edge', d: `M${at(route[0].x, route[0].y)}${bends.join('')}L${at(x, y)}` });
+  const head = `M${at(tip.x, tip.y)}L${at(x - 0.4 * dy, y + 0.4 * dx)}L${at(x + 0.4 * dy, y - 0.4 * dx)}z`;
+  return directed ? line + element('path', { class: 'arrow', d: head }) : line;
+}
+
+/** The model's graph as an SVG document. With marginals or moments, each node holds its posterior. */
+export async function drawSvg(model: Model, picture: Picture = {}): Promise<string> {
+  const findings = resolveEvidence(model, picture.evidence);
+  const bars = picture.marginals !== undefined || picture.moments !== undefined;
+  const { outline, width, height, boxes, routes } = await layoutModel(model, { bars });
+  const nodes = outline.variables.map((variable, v) => {
+    const box = boxes[v];
+    const parts = [
+      tooltip(variable.name),
+      element('rect', { class: 'frame', width: box.width, height: box.height, rx: PADDING }),
+      text('name', box.width / 2, TITLE_HEIGHT - (bars ? 7 : 4), nameLabel(variable.name)),
+      bars ? posterior(variable, findings.get(v), picture, box) : '',
+    ];
+    const transform = `translate(${rounded(box.x)} ${rounded(box.y)})`;
+    if (v >= model.variables.length) return element('g', { class: 'node past', transform }, parts.join(''));
+    return element(
+      'g',
+      { class: findings.has(v) ? 'node observed' : 'node', 'data-variable': v, transform },
+      parts.join(''),
+    );
+  });
+  const style = Object.entries(RULES).map(([selector, rule]) => `.ergodic-graph ${selector}{${rule}}`);
+  const content = [
+    tooltip(model.name),
+    element('style', {}, style.join('')),
+    element('rect', { class: 'background', width, height }),
+    ...routes.map((route) => drawEdge(route, outline.directed)),
+    ...nodes,
+  ];
+  const frame = { width, height, viewBox: `0 0 ${rounded(width)} ${rounded(height)}` };
+  return `${element('svg', { xmlns: 'http://www.w3.org/2000/svg', class: 'ergodic-graph', ...frame }, content.join('\n'))}\n`;
+}
