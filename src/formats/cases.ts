@@ -2,8 +2,8 @@
 import { InputError, nearestName, suggestion } from '../model/errors.ts';
 import type { Finding, Findings } from '../model/problem.ts';
 import { isContinuous, type Variable } from '../model/types.ts';
-import { openTable, type Table, type TableOptions } from './csv.ts';
-import { cellText, type DecimalMark, looseName, nameIndex, numberReader, shownMark, stateReader } from './csv-cells.ts';
+import { openTable, type Table, type TableOptions, totalsProblem } from './csv.ts';
+import { cellText, looseName, nameIndex, numberReader, stateReader } from './csv-cells.ts';
 import type { Row, TableSource } from './csv-rows.ts';
 
 export type { TableOptions } from './csv.ts';
@@ -25,6 +25,7 @@ export interface CaseBatch {
 export interface Cases {
   readonly name: string;
   readonly variables: readonly Variable[];
+  readonly headerLine: number;
   /** The variables that have a column, in the model's order. */
   readonly observed: readonly number[];
   /** The names of the other columns. */
@@ -62,30 +63,27 @@ function bindColumns({ name, columns, headerLine }: Table, names: readonly strin
   return columnOf;
 }
 
-/** Turns the cells of `columns` into numbers. A column with no reader of its own holds numbers. */
-export function batchReader(
+/** Turns the cells of `columns`, one for each variable, into numbers. */
+function batchReader(
   table: Table,
   columns: readonly number[],
-  ownReaders: readonly (((cell: string) => number) | undefined)[],
+  extraColumns: readonly number[],
+  variables: readonly Variable[],
 ): (rows: readonly Row[]) => CaseBatch {
-  const taken = new Set(columns);
-  const extraColumns = [...table.columns.keys()].filter((column) => !taken.has(column));
-  const numeric = columns.filter((_, j) => ownReaders[j] === undefined);
-  let mark: DecimalMark | undefined;
-  const markOf = (text: string): DecimalMark | undefined =>
-    mark ?? (table.delimiter === ';' && text.includes(',') ? ',' : undefined);
-  const readers = columns.map((column, j) => ownReaders[j] ?? numberReader(cellText(table.columns[column]), markOf));
+  const numbers = numberReader(table.delimiter);
+  const numeric = columns.filter((_, j) => isContinuous(variables[j]));
+  const readers = variables.map((variable) =>
+    isContinuous(variable) ? (cell: string) => numbers.read(cell, variable.name) : stateReader(variable),
+  );
   const width = columns.length;
   const none: readonly string[] = [];
   return (rows) => {
-    for (let i = 0; i < rows.length && mark === undefined && numeric.length > 0; i++) {
-      if (rows[i].problem === undefined)
-        for (const column of numeric) mark ??= shownMark(cellText(rows[i].cells[column]));
-    }
+    rows.some(({ cells, problem }) => problem === undefined && numeric.some((column) => numbers.notice(cells[column])));
     const values = new Float64Array(rows.length * width);
     const errors = new Map<number, string>();
     for (let i = 0; i < rows.length; i++) {
-      const { line, cells, problem } = rows[i];
+      const { line, cells } = rows[i];
+      const problem = rows[i].problem ?? (extraColumns[0] === 0 ? totalsProblem(rows[i]) : undefined);
       let j = 0;
       try {
         if (problem === undefined) for (; j < width; j++) values[i * width + j] = readers[j](cells[columns[j]]);
@@ -100,11 +98,6 @@ export function batchReader(
       extraColumns.length === 0 ? none : extraColumns.map((column) => cellText(cells[column] ?? ''));
     return { lines: rows.map((row) => row.line), values, extras: rows.map(extrasOf), errors };
   };
-}
-
-/** The name of a column, or for one that has none its number. */
-export function columnName(table: Table, column: number): string {
-  return cellText(table.columns[column]) || `column ${column + 1}`;
 }
 
 /** Reads the header of a table, and streams its rows in constant memory. */
@@ -123,17 +116,21 @@ export async function readCases(
     throw error;
   }
   const observed = [...variables.keys()].filter((variable) => columnOf[variable] >= 0);
+  const taken = new Set(columnOf);
+  const extra = [...table.columns.keys()].filter((column) => !taken.has(column));
+  const columns = observed.map((variable) => columnOf[variable]);
   const read = batchReader(
     table,
-    observed.map((variable) => columnOf[variable]),
-    observed.map((variable) => (isContinuous(variables[variable]) ? undefined : stateReader(variables[variable]))),
+    columns,
+    extra,
+    observed.map((variable) => variables[variable]),
   );
-  const taken = new Set(columnOf);
-  const extraColumns = table.columns.flatMap((_, column) => (taken.has(column) ? [] : columnName(table, column)));
+  const extraColumns = extra.map((column) => cellText(table.columns[column]) || `column ${column + 1}`);
   async function* batches(): AsyncGenerator<CaseBatch> {
     for await (const rows of table.batches) yield read(rows);
   }
-  return { name: table.name, variables, observed, extraColumns, batches: batches(), close: table.close };
+  const { name, headerLine, close } = table;
+  return { name, variables, headerLine, observed, extraColumns, batches: batches(), close };
 }
 
 /** What one row of a batch says. */

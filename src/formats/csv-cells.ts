@@ -41,10 +41,10 @@ export function looseName(text: string): string {
   return text.normalize().trim().replace(/\s+/g, ' ').toLowerCase();
 }
 
-export type DecimalMark = '.' | ',';
+type DecimalMark = '.' | ',';
 
 /** The decimal mark that a cell proves its file to use. */
-export function shownMark(text: string): DecimalMark | undefined {
+function shownMark(text: string): DecimalMark | undefined {
   if (AMBIGUOUS.test(text) || Number.isNaN(parseNumber(text, '.'))) return undefined;
   const grouped = GROUPED.exec(text);
   return (grouped ? grouped[3] : /[.,]/.exec(text)?.[0]) as DecimalMark | undefined;
@@ -58,23 +58,34 @@ export function parseNumber(cell: string, mark: DecimalMark): number {
   return PLAIN_NUMBER.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : Number.NaN;
 }
 
-/** Reads a continuous variable's cells, NaN for a missing one. `markOf` is asked only about an ambiguous cell. */
-export function numberReader(
-  name: string,
-  markOf: (text: string) => DecimalMark | undefined,
-): (cell: string) => number {
-  return (cell) => {
-    if (PLAIN_NUMBER.test(cell) && !AMBIGUOUS.test(cell) && Number.isFinite(Number(cell))) return Number(cell);
+/** Reads the numbers of one file, which has one decimal mark. */
+export interface NumberReader {
+  /** Takes the file's decimal mark from this cell, if it proves one. True once the mark is known. */
+  notice(cell: string): boolean;
+  /** NaN for a missing cell. */
+  read(cell: string, name: string): number;
+}
+
+export function numberReader(delimiter: string): NumberReader {
+  let proven: DecimalMark | undefined;
+  const notice = (cell: string): boolean => {
+    if (proven === undefined && /[.,]/.test(cell)) proven = shownMark(cellText(cell));
+    return proven !== undefined;
+  };
+  const read = (cell: string, name: string): number => {
+    const plain = PLAIN_NUMBER.test(cell) && (proven === '.' || !AMBIGUOUS.test(cell)) ? Number(cell) : Number.NaN;
+    if (Number.isFinite(plain)) return plain;
     const text = cellText(cell);
     if (isMissing(text)) return Number.NaN;
-    const mark = AMBIGUOUS.test(text) ? markOf(text) : '.';
-    if (mark === undefined && text.includes(',')) {
+    const mark = proven ?? (text.includes(',') ? ',' : '.');
+    if (proven === undefined && mark === ',' && delimiter !== ';' && AMBIGUOUS.test(text)) {
       throw new InputError(`"${text}" is ambiguous; write ${text.replace(',', '.')} or ${text.replace(',', '')}`);
     }
-    const value = parseNumber(text, mark ?? '.');
+    const value = parseNumber(text, mark);
     if (Number.isNaN(value)) throw new InputError(`${name} is continuous, and ${JSON.stringify(text)} is not a number`);
     return value;
   };
+  return { notice, read };
 }
 
 export interface NameIndex {
@@ -104,7 +115,7 @@ export function nameIndex(names: readonly string[]): NameIndex {
 }
 
 /** Remembers what `read` made of the first cells, since a discrete column has few spellings and many rows. */
-export function remembering(read: (cell: string) => number): (cell: string) => number {
+function remembering(read: (cell: string) => number): (cell: string) => number {
   const known = new Map<string, number>();
   return (cell) => {
     let value = known.get(cell);

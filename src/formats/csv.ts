@@ -33,6 +33,12 @@ interface Candidate {
   readonly rank: number;
 }
 
+/** The problem with a row whose first cell says that it sums up the others, if that cell is no variable's. */
+export function totalsProblem({ cells }: Row): string | undefined {
+  const totals = /^\s*(?:grand |sub)?totals?:?\s*$/i.test(cells[0]);
+  return totals ? 'this is a row of totals, not a case; delete it' : undefined;
+}
+
 function filledWidth({ cells }: Row): number {
   return cells.findLastIndex((cell) => cell.trim() !== '') + 1;
 }

@@ -105,6 +105,12 @@ test('a bad row is reported, and the others go on', async () => {
   expect((await read(inChunks(text, 2))).errors).toEqual(errors);
 });
 
+test('a row of totals is no case', async () => {
+  expect((await read('id,Cost\n1,2\nTotal,2\n')).errors).toEqual([
+    'f.csv:3: this is a row of totals, not a case; delete it',
+  ]);
+});
+
 test('in a series an empty row is a missing reading', async () => {
   const gap = Number.NaN;
   expect((await read('Rain\ntrue\n\n\nfalse\n\n', { series: true })).rows).toEqual([[0], [gap], [gap], [1]]);

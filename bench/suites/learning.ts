@@ -1,0 +1,72 @@
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fit as fitTo, learn, readModel } from '../../src/index.ts';
+import { corpusPath } from '../../test/corpus.ts';
+import { bestSeconds, type Figure, runCommand, runPeer, type Suite } from '../suite.ts';
+
+/** Makes a process print its peak memory in MB as it ends. */
+const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS/1024))';
+
+function versus(value: number | undefined): Figure['peer'] {
+  return value === undefined ? undefined : { name: 'bnlearn hc', value };
+}
+
+async function* figures(folder: string): AsyncIterable<Figure> {
+  const alarm = corpusPath('networks/alarm.bif');
+  const [data, million, output] = ['data.csv', 'million.csv', 'out.bif'].map((name) => join(folder, name));
+  runCommand('sample', alarm, '--samples', '1e5', '--seed', '1', '-o', data);
+  const text = readFileSync(data, 'utf8');
+  const peer = runPeer('r', 'bench/peers/hc.R', data);
+
+  const runs = [];
+  for (const seed of [1, 2, 3]) runs.push(await learn(text, { seed }));
+  const name = 'learn, 100,000 rows of alarm';
+  const score = Math.min(...runs.map((run) => run.score ?? -Infinity));
+  yield { name: `${name}, worst score of 3 seeds`, value: score, unit: 'BIC', peer: versus(peer?.bic) };
+  const seconds = Math.min(...runs.map((run) => run.seconds));
+  yield { name: `${name}, search and fit`, value: seconds, unit: 's', peer: versus(peer?.searching) };
+  const whole = await bestSeconds(3, () => runCommand('learn', data, '-o', output, '--seed', '1'));
+  yield {
+    name: `${name}, from the file`,
+    value: whole,
+    unit: 's',
+    peer: versus(peer && peer.reading + peer.searching),
+  };
+
+  const [header, body] = [text.slice(0, text.indexOf('\n') + 1), text.slice(text.indexOf('\n') + 1)];
+  writeFileSync(million, header);
+  for (let copy = 0; copy < 10; copy++) appendFileSync(million, body);
+  let printed = '';
+  const fitting = await bestSeconds(1, () => {
+    printed = execFileSync(
+      process.execPath,
+      ['--import', PRINT_PEAK, 'dist/cli.js', 'fit', alarm, million, '-o', output],
+      { encoding: 'utf8' },
+    );
+  });
+  yield { name: 'fit, a million rows of alarm, from the file', value: fitting, unit: 's' };
+  yield {
+    name: 'fit, a million rows of alarm, peak memory',
+    value: Number(printed.trim().split('\n').at(-1)),
+    unit: 'MB',
+  };
+
+  let state = 1;
+  const gappy = body.replace(/[^,\n]+/g, (cell) => {
+    state = (state * 48271) % 2147483647;
+    return state < 0.3 * 2147483647 ? '' : cell;
+  });
+  const em = await fitTo(await readModel(readFileSync(alarm), alarm), header + gappy, { seed: 1 });
+  yield { name: 'fit by EM, 100,000 rows of alarm with 30% of the cells missing', value: em.seconds, unit: 's' };
+}
+
+export const suite: Suite = async function* () {
+  const folder = mkdtempSync(join(tmpdir(), 'ergodic-learning-'));
+  try {
+    yield* figures(folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+};

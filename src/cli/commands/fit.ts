@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import { type FitOptions, fit as fitTo, writeModel } from '../../index.ts';
+import { type LearningFlags, runLearning, withLearningOptions } from '../learning.ts';
+import { loadModel } from '../model-file.ts';
+import { number, repeated } from '../options.ts';
+import { tableChunks } from '../table-file.ts';
+
+export function addFit(program: Command): void {
+  const command = program
+    .command('fit')
+    .description("estimate a model's parameters from a CSV file")
+    .argument('<model>', 'a model file or a built-in example')
+    .argument('<data>', 'a CSV file with a column for each variable, or - for standard input')
+    .option('--prior-weight <n>', "how many cases each row of the model's own numbers counts for", number)
+    .option('--hidden <variable>', 'a variable that has no column (repeatable)', repeated)
+    .option('--series <column>', 'for a dynamic network, the column that tells several series apart');
+  withLearningOptions(command).action(async (argument: string, data: string, flags: FitOptions & LearningFlags) => {
+    const model = await loadModel(argument);
+    // A format that cannot hold the model is refused before the work, not after it.
+    if (model.kind !== 'field') await writeModel(model, flags.output);
+    await runLearning(data, flags, (options) => fitTo(model, tableChunks(data), { ...flags, ...options }));
+  });
+}

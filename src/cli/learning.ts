@@ -1,0 +1,75 @@
+/** What the commands `fit` and `learn` share. */
+import type { Command } from 'commander';
+import type { FitOptions, FitResult, LearningProgress, Model, Unseen } from '../index.ts';
+import { saveModel } from './model-file.ts';
+import { type ComputeOptions, number, withComputeOptions } from './options.ts';
+import { tableName } from './table-file.ts';
+import { print, printJson, runTask, warn } from './terminal.ts';
+
+export interface LearningFlags extends ComputeOptions {
+  readonly output: string;
+}
+
+const SHOWN_VARIABLES = 10;
+const SHOWN_CONFIGURATIONS = 2;
+
+export function withLearningOptions(command: Command): Command {
+  return withComputeOptions(
+    command
+      .requiredOption('-o, --output <file>', 'the model to write, in the format of its extension')
+      .option('--tolerance <x>', 'EM stops when an iteration gains this log likelihood a row (default: 1e-6)', number)
+      .option('--max-iterations <n>', 'the most iterations of EM (default: 1000)', number)
+      .option('--samples <n>', 'draws for each group of missing cells that cannot be solved exactly', number),
+  );
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function describeProgress({ stage, done, total }: LearningProgress): [number, string] {
+  if (stage === 'reading') return [0, `reading row ${done.toLocaleString('en-US')}`];
+  return [done / (total || 1), stage === 'searching' ? 'searching' : `EM iteration ${done}`];
+}
+
+function describeUnseen({ variable, count, of, configurations }: Unseen): string {
+  const shown = configurations.slice(0, SHOWN_CONFIGURATIONS).map(
+    (each) =>
+      `(${Object.entries(each)
+        .map((pair) => pair.join('='))
+        .join(', ')})`,
+  );
+  return `  ${variable}, ${count} of ${of}: ${shown.join(' ')}${count > shown.length ? ' ...' : ''}`;
+}
+
+function describeFit({ rows, logLikelihood, inference, history, unseen }: FitResult<Model>): string[] {
+  const em =
+    inference === 'none' ? '' : `, after ${plural(history.length, 'iteration')} of EM with ${inference} inference`;
+  const lines = [`log likelihood ${logLikelihood.toFixed(2)} on ${plural(rows, 'row')}${em}`];
+  if (unseen.length > 0)
+    lines.push(
+      'parent configurations that the data never shows:',
+      ...unseen.slice(0, SHOWN_VARIABLES).map(describeUnseen),
+    );
+  if (unseen.length > SHOWN_VARIABLES)
+    lines.push(`  and some of ${plural(unseen.length - SHOWN_VARIABLES, 'more variable')}; --json lists them`);
+  return lines;
+}
+
+/** Runs a job on the table at `path`, writes the model that it gives, and prints `describe` and the fit. */
+export async function runLearning<Result extends FitResult<Model>>(
+  path: string,
+  { output, json }: LearningFlags,
+  job: (options: Pick<FitOptions, 'name' | 'signal' | 'onProgress'>) => Promise<Result>,
+  describe: (result: Result) => string[] = () => [],
+): Promise<void> {
+  const result = await runTask(({ signal, progress }) =>
+    job({ name: tableName(path), signal, onProgress: (now) => progress(...describeProgress(now)) }),
+  );
+  const { model, ...report } = result;
+  await saveModel(model, output);
+  for (const warning of report.warnings) warn(warning);
+  if (json) printJson(report);
+  else print([...describe(result), ...describeFit(result), `wrote ${output} (seed ${result.seed})`].join('\n'));
+  if (!result.converged) process.exitCode = 3;
+}

@@ -1,0 +1,22 @@
+/** Learning from data. The work is loaded on first use, so that other commands start without it. */
+import type { Model } from '../model/types.ts';
+import type { Data } from './dataset.ts';
+import type { FitOptions, FitResult } from './fit.ts';
+import type { LearnOptions, LearnResult } from './learn.ts';
+
+export type { Arc } from './constraints.ts';
+export type { Unseen } from './coverage.ts';
+export type { LearningProgress } from './pace.ts';
+export type { Data, FitOptions, FitResult, LearnOptions, LearnResult };
+
+/** The model with its parameters estimated from data: one case a row, or for a dynamic network one time step. */
+export async function fit<M extends Model>(model: M, data: Data, options: FitOptions = {}): Promise<FitResult<M>> {
+  const { fitModel } = await import('./fit.ts');
+  return (await fitModel(model, data, options)) as FitResult<M>;
+}
+
+/** A Bayesian network with a variable for each column, its arcs and parameters chosen to explain the data. */
+export async function learn(data: Data, options: LearnOptions = {}): Promise<LearnResult> {
+  const { learnNetwork } = await import('./learn.ts');
+  return learnNetwork(data, options);
+}

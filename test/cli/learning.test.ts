@@ -1,0 +1,82 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { Command } from 'commander';
+import { afterAll, expect, test, vi } from 'vitest';
+import { addFit } from '../../src/cli/commands/fit.ts';
+import { addLearn } from '../../src/cli/commands/learn.ts';
+import { loadModel } from '../../src/cli/model-file.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'ergodic-learning-'));
+const path = (name) => join(folder, name);
+const garden = 'examples/garden.csv';
+afterAll(() => rmSync(folder, { recursive: true }));
+
+async function run(...args) {
+  const program = new Command().exitOverride();
+  for (const add of [addFit, addLearn]) add(program);
+  const [out, err] = [process.stdout, process.stderr].map((stream) => vi.spyOn(stream, 'write').mockReturnValue(true));
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return { printed: out.mock.calls.join(''), warned: err.mock.calls.join(''), status: process.exitCode ?? 0 };
+  } finally {
+    vi.restoreAllMocks();
+    process.exitCode = undefined;
+  }
+}
+
+test('fit reads a gzipped table and writes its frequencies', async () => {
+  const text = readFileSync(garden, 'utf8');
+  writeFileSync(path('garden.csv.gz'), gzipSync(text));
+  const { printed } = await run(
+    'fit',
+    'sprinkler',
+    path('garden.csv.gz'),
+    '--prior-weight',
+    '0',
+    '-o',
+    path('a.bif'),
+    '--json',
+  );
+  expect(JSON.parse(printed)).toMatchObject({ rows: 300, converged: true, backend: 'cpu' });
+  expect((await loadModel(path('a.bif'))).nodes[0].probabilities[0]).toBeCloseTo(text.match(/^true/gm).length / 300, 9);
+});
+
+test('a fit that is cut short is written, with a warning and status 3', async () => {
+  const cut = await run(
+    'fit',
+    'sprinkler',
+    garden,
+    '--hidden',
+    'Cloudy',
+    '--max-iterations',
+    '1',
+    '-o',
+    path('b.json'),
+  );
+  expect(cut).toMatchObject({ status: 3, warned: expect.stringContaining('not converged') });
+  expect((await loadModel(path('b.json'))).variables).toHaveLength(4);
+});
+
+test('learn takes arcs in both spellings and prints each family', async () => {
+  const { printed } = await run(
+    'learn',
+    garden,
+    '--require',
+    'Rain,Cloudy',
+    '--require',
+    'Cloudy -> Sprinkler',
+    '-o',
+    path('c.json'),
+  );
+  expect(printed).toContain('Cloudy (2 states) <- Rain\nSprinkler (2 states) <- Cloudy');
+});
+
+test('a file that cannot be read leaves no output', async () => {
+  writeFileSync(path('cut.csv.gz'), gzipSync(readFileSync(garden)).subarray(0, 100));
+  await expect(run('learn', path('cut.csv.gz'), '-o', path('d.json'))).rejects.toThrow(/cannot unpack .*cut.csv.gz/);
+  await expect(run('learn', path('none.csv.gz'), '-o', path('d.json'))).rejects.toThrow(/cannot read .*no such file/);
+  await expect(run('learn', garden, '-o', path('d.txt'))).rejects.toThrow(/cannot write a model as "txt"/);
+  expect(existsSync(path('d.json'))).toBe(false);
+});
