@@ -15,6 +15,11 @@ fn stripOf(group: u32, lane: u32) -> Strip {
   return Strip(first, min(first + STRIP, params.rows), group % across * LANES + lane);
 }
 
+// Loops over a strip test this at their end, since only then does V8 hoist what is the same in every row.
+fn isLastRow(strip: Strip, row: u32) -> bool {
+  return row + 1u == strip.end;
+}
+
 // The stream belongs to the place in the whole picture, so bands, lanes and threads leave no trace in the result.
 fn seedStrip(strip: Strip) {
   let counter = vec4u(strip.column, params.top + strip.first, params.sweep, params.colour + 2u * params.channel);

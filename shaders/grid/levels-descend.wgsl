@@ -52,13 +52,16 @@ fn bestLevel(site: Site, level: f32) -> f32 {
 fn invoke(group: u32, lane: u32) {
   let strip = stripOf(group, lane);
   var changed = false;
-  for (var row = strip.first; row < strip.end; row++) {
+  for (var row = strip.first; ; row++) {
     let at = address(row, strip.column);
     let word = own[at];
     let around = near(row, strip.column);
     let best = bestLevel(siteOf(word, around), levelOf(word));
     changed = changed || (around.onPicture && best != levelOf(word));
     own[at] = withLevel(word, best);
+    if (isLastRow(strip, row)) {
+      break;
+    }
   }
   noteChange(changed, lane);
 }

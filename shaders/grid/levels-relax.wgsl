@@ -7,7 +7,7 @@ fn finely(word: u32) -> f32 {
 
 fn invoke(group: u32, lane: u32) {
   let strip = stripOf(group, lane);
-  for (var row = strip.first; row < strip.end; row++) {
+  for (var row = strip.first; ; row++) {
     let at = address(row, strip.column);
     let word = own[at];
     let around = near(row, strip.column);
@@ -27,5 +27,8 @@ fn invoke(group: u32, lane: u32) {
     let pull = site.trust * (site.seen - level) + total(springs * gaps);
     let next = clamp(level + params.omega * pull / (site.trust + total(springs) + 1e-9), 0.0, 255.0);
     own[at] = (bitcast<u32>(next * 16384.0 + LEVEL) << 9u) | (word & 511u);
+    if (isLastRow(strip, row)) {
+      break;
+    }
   }
 }

@@ -7,7 +7,7 @@ var<storage, read_write> squares: array<f32>;
 fn invoke(group: u32, lane: u32) {
   let strip = stripOf(group, lane);
   seedStrip(strip);
-  for (var row = strip.first; row < strip.end; row++) {
+  for (var row = strip.first; ; row++) {
     let at = address(row, strip.column);
     let word = own[at];
     let site = siteOf(word, near(row, strip.column));
@@ -25,6 +25,9 @@ fn invoke(group: u32, lane: u32) {
       if (SPREAD == 1u) {
         squares[at] = squares[at] * f32(params.averaged > 0) + (next - site.seen) * (next - site.seen);
       }
+    }
+    if (isLastRow(strip, row)) {
+      break;
     }
   }
 }

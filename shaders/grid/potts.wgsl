@@ -34,7 +34,7 @@ fn invoke(group: u32, lane: u32) {
   let strip = stripOf(group, lane);
   seedStrip(strip);
   var changed = false;
-  for (var row = strip.first; row < strip.end; row++) {
+  for (var row = strip.first; ; row++) {
     let at = address(row, strip.column);
     let around = near(row, strip.column);
     let now = own[at];
@@ -56,6 +56,9 @@ fn invoke(group: u32, lane: u32) {
     own[at] = next;
     for (var label = 0u; label < params.labels * params.average; label++) {
       counts[label * planeWords() + at] += u32(next == label);
+    }
+    if (isLastRow(strip, row)) {
+      break;
     }
   }
   noteChange(changed, lane);

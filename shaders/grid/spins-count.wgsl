@@ -7,18 +7,22 @@ var<storage, read_write> partials: array<u32>;
 
 fn invoke(group: u32, lane: u32) {
   let strip = stripOf(group, lane);
-  let flush = endsOf(0u, strip.column);
-  let indented = endsOf(1u, strip.column);
+  let toggle = endsToggle(strip.column);
+  var ends = endsOf(strip.first - 1u, strip.column);
   var counts = vec3u(0u);
-  for (var row = strip.first; row < strip.end; row++) {
+  for (var row = strip.first; ; row++) {
     let at = address(row, strip.column);
-    let near = around(row, strip.column, flush, indented);
+    ends ^= toggle;
+    let near = around(row, strip.column, ends);
     let spins = own[at];
     let unlike = countOneBits((near.spins ^ vec4u(spins)) & vec4u(near.sites) & ~near.missing);
     counts.x += unlike.x + unlike.y + unlike.z + unlike.w;
     counts.y += countOneBits(spins) + countOneBits(near.spins.z);
     if (PERIODIC == 0u) {
       counts.z += countOneBits(spins ^ ownSeen[at]) + countOneBits(near.spins.z ^ otherSeen[at]);
+    }
+    if (isLastRow(strip, row)) {
+      break;
     }
   }
   let at = (params.offset + group) * 3u * LANES + lane;

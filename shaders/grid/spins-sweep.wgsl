@@ -10,7 +10,6 @@ var<storage, read> tables: array<u32>;
 struct Steps { start: u32, counts: vec4u, black: u32, blackCounts: vec4u }
 
 const TABLE_WORDS = 10u;
-const ROUNDS = 6u;
 
 fn tableAt(index: u32) -> Steps {
   let at = params.offset + index * TABLE_WORDS;
@@ -21,15 +20,9 @@ fn tableAt(index: u32) -> Steps {
 
 fn lookUp(table: Steps, taken: Steps, steps: u32) -> u32 {
   let terms = table.counts & taken.counts;
-  var value = table.start ^ terms.x ^ terms.y;
-  if (steps > 2u) {
-    value ^= terms.z ^ terms.w;
-  }
-  if (steps > 4u) {
-    let more = table.blackCounts & taken.counts;
-    value ^= taken.black & (table.black ^ more.x ^ more.y ^ more.z ^ more.w);
-  }
-  return value;
+  let more = table.blackCounts & taken.counts;
+  let ifBlack = taken.black & (table.black ^ more.x ^ more.y ^ more.z ^ more.w);
+  return table.start ^ terms.x ^ terms.y ^ select(0u, terms.z ^ terms.w, steps > 2u) ^ select(0u, ifBlack, steps > 4u);
 }
 
 fn spreadSign(word: u32) -> u32 {
@@ -57,43 +50,54 @@ fn tossRound(draw: Draw, table: Steps, classes: Steps, steps: u32, place: u32) -
 }
 
 // Once few sites are left, a whole random word for one of them settles the remaining bits at a stroke.
-fn settleOne(draw: Draw, table: Steps, classes: Steps, steps: u32) -> Draw {
+fn settleOne(draw: Draw, remainder: Steps, classes: Steps, steps: u32) -> Draw {
   let site = draw.undecided & (0u - draw.undecided);
   let counts = spreadSigns((vec4u(site) & ~classes.counts) - vec4u(1u));
   let taken = Steps(0u, counts, spreadSign((site & ~classes.black) - 1u), vec4u(0u));
-  let rest = (lookUp(table, taken, steps) << ROUNDS) >> 1u;
+  let rest = lookUp(remainder, taken, steps);
   return Draw(draw.ones | (site & spreadSign((randomBits() >> 1u) - rest)), draw.undecided ^ site);
 }
 
-fn decide(table: Steps, classes: Steps, steps: u32, sites: u32, now: u32) -> u32 {
+// The bits of the entries that so many rounds have not used, as 31-bit fractions.
+fn remainderOf(table: Steps, rounds: u32) -> Steps {
+  let firsts = (vec2u(table.start, table.black) << vec2u(rounds)) >> vec2u(1u);
+  let counts = (table.counts << vec4u(rounds)) >> vec4u(1u);
+  return Steps(firsts.x, counts, firsts.y, (table.blackCounts << vec4u(rounds)) >> vec4u(1u));
+}
+
+// Which of the sites get a one. `many` says to expect a word full of them, and not just one or two.
+fn decide(table: Steps, classes: Steps, steps: u32, sites: u32, now: u32, many: bool) -> u32 {
   if (DESCEND == 1u) {
     // The top bit of an entry says that a one is better, and the next that it makes no difference.
     return sites & (bitPlane(table, classes, steps, 0u) | (now & bitPlane(table, classes, steps, 1u)));
+  } else {
+    var draw = Draw(0u, sites);
+    let remainder = remainderOf(table, select(0u, 6u, many));
+    if (many) {
+      // Written out, so that the table's bits are the same in every row and leave the loop.
+      draw = tossRound(draw, table, classes, steps, 0u);
+      draw = tossRound(draw, table, classes, steps, 1u);
+      draw = tossRound(draw, table, classes, steps, 2u);
+      draw = tossRound(draw, table, classes, steps, 3u);
+      draw = tossRound(draw, table, classes, steps, 4u);
+      draw = tossRound(draw, table, classes, steps, 5u);
+      draw = settleOne(draw, remainder, classes, steps);
+      draw = settleOne(draw, remainder, classes, steps);
+    }
+    while (draw.undecided != 0u) {
+      draw = settleOne(draw, remainder, classes, steps);
+    }
+    return draw.ones;
   }
-  // Written out, so that the table's bits are the same in every row and leave the loop.
-  var draw = tossRound(Draw(0u, sites), table, classes, steps, 0u);
-  draw = tossRound(draw, table, classes, steps, 1u);
-  draw = tossRound(draw, table, classes, steps, 2u);
-  draw = tossRound(draw, table, classes, steps, 3u);
-  draw = tossRound(draw, table, classes, steps, 4u);
-  draw = tossRound(draw, table, classes, steps, 5u);
-  draw = settleOne(draw, table, classes, steps);
-  draw = settleOne(draw, table, classes, steps);
-  while (draw.undecided != 0u) {
-    draw = settleOne(draw, table, classes, steps);
-  }
-  return draw.ones;
 }
 
 fn interior(table: Steps, neighbours: vec4u, seen: u32, sites: u32, now: u32) -> u32 {
   // What is drawn is the difference from a reference: the neighbours' majority, the observed pixel, or white.
-  var reference = select(0u, seen, STEPS == 4u);
-  var counts = atLeast(neighbours ^ vec4u(reference));
-  if (STEPS == 2u) {
-    reference = counts.z;
-    counts = vec4u(counts.z | ~counts.y, counts.w | ~counts.x, 0u, 0u);
-  }
-  return (reference & sites) ^ decide(table, Steps(0u, counts, seen, vec4u(0u)), STEPS, sites, now ^ reference);
+  let base = select(0u, seen, STEPS == 4u);
+  let counts = atLeast(neighbours ^ vec4u(base));
+  let reference = select(base, counts.z, STEPS == 2u);
+  let classes = select(counts, vec4u(counts.z | ~counts.y, counts.w | ~counts.x, 0u, 0u), STEPS == 2u);
+  return (reference & sites) ^ decide(table, Steps(0u, classes, seen, vec4u(0u)), STEPS, sites, now ^ reference, true);
 }
 
 // Sites that lack one to four neighbours have tables of their own, in the long form.
@@ -104,7 +108,7 @@ fn border(near: Around, seen: u32, now: u32) -> u32 {
   for (var lacks = 1u; lacks <= 4u; lacks++) {
     let sites = lacking.x ^ lacking.y;
     if (sites != 0u) {
-      ones |= decide(tableAt(lacks), classes, 9u, sites, now);
+      ones |= decide(tableAt(lacks), classes, 9u, sites, now, false);
     }
     lacking = vec4u(lacking.y, lacking.z, lacking.w, 0u);
   }
@@ -116,31 +120,26 @@ fn invoke(group: u32, lane: u32) {
   if (DESCEND == 0u) {
     seedStrip(strip);
   }
-  let flush = endsOf(0u, strip.column);
-  let indented = endsOf(1u, strip.column);
+  let toggle = endsToggle(strip.column);
+  var ends = endsOf(strip.first - 1u, strip.column);
   let table = tableAt(0u);
   var changed = 0u;
-  for (var row = strip.first; row < strip.end; row++) {
+  for (var row = strip.first; ; row++) {
     let at = address(row, strip.column);
-    let near = around(row, strip.column, flush, indented);
-    var seen = 0u;
-    var now = 0u;
-    var edge = 0u;
-    if (PERIODIC == 0u) {
-      seen = observed[at];
-      edge = near.sites & (near.missing.x | near.missing.y | near.missing.z | near.missing.w);
-    }
-    if (DESCEND == 1u) {
-      now = own[at];
-    }
+    ends ^= toggle;
+    let near = around(row, strip.column, ends);
+    let seen = select(observed[select(at, 0u, PERIODIC == 1u)], 0u, PERIODIC == 1u);
+    let now = select(0u, own[at], DESCEND == 1u);
+    let edge = near.sites & (near.missing.x | near.missing.y | near.missing.z | near.missing.w);
     var next = interior(table, near.spins, seen, near.sites ^ edge, now);
-    if (PERIODIC == 0u) {
-      if (edge != 0u) {
-        next |= border(near, seen, now);
-      }
+    if (edge != 0u) {
+      next |= border(near, seen, now);
     }
     changed |= next ^ now;
     own[at] = next;
+    if (isLastRow(strip, row)) {
+      break;
+    }
   }
   if (DESCEND == 1u) {
     noteChange(changed != 0u, lane);

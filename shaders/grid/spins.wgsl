@@ -9,9 +9,6 @@ struct Params {
   averaged: u32,
 }
 
-// Bits of one word: its sites, and those whose neighbour at the same index, or at the next, is off the picture.
-struct Ends { sites: u32, noAcross: u32, noSide: u32 }
-
 // The four neighbours (up, down, across, side) of each site, and which of them a free border takes away.
 struct Around { spins: vec4u, missing: vec4u, sites: u32 }
 
@@ -23,38 +20,39 @@ fn bitOfSite(site: u32, column: u32) -> u32 {
   return select(0u, 1u << (site & 31u), column == site >> 5u);
 }
 
-fn endsOf(indent: u32, column: u32) -> Ends {
+// Bits of a word in a row: its sites, and those whose neighbour at the same index, or at the next, is off the picture.
+fn endsOf(row: u32, column: u32) -> vec3u {
+  let indent = indentOf(row);
   let count = (params.width + 1u - indent) / 2u;
-  let sites = select(select(0u, (1u << (count & 31u)) - 1u, column == count >> 5u), 0xffffffffu, (count >> 5u) > column);
+  let last = count >> 5u;
+  let sites = select(0u, (1u << (count & 31u)) - 1u, column == last) | everyBit(last > column);
   let right = bitOfSite(count - 1u, column) & everyBit(((params.width - 1u) & 1u) == indent);
-  if (indent == 0u) {
-    return Ends(sites, right, bitOfSite(0u, column));
-  }
-  return Ends(sites, 0u, right);
+  return select(vec3u(sites, 0u, right), vec3u(sites, right, bitOfSite(0u, column)), indent == 0u);
 }
 
-fn around(row: u32, column: u32, flush: Ends, indented: Ends) -> Around {
+// What turns the ends of one row into those of the next, by exclusive or.
+fn endsToggle(column: u32) -> vec3u {
+  return endsOf(0u, column) ^ endsOf(1u, column);
+}
+
+fn around(row: u32, column: u32, ends: vec3u) -> Around {
   let at = address(row, column);
   let across = other[at];
-  var ends = flush;
   var side = 0u;
   var farSite = 0u;
   if (indentOf(row) == 0u) {
     side = (across << 1u) | (other[at - 1u] >> 31u);
-    farSite = max(params.width / 2u, 1u) - 1u;
+    farSite = params.width / 2u - 1u;
   } else {
     side = (across >> 1u) | (other[at + 1u] << 31u);
-    ends = indented;
   }
-  var missing = vec4u(0u);
   if (PERIODIC == 1u) {
     let far = (other[address(row, farSite >> 5u)] >> (farSite & 31u)) & 1u;
-    side ^= (side ^ (0u - far)) & ends.noSide;
-  } else {
-    missing = vec4u(everyBit(atTop(row)), everyBit(atBottom(row)), ends.noAcross, ends.noSide);
+    side ^= (side ^ (0u - far)) & ends.z;
   }
   let vertical = wordsAboveAndBelow(row, column);
-  return Around(vec4u(vertical.x, vertical.y, across, side), missing, ends.sites);
+  let missing = select(vec4u(everyBit(atTop(row)), everyBit(atBottom(row)), ends.y, ends.z), vec4u(0u), PERIODIC == 1u);
+  return Around(vec4u(vertical.x, vertical.y, across, side), missing, ends.x);
 }
 
 // A sorting network on bits: where at least one, two, three and four of the four words are set.

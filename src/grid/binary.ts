@@ -30,7 +30,9 @@ function scheduleOf({ method, sweeps, temperature }: DenoiseSettings, { beta }: 
 export function binaryModel(backend: Backend, subject: BinarySubject, setup: DenoiseSetup, seed: number): DenoiseModel {
   const { raster, twoTone, threshold, clean } = subject;
   const { width, height } = raster;
-  const estimated = estimateCouplings(width, height, twoTone);
+  const { h, beta, eta } = setup;
+  const complete = h !== undefined && beta !== undefined && eta !== undefined;
+  const estimated = complete ? { h, beta, eta, flipRate: undefined } : estimateCouplings(width, height, twoTone);
   let settings = { ...estimated, ...given(setup) };
   const schedule = (): Schedule => scheduleOf(settings, settings, width * height);
   const counterBits = Math.max(10, 32 - Math.clz32(schedule().sweeps));

@@ -1,11 +1,11 @@
 import type { Backend } from '../backends/backend.ts';
-import { openBackend } from '../backends/open.ts';
 import { chooseSeed } from '../backends/seed.ts';
 import { InputError } from '../model/errors.ts';
 import { type BinarySubject, binaryModel } from './binary.ts';
 import { type GreySubject, greyModel, greySubject } from './grey.ts';
+import { openForGrid } from './lattice.ts';
 import { fromOpponent } from './opponent.ts';
-import { missingOf, type Picture, psnr, type Raster, rasterOf, thresholded, twoToneOf } from './picture.ts';
+import { type Bitmap, missingOf, psnr, type Raster, rasterOf, thresholded, twoToneOf } from './picture.ts';
 import { type GridRun, given, type Origin, startRun } from './run.ts';
 import {
   checkSettings,
@@ -41,7 +41,7 @@ type Subject = BinarySubject | GreySubject;
 const CHANNELS_TOGETHER = 2 ** 24;
 
 /** Checks a call, and decides what kind of picture it has. */
-export function subjectOf(picture: Picture, setup: DenoiseSetup, spread: boolean): Subject {
+export function subjectOf(picture: Bitmap, setup: DenoiseSetup, spread: boolean): Subject {
   const raster = rasterOf('the image', picture);
   const clean = setup.clean && rasterOf('the clean image', setup.clean, raster);
   const mask = setup.mask && rasterOf('the mask', setup.mask, raster);
@@ -60,6 +60,10 @@ export function subjectOf(picture: Picture, setup: DenoiseSetup, spread: boolean
   return greySubject(raster, setup, { missing, spread, clean });
 }
 
+function wordsOf(subject: Subject): number {
+  return subject.raster.width * subject.raster.height * ('twoTone' in subject ? 1 / 32 : subject.channels.length);
+}
+
 export function runOn(backend: Backend, subject: Subject, setup: DenoiseSetup, seed: number): Promise<DenoiseRun> {
   return startRun(backend, seed, () =>
     'twoTone' in subject ? binaryModel(backend, subject, setup, seed) : greyModel(backend, subject, setup, seed),
@@ -67,10 +71,10 @@ export function runOn(backend: Backend, subject: Subject, setup: DenoiseSetup, s
 }
 
 /** A noisy picture to restore step by step, and to draw meanwhile. */
-export async function openDenoise(picture: Picture, setup: DenoiseSetup = {}): Promise<DenoiseRun> {
+export async function openDenoise(picture: Bitmap, setup: DenoiseSetup = {}): Promise<DenoiseRun> {
   const subject = subjectOf(picture, setup, true);
   const seed = chooseSeed(setup.seed);
-  return runOn(await openBackend(setup), subject, setup, seed);
+  return runOn(await openForGrid(setup, wordsOf(subject)), subject, setup, seed);
 }
 
 async function restore(
@@ -78,10 +82,9 @@ async function restore(
   options: DenoiseOptions,
   seed: number,
 ): Promise<Omit<DenoiseResult, 'seconds'>> {
-  const { width, height } = subject.raster;
-  const updates = options.sweeps ? options.sweeps * width * height : Math.max(1e8, 40 * width * height);
-  const work = updates * ('twoTone' in subject ? 5e-10 : 4e-9 * subject.channels.length);
-  const run = await runOn(await openBackend(options, width * height < 2 ** 14 ? 0 : work), subject, options, seed);
+  const words = wordsOf(subject);
+  const work = words * (options.sweeps ?? 50) * ('twoTone' in subject ? 15e-9 : 5e-9);
+  const run = await runOn(await openForGrid(options, words, work), subject, options, seed);
   try {
     await run.finish(options);
     const { parameters, sweeps, updates } = run;
@@ -135,7 +138,7 @@ export async function restoreByChannel(
 }
 
 /** Restores a binary, grey or colour picture. One with two values is binary. */
-export async function denoise(picture: Picture, options: DenoiseOptions = {}): Promise<DenoiseResult> {
+export async function denoise(picture: Bitmap, options: DenoiseOptions = {}): Promise<DenoiseResult> {
   const started = performance.now();
   const subject = subjectOf(picture, options, options.uncertainty === true);
   if (options.uncertainty && (options.method ?? 'gibbs') !== 'gibbs') {

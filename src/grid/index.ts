@@ -11,7 +11,7 @@ export {
   openIsing,
 } from './ising.ts';
 export type { Lattice } from './lattice.ts';
-export { checkPictureSize, type Picture, psnr, type Raster } from './picture.ts';
+export { type Bitmap, checkPictureSize, psnr, type Raster } from './picture.ts';
 export { type PottsGrid, type Segmentation, type SegmentOptions, segment } from './potts.ts';
 export type { GridRun } from './run.ts';
 export type { DenoiseMeasures, DenoiseParameters, DenoiseSettings, DenoiseSetup } from './settings.ts';

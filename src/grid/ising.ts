@@ -1,9 +1,8 @@
 import type { Backend, BackendOptions } from '../backends/backend.ts';
-import { openBackend } from '../backends/open.ts';
 import { chooseSeed } from '../backends/seed.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
-import { planeWords } from './lattice.ts';
+import { openForGrid, planeWords } from './lattice.ts';
 import { type GridModel, type GridRun, given, type Origin, originOf, startRun } from './run.ts';
 import { Series } from './series.ts';
 import { readBits } from './spin-bits.ts';
@@ -109,7 +108,7 @@ export async function ising(options: IsingOptions): Promise<IsingResult> {
   checkInteger('the burn-in', burnIn, 0, 1e9);
   const seed = chooseSeed(options.seed);
   const updates = size * size * (burnIn + sweeps);
-  const backend = await openBackend(options, updates / 3e9);
+  const backend = await openForGrid(options, size ** 2 / 32, updates / 3e9);
   const series = [new Series(sweeps), new Series(sweeps), new Series(sweeps)];
   try {
     const spins = newSpins(backend, size, seed);
@@ -194,6 +193,6 @@ function isingModel(
 export async function openIsing(setup: IsingSetup): Promise<IsingRun> {
   checkSetup(setup);
   const seed = chooseSeed(setup.seed);
-  const backend = await openBackend(setup);
+  const backend = await openForGrid(setup, setup.size ** 2 / 32);
   return startRun(backend, seed, () => isingModel(backend, setup, seed));
 }

@@ -1,6 +1,7 @@
 import latticeSource from '../../shaders/grid/lattice.wgsl?raw';
 import random from '../../shaders/random.wgsl?raw';
-import type { Backend, DeviceBuffer, Dispatch, Kernel } from '../backends/backend.ts';
+import type { Backend, BackendOptions, DeviceBuffer, Dispatch, Kernel } from '../backends/backend.ts';
+import { openBackend } from '../backends/open.ts';
 import { DeviceError } from '../model/errors.ts';
 
 /** Whole rows of a grid that share buffers. */
@@ -35,6 +36,14 @@ export interface Place extends Band {
 
 /** Larger buffers would gain nothing, and each passes through the host whole. */
 const BAND_WORDS = 2 ** 25;
+
+/**
+ * Opens a backend for sweeps over so many words. Threads meet after every half-sweep, which a small grid does not repay.
+ * @param work about how many seconds the job would take on one CPU core
+ */
+export function openForGrid(options: BackendOptions, words: number, work?: number): Promise<Backend> {
+  return openBackend({ backend: options.backend, threads: options.threads ?? (words < 2 ** 15 ? 1 : undefined) }, work);
+}
 
 /** @param planes the most planes that any of the grid's buffers has */
 export function layOut(backend: Backend, width: number, height: number, sitesPerWord: 1 | 32, planes: number): Lattice {

@@ -2,14 +2,14 @@ import { InputError } from '../model/errors.ts';
 import type { Thresholded } from './spin-bits.ts';
 
 /** Pixels row by row, a byte for each channel: grey, grey and alpha, RGB, or RGBA. An `ImageData` is one. */
-export interface Picture {
+export interface Bitmap {
   readonly width: number;
   readonly height: number;
   readonly data: Uint8Array | Uint8ClampedArray;
 }
 
 /** A picture that has been checked. */
-export interface Raster extends Picture {
+export interface Raster extends Bitmap {
   readonly channels: number;
   readonly data: Uint8Array;
 }
@@ -35,7 +35,7 @@ export function checkPictureSize(name: string, width: number, height: number): v
 }
 
 /** @param like a picture whose size this one must have */
-export function rasterOf(name: string, picture: Picture, like?: Picture): Raster {
+export function rasterOf(name: string, picture: Bitmap, like?: Bitmap): Raster {
   const { width, height, data } = picture ?? {};
   checkPictureSize(name, width, height);
   if (like && (width !== like.width || height !== like.height)) {
@@ -151,7 +151,7 @@ export function painted(original: Raster, tones: Uint8Array, palette: TwoTone['p
 }
 
 /** The peak signal-to-noise ratio in decibels, without alpha. It is infinite for equal pictures. */
-export function psnr(picture: Picture, clean: Picture): number {
+export function psnr(picture: Bitmap, clean: Bitmap): number {
   const a = rasterOf('the image', picture);
   const b = rasterOf('the clean image', clean, a);
   let squares = 0;

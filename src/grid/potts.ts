@@ -2,7 +2,6 @@ import changes from '../../shaders/grid/changes.wgsl?raw';
 import pottsSource from '../../shaders/grid/potts.wgsl?raw';
 import words from '../../shaders/grid/words.wgsl?raw';
 import type { Backend, BackendOptions } from '../backends/backend.ts';
-import { openBackend } from '../backends/open.ts';
 import { chooseSeed, seedParams } from '../backends/seed.ts';
 import { checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
@@ -14,6 +13,7 @@ import {
   type Lattice,
   layOut,
   newBoard,
+  openForGrid,
   placesOf,
   planeWords,
   walk,
@@ -157,7 +157,7 @@ export async function segment(grid: PottsGrid, options: SegmentOptions = {}): Pr
   const { labels, beta } = grid;
   const seed = chooseSeed(options.seed);
   const schedule = scheduleOf(options, grid);
-  const backend = await openBackend(options, grid.costs.length * (schedule.sweeps + 5) * 2e-9);
+  const backend = await openForGrid(options, grid.costs.length, grid.costs.length * (schedule.sweeps + 5) * 2e-9);
   try {
     const lattice = layOut(backend, grid.width, grid.height, 1, labels);
     const { state, prices } = upload(backend, lattice, grid, chosen);

@@ -1,7 +1,7 @@
 import type { BackendOptions } from '../backends/backend.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
-import type { Picture } from './picture.ts';
+import type { Bitmap } from './picture.ts';
 import type { GridModel } from './run.ts';
 import { GRID_METHODS, type GridMethod, MAX_SWEEPS } from './stepper.ts';
 
@@ -32,9 +32,9 @@ export interface DenoiseSettings extends MethodOptions {
 
 export interface DenoiseSetup extends DenoiseSettings, BackendOptions {
   /** Black where the picture's pixels are missing. */
-  readonly mask?: Picture;
+  readonly mask?: Bitmap;
   /** The picture without noise, to measure the result against. */
-  readonly clean?: Picture;
+  readonly clean?: Bitmap;
   /** Treats the picture as black and white, or as grey, however many values it has. */
   readonly binary?: boolean;
   /** The lowest level that is white; it implies `binary`. */
@@ -48,8 +48,8 @@ export type DenoiseParameters = { readonly method: GridMethod; readonly temperat
       readonly h: number;
       readonly beta: number;
       readonly eta: number;
-      /** The estimated share of pixels that the noise flipped. */
-      readonly flipRate: number;
+      /** The estimated share of pixels that the noise flipped, if anything had to be estimated. */
+      readonly flipRate?: number;
       readonly threshold?: number;
     }
   | {

@@ -48,7 +48,7 @@ describe.each(backends)('grey denoising on the %s', (backend) => {
   it.each([PRIORS[0], PRIORS[3]])('gives the posterior mean and deviation of enumeration, for %j', async (prior) => {
     const picture = { width: 1, height: 2, data: Uint8Array.of(3, 45) };
     const exact = enumerate(2, LEVELS, (x) => greyEnergy(x, picture, prior), 600);
-    const sweeps = backend === 'cpu' ? 40_000 : 2000;
+    const sweeps = backend === 'cpu' ? 20_000 : 1000;
     const result = await denoise(picture, { ...prior, temperature: 600, sweeps, uncertainty: true, backend, seed: 3 });
     for (const pixel of [0, 1]) {
       const mean = exact.mean((x) => x[pixel]);

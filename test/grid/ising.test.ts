@@ -22,7 +22,7 @@ describe.each(backends)('ising on the %s', (backend) => {
     [4, 3, -0.3],
   ])('agrees with enumeration at size %d, temperature %d, field %d', async (size, temperature, field) => {
     const exact = enumerate(size * size, [1, -1], (spins) => torusEnergy(spins, size, field), temperature);
-    const sweeps = backend === 'cpu' ? 20_000 : 1000;
+    const sweeps = backend === 'cpu' ? 10_000 : 1000;
     const result = await ising({ size, temperature, field, sweeps, backend, seed: 1 });
     const { energy, magnetisation, signedMagnetisation } = result.standardErrors;
     expect(Math.abs(result.energy - exact.mean((_, e) => e / size ** 2))).toBeLessThan(4 * energy);

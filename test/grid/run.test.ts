@@ -47,6 +47,29 @@ describe.each(backends)('a run on the %s', (backend) => {
   });
 });
 
+it.runIf(backends.includes('gpu'))('presents to a canvas what it draws', async () => {
+  const run = await openDenoise(pictures.colour, { backend: 'gpu', seed: 1 });
+  await run.step(2);
+  // Node has no canvas, so a texture that can be read back stands in. 1 is COPY_SRC, and 9 is MAP_READ | COPY_DST.
+  let texture = null;
+  const context = {
+    canvas: { width: 64, height: 20 },
+    configure({ device, format, usage }) {
+      texture = device.createTexture({ size: [64, 20], format, usage: usage | 1 });
+    },
+    getCurrentTexture: () => texture,
+  };
+  await run.present('state', context, { scale: 0.75 });
+  const buffer = run.device.createBuffer({ size: 256 * 20, usage: 9 });
+  const encoder = run.device.createCommandEncoder();
+  encoder.copyTextureToBuffer({ texture }, { buffer, bytesPerRow: 256 }, [64, 20]);
+  run.device.queue.submit([encoder.finish()]);
+  await buffer.mapAsync(1);
+  const shown = new Uint8ClampedArray(buffer.getMappedRange().slice(0));
+  expect(shown).toEqual(await run.draw('state', { ...context.canvas, scale: 0.75 }));
+  await run.close();
+});
+
 it('reaches the picture of denoise however it is stepped', async () => {
   const options = { method: 'anneal', sweeps: 40, seed: 3, backend: 'cpu' };
   const run = await openDenoise(pictures.binary, options);

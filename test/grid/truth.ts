@@ -1,14 +1,6 @@
 /** Independent truth for the grid tests: energies written out plainly, enumeration, and seeded pictures. */
 
-export function generator(seed) {
-  let state = seed;
-  return () => {
-    state = (state + 0x9e3779b9) | 0;
-    const a = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
-    const b = Math.imul(a ^ (a >>> 15), 0x735a2d97);
-    return (((b ^ (b >>> 15)) >>> 0) + 0.5) / 2 ** 32;
-  };
-}
+export { flipped, generator, noisy } from './noise.ts';
 
 export function pictureOf(width, height, level, channels = 1) {
   const data = new Uint8Array(width * height * channels).map((_, i) => {
@@ -16,20 +8,6 @@ export function pictureOf(width, height, level, channels = 1) {
     return level(pixel % width, Math.floor(pixel / width), i % channels);
   });
   return { width, height, data };
-}
-
-export function flipped(picture, rate, seed = 1) {
-  const random = generator(seed);
-  return { ...picture, data: picture.data.map((level) => (random() < rate ? 255 - level : level)) };
-}
-
-export function noisy(picture, deviation, seed = 1) {
-  const random = generator(seed);
-  const normal = () => Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Math.PI * random());
-  return {
-    ...picture,
-    data: picture.data.map((level) => Math.max(0, Math.min(255, Math.round(level + deviation * normal())))),
-  };
 }
 
 export const blobs = (width, height) =>
