@@ -4,7 +4,8 @@ import { defineConfig, type ViteUserConfig } from 'vitest/config';
 const external = /^[^./#\0](?!:)/;
 
 function forNode(input: Record<string, string>, outDir: string): ViteUserConfig['build'] {
-  return { ssr: true, target: 'node20', outDir, rolldownOptions: { input, external } };
+  const banner = ({ name }: { name: string }): string => (name === 'cli' ? '#!/usr/bin/env node' : '');
+  return { ssr: true, target: 'node20', outDir, rolldownOptions: { input, external, output: { banner } } };
 }
 
 const builds: Record<string, ViteUserConfig['build']> = {
