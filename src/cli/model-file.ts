@@ -1,6 +1,16 @@
 import { stat } from 'node:fs/promises';
-import { checkFileSize, EXAMPLE_NAMES, example, InputError, type Model, nearestExample, readModel } from '../index.ts';
-import { readBytes } from './files.ts';
+import { gzipSync } from 'node:zlib';
+import {
+  checkFileSize,
+  EXAMPLE_NAMES,
+  example,
+  InputError,
+  type Model,
+  nearestExample,
+  readModel,
+  writeModel,
+} from '../index.ts';
+import { readBytes, writeWhole } from './files.ts';
 import { warn } from './terminal.ts';
 
 /** The model that a command's argument names: a file, or else a built-in example. */
@@ -16,4 +26,10 @@ export async function loadModel(argument: string): Promise<Model> {
   }
   checkFileSize(entry?.size ?? 0, argument);
   return readModel(await readBytes(argument), argument, { onWarning: warn });
+}
+
+/** Writes a model in the format of the path's extension, gzipped if that ends in `.gz`. */
+export async function saveModel(model: Model, path: string): Promise<void> {
+  const text = await writeModel(model, path, { onWarning: warn });
+  await writeWhole(path, /\.gz$/i.test(path) ? gzipSync(text) : text);
 }

@@ -7,7 +7,7 @@ import { type Scanner, type Syntax, scan } from './scanner.ts';
 
 const SYNTAX: Syntax = { marks: '{}(),;|"', comment: '//' };
 
-/** A property is free text up to a semicolon, or to the end of its line if it has none. */
+/** A property is free text up to a semicolon. One between quotes on its first line does not end it. */
 const PROPERTY = /(?:"(?:[^"\\\r\n]|\\.){0,4096}"|[^;\r\n]){0,65536}/y;
 
 function skipProperty(scanner: Scanner): boolean {

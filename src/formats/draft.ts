@@ -17,6 +17,7 @@ export class Draft {
   name = '';
   readonly variables: Variable[] = [];
   readonly reserve = entryBudget();
+  private stateCount = 0;
   private readonly nodes: (Node | undefined)[] = [];
   private readonly indexes = new Map<string, number>();
 
@@ -25,6 +26,8 @@ export class Draft {
     if (this.has(name)) throw new InputError(`the variable ${name} is declared twice`);
     if (states?.length === 0) throw new InputError(`${name} has no states`);
     const variable = { name, states: states ?? [] };
+    this.stateCount += variable.states.length;
+    checkLimit('states of all variables together', this.stateCount, LIMITS.totalStates);
     checkVariable(variable);
     checkLimit('variables', this.variables.length + 1, LIMITS.variables);
     const garbled = [name, ...variable.states].find((each) => each.includes('\uFFFD'));

@@ -1,15 +1,150 @@
-import { InputError } from '../model/errors.ts';
-import type { Model } from '../model/types.ts';
+/** Model files. Each reader and writer is loaded when it is first needed. */
+import { InputError, suggestion } from '../model/errors.ts';
+import { checkLimit, LIMITS } from '../model/limits.ts';
+import { fail } from '../model/shape.ts';
+import { allParents, type Model, type Node } from '../model/types.ts';
+import type { Warn } from './draft.ts';
 import { textOf } from './text.ts';
 
+export { checkFileSize } from './text.ts';
+export { readUaiEvidence, writeMar, writePr } from './uai-results.ts';
+
+export interface FileOptions {
+  /** Hears of what is read or written all the same, but may not be what was meant. */
+  readonly onWarning?: Warn;
+}
+
+type Reader = (text: string, fileName: string, warn: Warn) => Model;
+type Writer = (model: Model, warn: Warn) => string;
+
+async function xmlReader(): Promise<Reader> {
+  const [{ parseXml }, { xdslNetwork }, { xmlbifNetwork }] = await Promise.all([
+    import('./xml.ts'),
+    import('./xdsl.ts'),
+    import('./xmlbif.ts'),
+  ]);
+  return (text, fileName) => {
+    const root = parseXml(text, fileName);
+    if (root.tag === 'smile') return xdslNetwork(root, fileName);
+    return root.tag === 'bif'
+      ? xmlbifNetwork(root, fileName)
+      : fail(fileName, `<${root.tag}> is the root of neither XMLBIF nor XDSL`);
+  };
+}
+
+interface Format {
+  readonly extensions: readonly string[];
+  /** A start of a line that gives the format away, where the file's name does not. */
+  readonly signature: RegExp;
+  readonly reader: () => Promise<Reader>;
+  readonly writer?: () => Promise<Writer>;
+}
+
+const FORMATS: readonly Format[] = [
+  {
+    extensions: ['xmlbif', 'xml', 'bifxml'],
+    signature: /^\s*</,
+    reader: xmlReader,
+    writer: async () => (await import('./write-xml.ts')).writeXmlbif,
+  },
+  {
+    extensions: ['xdsl'],
+    signature: /^<smile/m,
+    reader: xmlReader,
+    writer: async () => (await import('./write-xml.ts')).writeXdsl,
+  },
+  {
+    extensions: ['json'],
+    signature: /^\s*\{/,
+    reader: async () => (await import('./json.ts')).parseJson,
+    writer: async () => (await import('./json.ts')).writeJson,
+  },
+  { extensions: ['dsc'], signature: /^belief network/m, reader: async () => (await import('./dsc.ts')).parseDsc },
+  {
+    extensions: ['bif'],
+    signature: /^(network|variable)\b/m,
+    reader: async () => (await import('./bif.ts')).parseBif,
+    writer: async () => (await import('./write-bif.ts')).writeBif,
+  },
+  {
+    extensions: ['net', 'hugin'],
+    signature: /^(net|class|node)\b/m,
+    reader: async () => (await import('./hugin.ts')).parseHugin,
+    writer: async () => (await import('./write-hugin.ts')).writeHugin,
+  },
+  {
+    extensions: ['uai'],
+    signature: /^(BAYES|MARKOV)\b/m,
+    reader: async () => (await import('./uai.ts')).parseUai,
+    writer: async () => (await import('./write-uai.ts')).writeUai,
+  },
+];
+
+function extensionOf(fileName: string): string {
+  return (
+    fileName
+      .toLowerCase()
+      .replace(/\.gz$/, '')
+      .split(/[./\\]/)
+      .at(-1) ?? ''
+  );
+}
+
+/** aGrUM writes XDSL, NET and UAI tables with the first parent fastest, against those formats. UAI does not say who wrote it. */
+function warnOfAgrum(text: string, fileName: string, model: Model, warn: Warn): void {
+  if (
+    model.kind !== 'network' ||
+    !/\b(app|software) ?= ?"aGrUM/.test(text) ||
+    /^\s*(network|<BIF)\b/m.test(text.slice(0, 4096))
+  )
+    return;
+  const affected = model.nodes.findIndex((node) => node.parents.length > 1);
+  if (affected < 0) return;
+  warn(
+    `${fileName}: aGrUM wrote this file, and may have ordered the rows of nodes with several parents, such as ` +
+      `${model.variables[affected].name}, against the format, by which they are read; have it save BIF instead`,
+  );
+}
+
+/** Reads a model file, gzipped or not. The extension tells the format, or else the first lines do. */
 export async function readModel(
   content: string | Uint8Array,
   fileName: string,
-  _options: { onWarning?: (message: string) => void } = {},
+  options: FileOptions = {},
 ): Promise<Model> {
+  const { onWarning = () => {} } = options;
   const text = await textOf(content, fileName);
-  if (/\.bif(\.gz)?$/i.test(fileName)) return (await import('./bif.ts')).parseBif(text, fileName);
-  if (/\.uai(\.gz)?$/i.test(fileName)) return (await import('./uai.ts')).parseUai(text, fileName);
-  throw new InputError(`${fileName}: unknown format`);
+  const head = text.slice(0, 4096);
+  // Weka saves XMLBIF as .bif.
+  const extension = head.trimStart().startsWith('<') ? 'xml' : extensionOf(fileName);
+  const format =
+    FORMATS.find(({ extensions }) => extensions.includes(extension)) ??
+    FORMATS.find(({ signature }) => signature.test(head));
+  if (!format)
+    fail(
+      fileName,
+      `not a known format of model; those are ${FORMATS.map(({ extensions }) => `.${extensions[0]}`).join(', ')}`,
+    );
+  const model = (await format.reader())(text, fileName, onWarning);
+  warnOfAgrum(text, fileName, model, onWarning);
+  return model;
 }
-export { checkFileSize } from './text.ts';
+
+function storedEntries(model: Model): number {
+  if (model.kind === 'field') return model.factors.reduce((sum, { values }) => sum + values.length, 0);
+  const entries = (node: Node): number => (node.type === 'table' ? node.probabilities.length : allParents(node).length);
+  return (model.kind === 'network' ? model.nodes : model.transition).reduce((sum, node) => sum + entries(node), 0);
+}
+
+/** The text of a model, in the format that `format` names (`'bif'`) or has as its extension (`'alarm.bif'`). */
+export async function writeModel(model: Model, format: string, options: FileOptions = {}): Promise<string> {
+  const extension = extensionOf(format);
+  const writer = FORMATS.find(({ extensions }) => extensions.includes(extension))?.writer;
+  if (!writer) {
+    const written = FORMATS.flatMap((each) => (each.writer ? each.extensions[0] : []));
+    const hint = suggestion(extension, extension === 'dsc' ? [] : written) || `; the choices are ${written.join(', ')}`;
+    throw new InputError(`cannot write a model as ${JSON.stringify(extension)}${hint}`);
+  }
+  checkLimit('table entries to write', storedEntries(model), LIMITS.writtenEntries);
+  return (await writer())(model, options.onWarning ?? (() => {}));
+}

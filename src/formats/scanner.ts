@@ -20,7 +20,7 @@ export class Scanner {
   /** The next character to read. An error is reported at the line of this one. */
   at = 0;
   private readonly ends = new Uint8Array(128).fill(1, 0, SPACE + 1);
-  private buffer = new Float64Array(1024);
+  private buffer = new Float64Array(16);
 
   constructor(
     readonly text: string,
@@ -113,6 +113,13 @@ export class Scanner {
     if (at >= text.length) throw new InputError('this quote is never closed; is the file cut off?');
     this.at = at + 1;
     return text.slice(start + 1, at).replace(/\\(["\\])/g, '$1');
+  }
+
+  /** Names, with or without commas, and the `mark` that closes their list. */
+  namesUntil(mark: string): string[] {
+    const names: string[] = [];
+    while (!this.accept(mark)) if (!this.accept(',')) names.push(this.name(`a name or "${mark}"`));
+    return names;
   }
 
   /** Takes a lower-case word, written in any case, if it comes next. */

@@ -6,15 +6,13 @@ import { checkTableLength, configurationCount } from '../model/rows.ts';
 import { within } from '../model/shape.ts';
 import type { Factor, StaticModel } from '../model/types.ts';
 import { baseName, Draft } from './draft.ts';
-import { type Scanner, type Syntax, scan } from './scanner.ts';
-
-export const UAI_SYNTAX: Syntax = { marks: '#', comment: '#' };
+import { type Scanner, scan } from './scanner.ts';
+import { UAI_SYNTAX } from './uai-results.ts';
 
 function readVariables(scanner: Scanner, draft: Draft): void {
   const count = scanner.count('the number of variables', LIMITS.variables);
   for (let i = 0; i < count; i++) {
     const length = scanner.count(`the number of states of variable ${i}`, LIMITS.states);
-    draft.reserve(length, `variable ${i}`);
     draft.declare(
       String(i),
       Array.from({ length }, (_, state) => String(state)),

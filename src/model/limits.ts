@@ -5,8 +5,12 @@ export const LIMITS = {
   variables: 1_000_000,
   /** Of one variable. */
   states: 65_536,
+  /** Of all the variables of a file together. */
+  totalStates: 2 ** 22,
   /** Of all the tables of one model together. */
   tableEntries: 2 ** 25,
+  /** Of a model that is written as text, and of a compact node that is expanded into a table. */
+  writtenEntries: 2 ** 22,
   /** The Markov order of a dynamic network. */
   lags: 1000,
   /** Of a model file, after unzipping. */

@@ -164,25 +164,40 @@ type CheckRows<T, Scope, S, States, Parent> = Scope extends readonly [infer Firs
     ? CheckLeaf<T, States, Parent>
     : unknown;
 
-type CheckCauses<T, S, Parent> = T extends { readonly causes: infer C }
-  ? { readonly causes: Keys<C, Parent> & { readonly [K in keyof C]: Keys<C[K], StatesNamed<S, K>> } }
+/** `causes`, `when`, `scores` and `weights` are keyed by parent, and then hold or are keyed by its states. */
+type CheckByParent<T, S, Parent> = Keys<T, Parent> & {
+  readonly [K in keyof T]: CheckStates<T[K], StatesNamed<S, K>> & Keys<T[K], StatesNamed<S, K>>;
+};
+
+type CheckStates<T, States> = T extends string | readonly string[]
+  ? string extends (T extends string ? T : T[number])
+    ? unknown
+    : States | readonly States[]
   : unknown;
+
+type CheckCompact<T, S, States, Parent> = T extends string
+  ? unknown
+  : {
+      readonly [K in keyof T]: K extends 'causes' | 'when' | 'scores' | 'weights'
+        ? CheckByParent<T[K], S, Parent>
+        : K extends 'ranking' | 'outcomes'
+          ? CheckStates<T[K], States>
+          : unknown;
+    };
 
 type ParentsOf<Spec> = Spec extends { readonly parents: infer P extends readonly string[] } ? P : [];
 
 type CheckNode<Spec, S, Name> = {
   readonly [K in keyof Spec]: K extends 'parents'
-    ? string extends ParentsOf<Spec>[number]
-      ? unknown
-      : readonly Name[]
+    ? CheckStates<Spec[K], Name>
     : K extends 'trueState'
-      ? StatesOf<Spec>
+      ? CheckStates<Spec[K], StatesOf<Spec>>
       : K extends 'table' | 'softmax'
         ? CheckRows<Spec[K], ParentsOf<Spec>, S, StatesOf<Spec>, never>
-        : K extends 'gaussian' | 'probit' | 'logit'
+        : K extends 'gaussian' | 'mixture' | 'probit' | 'logit'
           ? CheckRows<Spec[K], ParentsOf<Spec>, S, string, ParentsOf<Spec>[number]>
-          : K extends 'noisyOr' | 'noisyMax'
-            ? CheckCauses<Spec[K], S, Name>
+          : K extends 'noisyOr' | 'noisyMax' | 'deterministic'
+            ? CheckCompact<Spec[K], S, StatesOf<Spec>, Name>
             : K extends keyof NodeSpec
               ? unknown
               : never;

@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+import { type DynamicNetwork, unroll } from '../../index.ts';
+import { loadModel, saveModel } from '../model-file.ts';
+import { number } from '../options.ts';
+
+export function addConvert(program: Command): void {
+  program
+    .command('convert')
+    .description('write a model in another format')
+    .argument('<in>', 'a model file, or the name of a built-in example')
+    .argument('<out>', 'a file ending in .json, .bif, .xmlbif, .net, .xdsl or .uai, and then perhaps .gz')
+    .option('--unroll <steps>', 'write so many steps of a dynamic network as an ordinary one', number)
+    .action(async (input: string, output: string, options: { unroll?: number }) => {
+      const model = await loadModel(input);
+      await saveModel(options.unroll === undefined ? model : unroll(model as DynamicNetwork, options.unroll), output);
+    });
+}

@@ -1,0 +1,84 @@
+/** Ergodic's own format, which is a spec written as JSON. */
+import { dynamicNetwork, hiddenMarkov } from '../model/dynamic.ts';
+import { suggestion } from '../model/errors.ts';
+import { field } from '../model/field.ts';
+import { network } from '../model/network.ts';
+import { type Fields, fail, isRecord, record, within } from '../model/shape.ts';
+import { specOf } from '../model/spec-of.ts';
+import type { Model } from '../model/types.ts';
+import { bnlearnNetwork } from './bnlearn.ts';
+import { baseName } from './draft.ts';
+import { placeOf } from './scanner.ts';
+
+const builders: Readonly<Record<string, (spec: never) => Model>> = {
+  network,
+  field,
+  dynamic: dynamicNetwork,
+  'hidden-markov': hiddenMarkov,
+};
+
+/** JSON.parse keeps the last of two equal keys, which would drop a variable or a row without a word. */
+function checkKeys(text: string, fileName: string): void {
+  const open: Set<string>[] = [];
+  for (const { 0: token, 1: key, 2: colon, index } of text.matchAll(/[{}]|("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g)) {
+    if (token === '{') open.push(new Set());
+    else if (token === '}') open.pop();
+    else if (colon) {
+      const keys = open[open.length - 1];
+      if (keys.has(key)) fail(placeOf(text, fileName, index), `the key ${key} is given twice`);
+      keys.add(key);
+    }
+  }
+}
+
+function parse(text: string, fileName: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const { message } = error as SyntaxError;
+    const position = /position (\d+)/.exec(message)?.[1];
+    const place = position ? placeOf(text, fileName, Number(position)) : fileName;
+    return fail(
+      place,
+      `not valid JSON: ${message.replace(/ in JSON at position.*| is not valid JSON/s, '').replace(/\s+/g, ' ')}`,
+    );
+  }
+}
+
+function kindOf({ kind, factors, prior, emission }: Fields): unknown {
+  return kind ?? (emission ? 'hidden-markov' : factors ? 'field' : prior ? 'dynamic' : 'network');
+}
+
+export function parseJson(text: string, fileName: string): Model {
+  const data = parse(text, fileName);
+  checkKeys(text, fileName);
+  if (isRecord(data) && data.cpds !== undefined) return bnlearnNetwork(data, fileName);
+  return within(fileName, () => {
+    const spec = record(data, '');
+    const kind = kindOf(spec);
+    if (typeof kind === 'string' && Object.hasOwn(builders, kind))
+      return builders[kind]({ name: baseName(fileName), ...spec } as never);
+    const given = typeof kind === 'string' ? kind : '';
+    return fail('kind', `no kind of model ${JSON.stringify(given)}${suggestion(given, Object.keys(builders))}`);
+  });
+}
+
+const LINE_WIDTH = 100;
+
+/** JSON that keeps a row of numbers, and anything else that is short, on one line. */
+function layOut(value: unknown, indent: string): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  const inner = `${indent}  `;
+  const isList = Array.isArray(value);
+  const items = isList
+    ? value.map((item) => layOut(item, inner))
+    : Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}: ${layOut(item, inner)}`);
+  const width = items.reduce((sum, item) => sum + item.length + 2, inner.length);
+  const oneLine = (width < LINE_WIDTH && indent !== '') || (isList && typeof value[0] === 'number');
+  if (oneLine) return isList ? `[${items.join(', ')}]` : `{ ${items.join(', ')} }`;
+  return `${isList ? '[' : '{'}\n${inner}${items.join(`,\n${inner}`)}\n${indent}${isList ? ']' : '}'}`;
+}
+
+export function writeJson(model: Model): string {
+  return `${layOut(specOf(model), '')}\n`;
+}

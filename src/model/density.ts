@@ -1,0 +1,163 @@
+/**
+ * What each node type means, in float64. `values` holds, by variable, the index of a state or a real number;
+ * only a node's parents are read from it.
+ */
+import { InputError } from './errors.ts';
+import { type Evidence, resolveEvidence } from './evidence.ts';
+import { checkLimit, LIMITS } from './limits.ts';
+import { LOG_ROOT_TWO_PI, logNormalCdf } from './normal.ts';
+import { configurationCount, configurationStates } from './rows.ts';
+import type {
+  DeterministicNode,
+  GaussianComponent,
+  GaussianNode,
+  Linear,
+  Node,
+  NoisyMaxNode,
+  Schema,
+  SoftmaxNode,
+  StaticModel,
+  ThresholdNode,
+  Variable,
+} from './types.ts';
+
+export { logNormalCdf, normalCdf } from './normal.ts';
+
+type Values = ArrayLike<number>;
+
+export function configurationOf(variables: readonly Variable[], scope: readonly number[], values: Values): number {
+  return scope.reduce((index, v) => index * variables[v].states.length + values[v], 0);
+}
+
+function linearAt({ intercept, coefficients }: Linear, inputs: readonly number[], values: Values): number {
+  return inputs.reduce((sum, v, j) => sum + coefficients[j] * values[v], intercept);
+}
+
+function logSumExp(terms: readonly number[]): number {
+  const most = terms.reduce((a, b) => Math.max(a, b), -Infinity);
+  return most === -Infinity ? most : most + Math.log(terms.reduce((sum, term) => sum + Math.exp(term - most), 0));
+}
+
+/** Takes in one cause at a time. Nothing is subtracted, so a rare state keeps its digits. */
+function noisyMaxRow({ parents, ranking, effects, leak }: NoisyMaxNode, values: Values): Float64Array {
+  const row = leak.slice();
+  for (const [i, parent] of parents.entries()) {
+    let weakerSoFar = 0;
+    let causeAtMost = 0;
+    for (const state of ranking) {
+      const [soFar, cause] = [row[state], effects[i][values[parent] * row.length + state]];
+      causeAtMost += cause;
+      row[state] = soFar * causeAtMost + weakerSoFar * cause;
+      weakerSoFar += soFar;
+    }
+  }
+  return row;
+}
+
+function outcomeOf({ parents, scores, combine, cuts, outcomes }: DeterministicNode, values: Values): number {
+  const score = parents
+    .map((parent, i) => scores[i][values[parent]])
+    .reduce((a, b) => (combine === 'sum' ? a + b : Math[combine](a, b)));
+  return outcomes[cuts.findLastIndex((cut) => cut <= score) + 1];
+}
+
+function logRow(variables: readonly Variable[], node: ThresholdNode | SoftmaxNode, values: Values): number[] {
+  const row = node.rows[configurationOf(variables, node.parents, values)];
+  const activations = [row].flat().map((linear) => linearAt(linear, node.inputs, values));
+  if (node.type === 'probit') return [logNormalCdf(activations[0]), logNormalCdf(-activations[0])];
+  if (node.type === 'logit') activations.push(0);
+  const total = logSumExp(activations);
+  return activations.map((activation) => activation - total);
+}
+
+/** The probabilities of a discrete node's states. A deterministic node may never reach its last ones: give `size`. */
+export function conditional(variables: readonly Variable[], node: Node, values: Values, size?: number): Float64Array {
+  switch (node.type) {
+    case 'table': {
+      const width = node.probabilities.length / configurationCount(node.parents.map((parent) => variables[parent]));
+      const start = width * configurationOf(variables, node.parents, values);
+      return node.probabilities.slice(start, start + width);
+    }
+    case 'noisy-max':
+      return noisyMaxRow(node, values);
+    case 'deterministic': {
+      const row = new Float64Array(size ?? 1 + node.outcomes.reduce((a, b) => Math.max(a, b)));
+      row[outcomeOf(node, values)] = 1;
+      return row;
+    }
+    case 'gaussian':
+      throw new InputError('a continuous variable has a density, and no probabilities of states');
+    default:
+      return Float64Array.from(logRow(variables, node, values), Math.exp);
+  }
+}
+
+/** A component without spread is a point mass. Where one is hit, its probability counts in place of any density. */
+function logMixture(
+  row: readonly GaussianComponent[],
+  { inputs }: GaussianNode,
+  values: Values,
+  value: number,
+): number {
+  let mass = 0;
+  const terms = row.map((component) => {
+    const { weight, deviation } = component;
+    const distance = value - linearAt(component, inputs, values);
+    if (deviation > 0) return Math.log(weight / deviation) - LOG_ROOT_TWO_PI - 0.5 * (distance / deviation) ** 2;
+    if (Math.abs(distance) <= 1e-12 * Math.abs(value)) mass += weight;
+    return -Infinity;
+  });
+  return mass > 0 ? Math.log(mass) : logSumExp(terms);
+}
+
+/** The log probability, or the log density, of a node's own `value`. */
+export function logDensity(variables: readonly Variable[], node: Node, values: Values, value: number): number {
+  if (node.type === 'gaussian')
+    return logMixture(node.rows[configurationOf(variables, node.parents, values)], node, values, value);
+  if ('rows' in node) return logRow(variables, node, values)[value];
+  return Math.log(conditional(variables, node, values)[value] ?? 0);
+}
+
+/** The full table of a discrete node without continuous parents. `child` is its variable, or that one's index. */
+export function tableOf(variables: readonly Variable[], node: Node, child: Variable | number): Float64Array {
+  if (node.type === 'table') return node.probabilities;
+  const { name, states } = typeof child === 'number' ? variables[child] : child;
+  if (node.type === 'gaussian' || node.inputs.length > 0)
+    throw new InputError(`${name} has no table: it is continuous, or a parent is`);
+  const scope = node.parents.map((parent) => variables[parent]);
+  const rows = configurationCount(scope);
+  checkLimit(`entries in a full table of ${name}`, rows * states.length, LIMITS.writtenEntries);
+  const local = { ...node, parents: scope.map((_, i) => i) };
+  const table = new Float64Array(rows * states.length);
+  for (let row = 0; row < rows; row++)
+    table.set(conditional(scope, local, configurationStates(scope, row), states.length), row * states.length);
+  return table;
+}
+
+/** A state or a number for every variable. */
+export type Assignment<S extends Schema = Schema> = {
+  readonly [Name in keyof S]: S[Name] | ('true' extends S[Name] ? boolean : never);
+};
+
+/** The log joint probability (or density) of an assignment. For a field it is not normalised: subtract log Z. */
+export function logProbability<S extends Schema>(model: StaticModel<S>, assignment: NoInfer<Assignment<S>>): number {
+  if ('transition' in model) throw new InputError('a dynamic network has no fixed set of variables; unroll it first');
+  const { variables } = model;
+  const findings = resolveEvidence(model, assignment as Evidence);
+  const values = variables.map(({ name }, v) => {
+    const finding = findings.get(v);
+    if (finding?.type === 'state') return finding.state;
+    if (finding?.type === 'value') return finding.value;
+    throw new InputError(`the assignment needs one value for ${name}`);
+  });
+  if (model.kind === 'network')
+    return model.nodes.reduce((sum, node, v) => sum + logDensity(variables, node, values, values[v]), 0);
+  return model.factors.reduce(
+    (sum, factor) => sum + Math.log(factor.values[configurationOf(variables, factor.scope, values)]),
+    model.logScale,
+  );
+}
+
+export function probability<S extends Schema>(model: StaticModel<S>, assignment: NoInfer<Assignment<S>>): number {
+  return Math.exp(logProbability(model, assignment));
+}
