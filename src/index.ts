@@ -1,5 +1,7 @@
 export type { BackendOptions } from './backends/backend.ts';
 export { type Devices, devices } from './backends/open.ts';
+export * from './drawing/index.ts';
+export * from './exact/index.ts';
 export {
   type CaseBatch,
   type Cases,
@@ -11,9 +13,11 @@ export {
   type TableSource,
 } from './formats/cases.ts';
 export * from './formats/index.ts';
+export { textOf } from './formats/text.ts';
 export * from './grid/index.ts';
+export * from './learning/index.ts';
 export { DeviceError, ImpossibleEvidenceError, InputError, NoAnswerError } from './model/errors.ts';
-export type { Evidence, Observation } from './model/evidence.ts';
+export { type Evidence, type Observation, variableNamed } from './model/evidence.ts';
 export * from './model/index.ts';
 export type { Moments } from './model/problem.ts';
 export type { DynamicNetwork, Field, Model, Network, Schema, StaticModel, Variable } from './model/types.ts';

@@ -3,7 +3,7 @@ import { readFile, realpath, rename, rm, stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { getSystemErrorMap } from 'node:util';
-import { InputError } from '../index.ts';
+import { InputError, textOf } from '../index.ts';
 
 type Chunk = string | Uint8Array;
 
@@ -19,6 +19,25 @@ export async function readBytes(path: string): Promise<Uint8Array> {
   } catch (error) {
     throw fileError('read', path, error);
   }
+}
+
+/** A text file, gzipped or not. */
+export async function readText(path: string): Promise<string> {
+  return textOf(await readBytes(path), path);
+}
+
+export function parseJson(text: string, path: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InputError(`${path} is not JSON: ${(error as Error).message}`);
+  }
+}
+
+/** Streams text to a file, or to standard output if there is no path or it is `-`. */
+export async function writeOutput(path: string | undefined, chunks: AsyncIterable<Chunk>): Promise<void> {
+  if (path === undefined || path === '-') await pipeline(chunks, process.stdout, { end: false });
+  else await writeWhole(path, chunks);
 }
 
 /** Writes a file whole or not at all. A pipe or a device is written directly, since it cannot be replaced. */

@@ -27,7 +27,7 @@ export interface Task {
 export async function runTask<T>(job: (task: Task) => Promise<T>): Promise<T> {
   const bar = new SingleBar({ format: '{bar} {percentage}% {note}', clearOnComplete: true, barsize: 30 });
   const interrupt = new AbortController();
-  const abort = (): void => interrupt.abort();
+  const abort = (): void => interrupt.abort(new Error('interrupted'));
   const started = performance.now();
   let shown = false;
   const progress = (fraction: number, note = ''): void => {

@@ -46,6 +46,10 @@ export function variableIndex(model: HasVariables, name: string): number {
   throw new InputError(`no variable ${JSON.stringify(name)}${suggestion(name, names)}`);
 }
 
+export function variableNamed(model: HasVariables, name: string): Variable {
+  return model.variables[variableIndex(model, name)];
+}
+
 /** The index of a state. Letter case counts only where it tells two states apart. */
 export function stateIndex({ name, states }: Variable, state: string): number {
   const index = states.includes(state) ? states.indexOf(state) : looseIndex(state, states);

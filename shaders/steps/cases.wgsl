@@ -1,0 +1,23 @@
+// Evidence that differs between workgroups. `cases` has a row for each case, with a word for each column: a state, a
+// value's bits, or MISSING. A step may be guarded, to run only where its column is observed, or only where it is not.
+
+var<storage, read> cases: array<u32>;
+var<private> firstOfCase: u32;
+
+const MISSING = 0xffffffffu;
+
+fn useCase(firstWord: u32) {
+  firstOfCase = firstWord;
+}
+
+// A guard is 0 for none, else 2 (column + 1), plus 1 for "observed".
+fn passes(guard: u32) -> bool {
+  if guard == 0u {
+    return true;
+  }
+  return (cases[firstOfCase + (guard >> 1u) - 1u] != MISSING) == ((guard & 1u) == 1u);
+}
+
+fn observe(row: u32, variable: u32, column: u32) {
+  setState(variable, cases[firstOfCase + column]);
+}

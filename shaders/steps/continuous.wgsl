@@ -1,0 +1,144 @@
+// Steps on continuous variables. The plan centres and scales each one in float64, so float32 is enough here.
+// A Gaussian's row holds its intercept, its deviation, the log of its peak density, −1, and its coefficients.
+
+var<private> spareNormal: f32;
+var<private> hasSpareNormal: bool;
+// For Gibbs: the Gaussian factors of the variable in hand multiply to exp(−tightness x² / 2 + pull x).
+var<private> tightness: f32;
+var<private> pull: f32;
+var<private> heldState: u32;
+var<private> heldLogWeight: f32;
+
+fn realOf(variable: u32) -> f32 {
+  return bitcast<f32>(stateOf(variable));
+}
+
+fn setReal(variable: u32, value: f32) {
+  setState(variable, bitcast<u32>(value));
+}
+
+// Box and Muller's method, which makes two at a time.
+fn randomNormal() -> f32 {
+  hasSpareNormal = !hasSpareNormal;
+  if !hasSpareNormal {
+    return spareNormal;
+  }
+  let radius = sqrt(max(-2.0 * log(randomUnit()), 0.0));
+  // A GPU's cosine is accurate only from −π to π.
+  let angle = f32(i32(randomBits())) * 1.46291808e-9;
+  spareNormal = select(radius, -radius, angle < 0.0) * cos(abs(angle) - 1.57079633);
+  return radius * cos(angle);
+}
+
+// log Φ(z), with a small relative error in Φ however far out z is. The polynomial is Numerical Recipes' fit to erfc.
+fn logNormalBelow(z: f32) -> f32 {
+  let x = min(abs(z), 1e14) * 0.70710678;
+  let t = 1.0 / (1.0 + 0.5 * x);
+  let high = 0.27886807 + t * (-1.13520398 + t * (1.48851587 + t * (-0.82215223 + t * 0.17087277)));
+  let fit = -1.26551223 + t * (1.00002368 + t * (0.37409196 + t * (0.09678418 + t * (-0.18628806 + t * high))));
+  let tail = log(0.5 * t) - x * x + fit;
+  return select(tail, log(1.0 - exp(max(tail, -100.0))), z > 0.0);
+}
+
+// A standard normal within (low, high), and the log of that interval's probability.
+fn truncatedNormal(low: f32, high: f32) -> vec2f {
+  // Work on the side where Φ is small, and so precise.
+  let flip = low + high > 0.0;
+  let a = select(low, -high, flip);
+  let b = select(high, -low, flip);
+  let logTop = logNormalBelow(b);
+  let gap = clamp(logNormalBelow(a) - logTop, -100.0, 0.0);
+  let u = randomUnit();
+  let wanted = logTop + log(u + (1.0 - u) * exp(gap));
+  // Newton's method on log Φ, from below, in whichever tail is nearer.
+  let upper = wanted > -0.69314718;
+  let goal = select(wanted, max(logComplement(min(wanted, 0.0)), -20.0), upper);
+  var z = -sqrt(-2.0 * goal);
+  for (var i = 0u; i < 5u; i++) {
+    let reached = logNormalBelow(z);
+    let slope = select(exp(min(-0.5 * z * z - 0.91893853 - reached, 50.0)), -z - 1.0 / min(z, -1.0), z < -20.0);
+    z -= (reached - goal) / slope;
+  }
+  z = clamp(select(z, -z, upper), a, b);
+  // Over a narrow interval the difference of two Φ cancels, but the density is nearly flat.
+  let middle = 0.5 * (a + b);
+  let width = b - a;
+  let narrow = width * (1.0 + abs(middle)) < 0.01 && width > 0.0;
+  let flat = log(max(width, 1e-37)) - 0.5 * middle * middle - 0.91893853;
+  z = select(z, a + u * width, narrow);
+  return vec2f(select(z, -z, flip), select(logTop + logComplement(gap), flat, narrow));
+}
+
+// Draws within the interval at `bounds`, and returns the log of its probability.
+fn drawBetween(variable: u32, mean: f32, deviation: f32, bounds: u32) -> f32 {
+  let limits = (vec2f(numberAt(bounds), numberAt(bounds + 1u)) - mean) / deviation;
+  let drawn = truncatedNormal(clamp(limits.x, -1e14, 1e14), clamp(limits.y, -1e14, 1e14));
+  setReal(variable, mean + deviation * drawn.x);
+  return drawn.y;
+}
+
+fn addInput(row: u32, input: u32) {
+  total += numberAt(row) * realOf(input);
+}
+
+fn drawNormal(row: u32, variable: u32) {
+  setReal(variable, takeTotal() + numberAt(row) + numberAt(row + 1u) * randomNormal());
+}
+
+fn drawNormalBetween(row: u32, variable: u32, bounds: u32) {
+  let logMass = drawBetween(variable, takeTotal() + numberAt(row), numberAt(row + 1u), bounds);
+  logWeight += logMass;
+}
+
+fn weighNormal(row: u32, variable: u32) {
+  let z = min(abs(realOf(variable) - takeTotal() - numberAt(row)) / numberAt(row + 1u), 1e15);
+  logWeight += numberAt(row + 2u) - 0.5 * z * z;
+}
+
+fn rejectOutside(row: u32, variable: u32, bounds: u32) {
+  let value = realOf(variable);
+  logWeight += select(LOG_ZERO, 0.0, value >= numberAt(bounds) && value <= numberAt(bounds + 1u));
+}
+
+fn probitScores(row: u32) {
+  let z = takeTotal();
+  scores[0] = logNormalBelow(z);
+  scores[1] = logNormalBelow(-z);
+}
+
+fn countMoments(row: u32, variable: u32, firstSlot: u32) {
+  let value = realOf(variable);
+  tally(firstSlot, weight * value);
+  tally(firstSlot + 1u, weight * value * value);
+}
+
+// A Gibbs move on a continuous variable proposes from the product of its Gaussian factors, and accepts by the rest.
+// Those others have just been weighed at the old value.
+fn beginMove(row: u32, variable: u32) {
+  heldState = stateOf(variable);
+  heldLogWeight = logWeight;
+  logWeight = 0.0;
+  tightness = 0.0;
+  pull = 0.0;
+  setReal(variable, 0.0);
+}
+
+// The moving variable's coefficient in the Gaussian of `child` is at row + offset. In its own, that is the −1.
+fn addPull(row: u32, child: u32, offset: u32) {
+  let deviation = numberAt(row + 1u);
+  let slope = numberAt(row + offset) / deviation;
+  tightness += slope * slope;
+  pull += slope * (realOf(child) - takeTotal() - numberAt(row)) / deviation;
+}
+
+fn propose(row: u32, variable: u32) {
+  setReal(variable, pull / tightness + randomNormal() / sqrt(tightness));
+}
+
+fn proposeBetween(row: u32, variable: u32, bounds: u32) {
+  _ = drawBetween(variable, pull / tightness, 1.0 / sqrt(tightness), bounds);
+}
+
+fn acceptMove(row: u32, variable: u32) {
+  setState(variable, select(heldState, stateOf(variable), log(randomUnit()) < logWeight - heldLogWeight));
+}

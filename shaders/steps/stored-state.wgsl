@@ -1,0 +1,19 @@
+// A chain's variables in a buffer, by group, variable and lane: for models too large for the chip, and for chains
+// that several workgroups update together.
+
+var<storage, read_write> chains: array<u32>;
+var<private> firstState: u32;
+var<private> chainLane: u32;
+
+fn useChains(group: u32, lane: u32) {
+  firstState = group * params.variables * LANES;
+  chainLane = lane;
+}
+
+fn stateOf(variable: u32) -> u32 {
+  return chains[firstState + variable * LANES + chainLane];
+}
+
+fn setState(variable: u32, value: u32) {
+  chains[firstState + variable * LANES + chainLane] = value;
+}

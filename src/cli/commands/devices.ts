@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { devices } from '../../index.ts';
+import { aligned } from '../report.ts';
+import { print, printJson } from '../terminal.ts';
+
+export function addDevices(program: Command): void {
+  program
+    .command('devices')
+    .description('the adapters found, the one that auto takes, and why')
+    .option('--json', 'print the result as JSON')
+    .action(async ({ json }: { json?: boolean }) => {
+      const found = await devices();
+      if (json) return printJson(found);
+      const adapters = found.adapters.map(({ name, software }) => [
+        'gpu',
+        `${name} (${software ? 'software' : 'hardware'})`,
+      ]);
+      const cpu = ['cpu', `WebAssembly SIMD, ${found.cpu.threads} threads`];
+      print([...aligned([...adapters, cpu]), '', `auto takes the ${found.auto}: ${found.reason}`].join('\n'));
+    });
+}

@@ -1,0 +1,136 @@
+import type { Command } from 'commander';
+import {
+  type Evidence,
+  InputError,
+  type Model,
+  type Observation,
+  readUaiEvidence,
+  type Variable,
+  variableNamed,
+} from '../index.ts';
+import { parseJson, readText } from './files.ts';
+import { repeated } from './options.ts';
+
+export interface EvidenceOptions {
+  readonly evidence?: readonly string[];
+  readonly likelihood?: readonly string[];
+  readonly evidenceFile?: string;
+}
+
+export function withEvidenceOptions(command: Command): Command {
+  return command
+    .option(
+      '-e, --evidence <var=value>',
+      'an observation: A=x, A=x,y (either), A!=x, B=1.5, B=1..2, B<2 (repeatable)',
+      repeated,
+    )
+    .option('--likelihood <var=weights>', 'soft evidence, a weight for each state: A=0.8,0.2 (repeatable)', repeated)
+    .option('--evidence-file <file>', 'a JSON object, a UAI .evid file, or for query a CSV with one case a row');
+}
+
+/** Whether an evidence file is a table of cases. */
+export function isTable(path: string): boolean {
+  return !/\.(json|evid)(\.gz)?$/i.test(path);
+}
+
+/** Splits `A=x`. Names and states may hold the operators too, so it takes the first split that names a variable. */
+function split(model: Model, text: string): { variable: Variable; operator: string; value: string } {
+  const splits = [...text.matchAll(/!=|<=?|>=?|=/g)].map(({ index, 0: operator }) => ({
+    name: text.slice(0, index).trim(),
+    operator,
+    value: text.slice(index + operator.length).trim(),
+  }));
+  if (splits.length === 0) throw new InputError(`${JSON.stringify(text)} must have the form VARIABLE=VALUE`);
+  const { name, operator, value } =
+    splits.find((each) => model.variables.some((v) => v.name === each.name)) ?? splits[0];
+  return { variable: variableNamed(model, name), operator, value };
+}
+
+function numberIn(text: string, whole: string): number {
+  if (text.trim() !== '' && !Number.isNaN(Number(text))) return Number(text);
+  throw new InputError(`${JSON.stringify(text)} in ${whole} is not a number`);
+}
+
+function observationOf(model: Model, text: string): [string, Observation] {
+  const { variable, operator, value } = split(model, text);
+  const { name, states } = variable;
+  if (states.length > 0) {
+    const listed = states.includes(value) ? [value] : value.split(',');
+    if (operator === '!=') return [name, { not: listed }];
+    if (operator === '=') return [name, listed.length === 1 ? listed[0] : listed];
+    throw new InputError(`${name} is discrete, so ${JSON.stringify(text)} must use = or !=`);
+  }
+  if (operator === '!=') throw new InputError(`${name} is continuous, so ${JSON.stringify(text)} must use =, < or >`);
+  if (operator !== '=') return [name, { [operator[0] === '<' ? 'high' : 'low']: numberIn(value, text) }];
+  if (!value.includes('..')) return [name, value];
+  const at = value.indexOf('..');
+  const [low, high] = [value.slice(0, at), value.slice(at + 2)].map((end) =>
+    end === '' ? undefined : numberIn(end, text),
+  );
+  return [name, { low, high }];
+}
+
+function likelihoodOf(model: Model, text: string): [string, Observation] {
+  const { variable, value } = split(model, text);
+  const { name, states } = variable;
+  const weights = value.split(',').map((weight) => numberIn(weight, text));
+  if (weights.length !== states.length) {
+    throw new InputError(
+      `the likelihood of ${name} needs ${states.length} weights, for ${states.join(', ')}; it has ${weights.length}`,
+    );
+  }
+  return [name, { likelihood: Object.fromEntries(states.map((state, k) => [state, weights[k]])) }];
+}
+
+/** Two bounds make an interval, and states ruled out add up. Anything else that is given twice is a mistake. */
+function gathered(entries: readonly [string, Observation][]): Evidence {
+  const evidence = new Map<string, Observation>();
+  for (const [name, given] of entries) {
+    const earlier = evidence.get(name);
+    const keys = [earlier, given]
+      .flatMap((each) => (typeof each === 'object' ? Object.keys(each) : ['']))
+      .sort()
+      .join();
+    const both = [earlier, given] as { not: string[] }[];
+    if (earlier === undefined || earlier === given) evidence.set(name, given);
+    else if (keys === 'high,low') evidence.set(name, Object.assign({}, ...both));
+    else if (keys === 'not,not') evidence.set(name, { not: both.flatMap(({ not }) => not) });
+    else throw new InputError(`${name} is given twice`);
+  }
+  return Object.fromEntries(evidence);
+}
+
+/** Arguments such as `A=x`, as evidence. */
+export function parseAssignments(model: Model, texts: readonly string[] = []): Evidence {
+  return gathered(texts.map((text) => observationOf(model, text)));
+}
+
+async function evidenceIn(path: string, model: Model): Promise<Evidence> {
+  if (isTable(path)) throw new InputError(`${path}: only query takes a table of cases; name a .json or .evid file`);
+  const text = await readText(path);
+  if (!/\.json(\.gz)?$/i.test(path)) {
+    const cases = await readUaiEvidence(text, path, model);
+    if (cases.length > 1) throw new InputError(`${path} holds ${cases.length} cases; give one, or put them in a CSV`);
+    return cases[0] ?? {};
+  }
+  const evidence = parseJson(text, path);
+  if (typeof evidence === 'object' && evidence !== null && !Array.isArray(evidence)) return evidence as Evidence;
+  throw new InputError(`${path} must hold one object, such as {"Alarm": "true"}`);
+}
+
+export async function readEvidence(
+  { evidence = [], likelihood = [], evidenceFile }: EvidenceOptions,
+  model: Model,
+): Promise<Evidence> {
+  const stored = evidenceFile === undefined ? {} : await evidenceIn(evidenceFile, model);
+  return gathered([
+    ...(Object.entries(stored) as [string, Observation][]),
+    ...evidence.map((text) => observationOf(model, text)),
+    ...likelihood.map((text) => likelihoodOf(model, text)),
+  ]);
+}
+
+/** Names, each given alone or several with commas between. */
+export function nameList(model: Model, given: readonly string[] = []): string[] {
+  return given.flatMap((text) => (model.variables.some(({ name }) => name === text) ? [text] : text.split(',')));
+}

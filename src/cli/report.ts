@@ -1,0 +1,111 @@
+/** A query's result as a table with bars. */
+import type { JointPosterior, Moments, QueryResult } from '../index.ts';
+import { print, printJson, warn } from './terminal.ts';
+
+const BAR = 24;
+const EIGHTHS = ' ▏▎▍▌▋▊▉';
+const HEIGHTS = ' ▁▂▃▄▅▆▇█';
+
+function bar(probability: number): string {
+  const eighths = Math.round(8 * BAR * probability);
+  return ('█'.repeat(eighths >> 3) + EIGHTHS[eighths & 7]).trimEnd();
+}
+
+/** A value and its error, to the digits that the error leaves meaningful. */
+export function withError(value: number, error: number): [string, string] {
+  if (error === 0) return [value !== 0 && Math.abs(value) < 1e-4 ? value.toExponential(3) : value.toFixed(6), ''];
+  const digits = Math.max(0, Math.min(10, 1 - Math.floor(Math.log10(error))));
+  return [value.toFixed(digits), `± ${error.toFixed(digits)}`];
+}
+
+/** Rows of cells as lines, each column as wide as its widest cell. */
+export function aligned(rows: readonly (readonly string[])[]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);
+  return rows.map((row) =>
+    row
+      .map((cell, i) => cell.padEnd(widths[i]))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+function momentLines(name: string, { mean, variance, standardError, quantiles, histogram }: Moments): string[] {
+  const deviation = Math.sqrt(variance);
+  const digits = deviation > 0 ? Math.max(0, Math.min(20, 3 - Math.floor(Math.log10(deviation)))) : 4;
+  const short = (x: number): string => x.toFixed(digits);
+  const tallest = Math.max(...histogram.mass);
+  const heights = histogram.mass.map((mass) => HEIGHTS[Math.ceil((8 * mass) / tallest - 0.05)]).join('');
+  const levels = Object.entries(quantiles).map(([level, x]) => `${100 * Number(level)}% ${short(x)}`);
+  const centre = standardError > 0 ? withError(mean, standardError).join(' ') : short(mean);
+  const head = `${name}  mean ${centre}  deviation ${short(deviation)}`;
+  return variance === 0
+    ? [head]
+    : [head, `  ${levels.join('  ')}`, `  ${short(histogram.low)} ${heights} ${short(histogram.high)}`];
+}
+
+function jointLines({ variables, rows }: JointPosterior): string[] {
+  const cells = rows.map(({ states, probability, standardError }) => [
+    ...states,
+    ...withError(probability, standardError),
+    bar(probability),
+  ]);
+  return aligned([variables, ...cells]);
+}
+
+export function counted(count: number): string {
+  return Math.round(count).toLocaleString('en');
+}
+
+/** Where a job ran, such as "on the CPU". */
+export function place({ backend, adapter }: Pick<QueryResult, 'backend' | 'adapter'>): string {
+  return backend === 'gpu' ? `on ${adapter}` : 'on the CPU';
+}
+
+function summaryLines(result: QueryResult): string[] {
+  const { method, samples, seconds, seed, logEvidence, logEvidenceError, diagnostics } = result;
+  const { effectiveSampleSize, paretoK, nestedRHat, chains = 0, warmUpSweeps } = diagnostics;
+  const time = `${seconds.toPrecision(2)} s`.replace(/\S+e\S+/, () => seconds.toFixed(0));
+  const lines = [
+    samples === 0
+      ? `${method}, exact, in ${time}`
+      : `${method}: ${counted(samples)} samples in ${time} ${place(result)}, seed ${seed}`,
+  ];
+  if (logEvidence !== null)
+    lines.push(`log evidence ${withError(logEvidence, logEvidenceError ?? 0).join(' ')}`.trimEnd());
+  if (effectiveSampleSize !== undefined) {
+    lines.push(
+      `effective sample size ${counted(effectiveSampleSize)}${paretoK == null ? '' : `, Pareto k ${paretoK.toFixed(2)}`}`,
+    );
+  }
+  if (nestedRHat !== undefined)
+    lines.push(`${counted(chains)} chains, ${warmUpSweeps} sweeps of warm-up, nested R-hat ${nestedRHat.toFixed(4)}`);
+  return diagnostics.converged ? lines : [...lines, 'NOT CONVERGED: do not rely on these numbers'];
+}
+
+export function resultText(result: QueryResult): string {
+  const marginals = Object.entries(result.marginals).flatMap(([name, states]) =>
+    Object.entries(states).map(([state, p], k) => [
+      k === 0 ? name : '',
+      state,
+      ...withError(p, result.standardErrors[name][state]),
+      bar(p),
+    ]),
+  );
+  const moments = Object.entries(result.moments).flatMap(([name, each]) => momentLines(name, each));
+  const sections = [aligned(marginals), moments, result.joint ? jointLines(result.joint) : [], summaryLines(result)];
+  return sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
+/** Prints a result and its warnings, and sets the exit status. */
+export function report(result: QueryResult, json = false): void {
+  if (json) printJson(result);
+  else print(resultText(result));
+  for (const warning of result.warnings) warn(warning);
+  // One shard is only a part of the samples. It is the merged result that must pass.
+  if (!result.diagnostics.converged && !(result.shard && !result.warnings.includes('the run was interrupted')))
+    process.exitCode = 3;
+}

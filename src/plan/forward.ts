@@ -1,0 +1,143 @@
+/** Plans for `forward.wgsl`. The methods differ only in how they draw the variables that bear on the findings. */
+import { indicator } from '../exact/factors.ts';
+import { miniBuckets } from '../exact/mini-buckets.ts';
+import { ImpossibleEvidenceError, InputError } from '../model/errors.ts';
+import { ancestors } from '../model/graph.ts';
+import type { Factor, Network } from '../model/types.ts';
+import type { NodeSteps } from './nodes.ts';
+import { Readout, type Tally } from './readout.ts';
+import { NO_ROW, type Step, type StepProgram, step } from './script.ts';
+import { nodeStepsOf, type Subject } from './subject.ts';
+import { chooseStep, drawStep, logFactor, scoreSteps, weighSteps } from './tables.ts';
+
+/** Steps that draw the relevant variables and leave a log weight. exp(logScale) · weight estimates the evidence. */
+export interface Proposal {
+  readonly nodes: NodeSteps;
+  readonly steps: readonly Step[];
+  readonly logScale: number;
+}
+
+export interface ForwardPlan {
+  readonly program: StepProgram;
+  readonly logScale: number;
+  readonly tallies: readonly Tally[];
+  readonly slots: number;
+  /** The variable in each column of the records, after the first. */
+  readonly recorded: readonly number[];
+}
+
+function weighted(nodes: NodeSteps, steps: readonly Step[], factors: readonly Factor[]): Proposal {
+  const weights = weighSteps(nodes.script, factors);
+  if (weights.logScale === -Infinity) throw new ImpossibleEvidenceError();
+  return { nodes, steps: [...steps, ...weights.steps], logScale: weights.logScale };
+}
+
+function networkOf({ network }: Subject, method: string): Network {
+  if (network) return network;
+  throw new InputError(`${method} needs a Bayesian network; for a Markov field use the method importance or gibbs`);
+}
+
+/** Draws a node, or weighs by it if it is observed. */
+function drawOrWeigh(nodes: NodeSteps, { problem }: Subject, v: number): Step[] {
+  const type = problem.findings.get(v)?.type;
+  if (type === 'state' || type === 'value') return nodes.weigh(v);
+  return type === 'interval' ? nodes.drawBetween(v) : nodes.draw(v);
+}
+
+export function likelihoodWeighting(subject: Subject): Proposal {
+  const network = networkOf(subject, 'likelihood weighting');
+  const nodes = nodeStepsOf(subject, false);
+  const factors: Factor[] = [];
+  const steps = subject.relevant.flatMap((v) => {
+    const finding = subject.problem.findings.get(v);
+    if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
+    if (finding?.type !== 'state' || network.nodes[v].type !== 'table') return drawOrWeigh(nodes, subject, v);
+    factors.push(nodes.factor(v));
+    return [];
+  });
+  return weighted(nodes, steps, factors);
+}
+
+export function rejection(subject: Subject): Proposal {
+  const network = networkOf(subject, 'rejection');
+  const nodes = nodeStepsOf(subject, false);
+  const factors: Factor[] = [];
+  const steps = subject.relevant.flatMap((v) => {
+    const finding = subject.problem.findings.get(v);
+    if (finding?.type === 'value') {
+      const cause = `no sample hits the exact value given for ${network.variables[v].name}`;
+      throw new InputError(`rejection cannot work: ${cause}. Give an interval, or use likelihood-weighting`);
+    }
+    if (finding?.type === 'state') factors.push(indicator(v, nodes.script.sizes[v], [finding.state]));
+    if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
+    const check = finding?.type === 'interval' ? [step('rejectOutside', NO_ROW, v, nodes.bounds(v))] : [];
+    return [...nodes.draw(v), ...check];
+  });
+  return weighted(nodes, steps, factors);
+}
+
+/** Draws the discrete variables from weighted mini-buckets, and then any continuous ones from their own nodes. */
+export function miniBucketProposal(subject: Subject, cap: number): Proposal {
+  const nodes = nodeStepsOf(subject, true);
+  const { script } = nodes;
+  const { buckets, logScale } = miniBuckets(subject.reduced(), cap);
+  if (logScale === -Infinity) throw new ImpossibleEvidenceError();
+  const discrete = buckets.flatMap(({ variable, tables }) =>
+    tables.length === 1
+      ? [drawStep(script, variable, tables[0].scope.slice(0, -1), tables[0].values)]
+      : [...scoreSteps(script, variable, tables.map(logFactor)), chooseStep(script, variable, true)],
+  );
+  const hybrid = subject.hybrid.flatMap((v) => (script.sizes[v] > 0 ? nodes.weigh(v) : drawOrWeigh(nodes, subject, v)));
+  return { nodes, steps: [...discrete, ...hybrid], logScale };
+}
+
+function recordSteps(variables: readonly number[], keep: Step): Step[] {
+  return variables.length === 0 ? [] : [keep, ...variables.map((v, i) => step('record', NO_ROW, v, i + 1))];
+}
+
+/** Tallies the targets. Barren variables are drawn only now, so a sample with no weight does not pay for them. */
+export function tallyPlan(subject: Subject, { nodes, steps, logScale }: Proposal): ForwardPlan {
+  const readout = new Readout(nodes.script, subject.problem, 1);
+  const tally = [
+    ...subject.relevant.flatMap((v) => readout.count(v)),
+    ...subject.barren.flatMap((v) => [...nodes.draw(v), ...readout.count(v)]),
+    ...readout.countJoint(),
+    ...recordSteps(readout.recorded, step('keepByWeight', NO_ROW)),
+  ];
+  const { tallies, slots, recorded } = readout;
+  return { program: nodes.script.finish({ weigh: [steps], tally: [tally] }), logScale, tallies, slots, recorded };
+}
+
+/** Records whole samples, for blocks of one sample a lane. */
+export function recordPlan(
+  subject: Subject,
+  { nodes, steps, logScale }: Proposal,
+  recorded: readonly number[],
+): ForwardPlan {
+  const weigh = [
+    ...steps,
+    ...subject.barren.flatMap((v) => nodes.draw(v)),
+    ...recordSteps(recorded, step('keepAll', NO_ROW)),
+  ];
+  return { program: nodes.script.finish({ weigh: [weigh], tally: [[]] }), logScale, tallies: [], slots: 1, recorded };
+}
+
+/** For cases that each observe some of the `columns`. A workgroup reads its own case, so all run in one dispatch. */
+export function casesPlan(subject: Subject, columns: readonly number[]): ForwardPlan {
+  const network = networkOf(subject, 'likelihood weighting');
+  const nodes = nodeStepsOf(subject, false);
+  const columnOf = new Map(columns.map((v, column) => [v, column]));
+  const isRelevant = ancestors(network, columns);
+  const guarded = (steps: Step[], guard: number): Step[] => steps.map((each) => ({ ...each, guard }));
+  const weigh = subject.barren
+    .filter((v) => isRelevant[v])
+    .flatMap((v) => {
+      const column = columnOf.get(v);
+      if (column === undefined) return nodes.draw(v);
+      const observed = [step('observe', NO_ROW, v, column), ...nodes.weigh(v)];
+      return [...guarded(nodes.draw(v), 2 * column + 2), ...guarded(observed, 2 * column + 3)];
+    });
+  const relevant = subject.barren.filter((v) => isRelevant[v]);
+  const barren = subject.barren.filter((v) => !isRelevant[v]);
+  return tallyPlan({ ...subject, relevant, barren }, { nodes, steps: weigh, logScale: 0 });
+}

@@ -1,0 +1,155 @@
+/** Likelihood weighting of many cases at once: one plan, one kernel, and the blocks of many cases in a dispatch. */
+import { possibleStates } from '../exact/reduce.ts';
+import type { Problem } from '../model/problem.ts';
+import { casesPlan, type ForwardPlan } from '../plan/forward.ts';
+import { type Subject, subjectOf } from '../plan/subject.ts';
+import type { Ledger } from '../statistics/ledger.ts';
+import { type Block, BlockRunner, planCost, STREAMS } from './blocks.ts';
+import { ledgerOf, sketchedOf } from './entries.ts';
+import { Pool } from './pool.ts';
+import { type Names, namesOf, type Outcome } from './result.ts';
+import type { Station } from './run.ts';
+import type { Settings } from './sampler.ts';
+import { LANES } from './step-kernel.ts';
+import { judge, sampledOutcome, type Verdict } from './verdict.ts';
+
+const MISSING = 0xffffffff;
+/** A case's samples come in rounds of at least this many blocks, whose spread gives its errors. */
+const BLOCKS_PER_ROUND = 20;
+const FIRST_ROUND = 2 ** 14;
+const MOST_BLOCK_WORK = 2 ** 22;
+/** The work of one dispatch, which is some tens of milliseconds. */
+const DISPATCH_WORK = { cpu: 1e8, gpu: 2e9 };
+
+export interface Case {
+  /** Its row's number, on which its random numbers depend. */
+  readonly number: number;
+  /** Its own findings, on `columns` only, and its targets. */
+  readonly problem: Problem;
+}
+
+interface Pending extends Case {
+  readonly index: number;
+  readonly pool: Pool;
+  readonly ledger: Ledger;
+  readonly names: Names;
+  blocks: number;
+  wanted: number;
+  verdict?: Verdict;
+}
+
+export class CaseWeighting {
+  private readonly subject: Subject;
+  private readonly plan: ForwardPlan;
+  private readonly ledger: Ledger;
+  private readonly entryOf: ReadonlyMap<number, number>;
+  private runner?: BlockRunner;
+
+  /** @param shared the model with no findings, and every target that some case has */
+  constructor(
+    shared: Problem,
+    private readonly columns: readonly number[],
+    private readonly settings: Settings,
+    private readonly station: Station,
+  ) {
+    this.subject = subjectOf(shared, undefined, columns);
+    this.plan = casesPlan(this.subject, columns);
+    this.ledger = ledgerOf(this.subject, this.plan, possibleStates(shared));
+    this.entryOf = new Map(shared.targets.map((v, i) => [v, i]));
+  }
+
+  /** An outcome for each case; none where no sample had any weight. */
+  async solve(cases: readonly Case[], signal?: AbortSignal): Promise<(Outcome | undefined)[]> {
+    const { tolerance, samples, timeLimit } = this.settings;
+    const first = tolerance > 0 ? Math.min(FIRST_ROUND, samples) : samples;
+    const all = cases.map((each, index) => this.pending(each, index, Math.min(first, 2 ** 24)));
+    const words = this.caseWords(cases);
+    let spent = 0;
+    for (let open = all; open.length > 0; ) {
+      const started = performance.now();
+      await this.runBlocks(
+        open.flatMap((each) => this.roundOf(each)),
+        all,
+        words,
+        signal,
+      );
+      spent += (performance.now() - started) / 1000 / open.length;
+      open = open.filter((each) => {
+        const drawn = each.pool.sums.samples;
+        each.verdict = judge(each.names, each.ledger, each.pool.harvest(), tolerance);
+        each.wanted = Math.min(samples - drawn, Math.ceil(drawn / 2), 2 ** 24);
+        return each.wanted > 0 && spent < timeLimit && !(tolerance > 0 && each.verdict?.diagnostics.converged);
+      });
+    }
+    return all.map(({ names, ledger, verdict }) => verdict && sampledOutcome(names, ledger, verdict));
+  }
+
+  private pending(given: Case, index: number, wanted: number): Pending {
+    const { problem } = given;
+    const entries = problem.targets.map((v) => {
+      const entry = this.ledger.entries[this.entryOf.get(v) as number];
+      const finding = problem.findings.get(v);
+      if (finding?.type === 'value') return { possible: [], centre: finding.value, scale: 1 };
+      if (finding?.type !== 'state') return entry;
+      return { ...entry, slot: undefined, possible: entry.possible.map((_, k) => Number(k === finding.state)) };
+    });
+    const ledger = { entries: entries.concat(this.ledger.entries.slice(this.entryOf.size)), slots: this.ledger.slots };
+    const pool = new Pool(this.plan, ledger, sketchedOf({ ...this.subject, problem }, ledger));
+    return { ...given, index, pool, ledger, names: namesOf(problem), blocks: 0, wanted };
+  }
+
+  private caseWords(cases: readonly Case[]): Uint32Array {
+    const { columns } = this;
+    const { centres, scales } = this.subject.frame;
+    const words = new Uint32Array(cases.length * columns.length).fill(MISSING);
+    const floats = new Float32Array(words.buffer);
+    cases.forEach(({ problem }, i) => {
+      columns.forEach((v, column) => {
+        const finding = problem.findings.get(v);
+        if (finding?.type === 'state') words[i * columns.length + column] = finding.state;
+        if (finding?.type === 'value') floats[i * columns.length + column] = (finding.value - centres[v]) / scales[v];
+      });
+    });
+    return words;
+  }
+
+  private roundOf(each: Pending): (Block & { index: number })[] {
+    const { wanted, index } = each;
+    const size = LANES * Math.ceil(Math.min(wanted / BLOCKS_PER_ROUND, MOST_BLOCK_WORK / planCost(this.plan)) / LANES);
+    return Array.from({ length: Math.ceil(wanted / size) }, (_, i) => ({
+      number: each.blocks++,
+      samples: Math.min(size, wanted - i * size),
+      caseNumber: each.number,
+      caseWord: index * this.columns.length,
+      index,
+    }));
+  }
+
+  private async runBlocks(
+    blocks: (Block & { index: number })[],
+    all: readonly Pending[],
+    words: Uint32Array,
+    signal?: AbortSignal,
+  ) {
+    const { station, plan, settings } = this;
+    const attach = async (backend: Awaited<ReturnType<Station['open']>>): Promise<void> => {
+      this.runner = new BlockRunner(backend, plan, settings.seed, STREAMS.samples, settings.kernel);
+    };
+    const cost = planCost(plan);
+    const seconds = 1e-9 * cost * blocks.reduce((sum, { samples }) => sum + samples, 0);
+    // A table that fills one batch is likely to go on.
+    const work = all.length > 100 ? 20 * seconds : seconds;
+    if (!this.runner) await attach(await station.open(work));
+    for (let next = 0; next < blocks.length; ) {
+      signal?.throwIfAborted();
+      await station.surviving(async () => {
+        const runner = this.runner as BlockRunner;
+        const count = Math.min(runner.mostBlocks, Math.ceil(DISPATCH_WORK[station.kind] / cost / blocks[next].samples));
+        const batch = blocks.slice(next, next + count);
+        const results = await runner.run(batch, work, words);
+        for (const [i, { index }] of batch.entries()) all[index].pool.add(runner, results, i);
+        next += batch.length;
+      }, attach);
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import { type CaseBatch, type Cases, caseFindings } from '../formats/cases.ts';
+import { InputError, NoAnswerError } from '../model/errors.ts';
+import type { Findings, Problem } from '../model/problem.ts';
+import type { Model, Schema } from '../model/types.ts';
+import { CaseWeighting } from './case-blocks.ts';
+import { problemOf, type Question, type RunOptions, settingsOf } from './options.ts';
+import { answer, lastEstimate } from './query.ts';
+import type { QueryResult } from './result.ts';
+import { Station } from './run.ts';
+import { noWeight } from './verdict.ts';
+
+/** The answer to one row of a table, or why it has none. */
+export interface CaseResult<S extends Schema = Schema> {
+  readonly line: number;
+  /** The row's cells in the table's `extraColumns`. */
+  readonly extras: readonly string[];
+  /** For each of the model's variables, its observed state's index or its value; NaN if it is unobserved. */
+  readonly observed: Float64Array;
+  readonly result?: QueryResult<S>;
+  /** An `InputError` for a bad row, a `NoAnswerError` for evidence that is impossible. */
+  readonly error?: Error;
+}
+
+/** How many cases are sampled together, or answered one by one before they are handed over. */
+const CASES_TOGETHER = 256;
+const HOLD_MS = 200;
+
+function isPoint(findings: Findings, v: number): boolean {
+  const type = findings.get(v)?.type;
+  return type === 'state' || type === 'value';
+}
+
+function rowOf(shared: Problem, defaultTargets: boolean, cases: Cases, batch: CaseBatch, row: number) {
+  const findings = new Map([...shared.findings, ...caseFindings(cases, batch, row)]);
+  const observed = new Float64Array(shared.model.variables.length).fill(Number.NaN);
+  for (const [v, finding] of findings) {
+    if (finding.type === 'state' || finding.type === 'value')
+      observed[v] = finding.type === 'state' ? finding.state : finding.value;
+  }
+  const targets = defaultTargets ? shared.targets.filter((v) => !isPoint(findings, v)) : shared.targets;
+  const message = batch.errors.get(row);
+  const error = message === undefined ? undefined : new InputError(message);
+  return {
+    problem: { ...shared, findings, targets },
+    known: { line: batch.lines[row], extras: batch.extras[row], observed, error },
+  };
+}
+
+/**
+ * Answers each row of a table from `readCases`, in order and in constant memory. The options, their evidence included,
+ * hold for every row. A row that fails is reported, and the others go on.
+ */
+export async function* queryCases<S extends Schema>(
+  model: Model<S>,
+  cases: Cases,
+  options: Question<NoInfer<S>> & Omit<RunOptions, 'shard'> = {},
+): AsyncGenerator<CaseResult<S>[]> {
+  const station = new Station(options);
+  try {
+    const shared = problemOf(model, options as Question);
+    const settings = settingsOf(options);
+    const { seed } = settings;
+    const twice = cases.observed.find((v) => shared.findings.has(v));
+    if (twice !== undefined)
+      throw new InputError(`${model.variables[twice].name} is both a column of ${cases.name} and given as evidence`);
+    const given = [...shared.findings.keys()];
+    const together = options.method === 'likelihood-weighting' && given.every((v) => isPoint(shared.findings, v));
+    const weighting =
+      together &&
+      new CaseWeighting({ ...shared, findings: new Map() }, [...cases.observed, ...given], settings, station);
+    const failure = (line: number, { message }: Error): Error => new NoAnswerError(`${cases.name}:${line}: ${message}`);
+
+    for await (const batch of cases.batches) {
+      for (let first = 0; first < batch.lines.length; first += CASES_TOGETHER) {
+        const rows = batch.lines
+          .slice(first, first + CASES_TOGETHER)
+          .map((_, i) => rowOf(shared, !options.targets?.length, cases, batch, first + i));
+        let since = performance.now();
+        const good = rows
+          .filter(({ known }) => !known.error)
+          .map(({ problem, known }) => ({ problem, number: known.line }));
+        const outcomes = weighting ? (await weighting.solve(good, options.signal)).reverse() : undefined;
+        const seconds = (performance.now() - since) / 1000 / good.length;
+        let results: CaseResult[] = [];
+        for (const { problem, known } of rows) {
+          options.signal?.throwIfAborted();
+          try {
+            const outcome = known.error ? undefined : outcomes?.pop();
+            const ran = {
+              method: 'likelihood-weighting',
+              seed,
+              backend: station.kind,
+              adapter: station.adapter,
+              seconds,
+            };
+            if (known.error) results.push(known);
+            else if (!outcomes)
+              results.push({ ...known, result: await lastEstimate(answer(problem, { ...options, seed }, false)) });
+            else if (outcome)
+              results.push({
+                ...known,
+                result: { ...ran, ...outcome, warnings: [...outcome.warnings, ...station.warnings] },
+              });
+            else throw noWeight();
+          } catch (error) {
+            if (!(error instanceof NoAnswerError)) throw error;
+            results.push({ ...known, error: failure(known.line, error) });
+          }
+          if (outcomes || performance.now() - since < HOLD_MS) continue;
+          yield results as CaseResult<S>[];
+          [results, since] = [[], performance.now()];
+        }
+        if (results.length > 0) yield results as CaseResult<S>[];
+      }
+    }
+  } finally {
+    station.close();
+    await cases.close();
+  }
+}

@@ -1,0 +1,62 @@
+import { possibleStates } from '../exact/reduce.ts';
+import { exactCost } from '../exact/solve.ts';
+import { NoAnswerError } from '../model/errors.ts';
+import type { Problem } from '../model/problem.ts';
+import { isContinuous } from '../model/types.ts';
+import { likelihoodWeighting, rejection, tallyPlan } from '../plan/forward.ts';
+import { subjectOf } from '../plan/subject.ts';
+import { ForwardSampler } from './forward.ts';
+import { GibbsSampler } from './gibbs.ts';
+import { bestProposal, type Candidate, distantCentres, EXACT_UNIT, type Search } from './proposals.ts';
+import type { Sampler, SamplerMethod } from './sampler.ts';
+
+/** An exact answer that costs less than this, in nanoseconds, is not worth weighing against sampling. */
+const CHEAP = 3e8;
+/** `auto` turns to Gibbs when the best proposal would take longer than this many time limits, or this many seconds. */
+const HOPELESS = 2;
+const HOPELESS_SECONDS = 120;
+
+export type Tools = Omit<Search, 'subject' | 'possible'>;
+
+async function searchOf(problem: Problem, tools: Tools): Promise<Search> {
+  const search = { ...tools, subject: subjectOf(problem), possible: possibleStates(problem) };
+  const continuous = problem.findings.size > 0 && problem.targets.some((v) => isContinuous(problem.model.variables[v]));
+  const centres = continuous ? await distantCentres(search) : undefined;
+  return centres?.size ? { ...search, subject: subjectOf(problem, centres) } : search;
+}
+
+function importance({ subject, possible, settings }: Search, { plan, cap }: Candidate): Sampler {
+  return new ForwardSampler('importance', subject, plan, possible, settings, { proposalCap: cap });
+}
+
+function plain({ subject, possible, settings }: Search, method: 'rejection' | 'likelihood-weighting'): Sampler {
+  const proposal = method === 'rejection' ? rejection(subject) : likelihoodWeighting(subject);
+  return new ForwardSampler(method, subject, tallyPlan(subject, proposal), possible, settings);
+}
+
+export async function samplerFor(problem: Problem, method: SamplerMethod, tools: Tools): Promise<Sampler> {
+  const search = await searchOf(problem, tools);
+  if (method === 'gibbs') return new GibbsSampler(search.subject, search.possible, search.settings);
+  return method === 'importance' ? importance(search, await bestProposal(search)) : plain(search, method);
+}
+
+/** The cheapest way to an answer: a sampler, or nothing when that is an exact method. Shards always sample. */
+export async function chooseSampler(problem: Problem, tools: Tools, sharded: boolean): Promise<Sampler | undefined> {
+  const { timeLimit } = tools.settings;
+  const exact = sharded ? Infinity : EXACT_UNIT * exactCost(problem);
+  if (exact <= CHEAP) return undefined;
+  const search = await searchOf(problem, tools);
+  const { subject } = search;
+  if (subject.network && problem.findings.size === 0) return plain(search, 'likelihood-weighting');
+  try {
+    subject.reduced();
+  } catch (error) {
+    // A sum over many parents can have too many values to be written as factors.
+    if (error?.constructor === NoAnswerError) return plain(search, 'likelihood-weighting');
+    throw error;
+  }
+  const best = await bestProposal(search, exact);
+  if (exact <= best.cost && exact <= 1e9 * timeLimit) return undefined;
+  const hopeless = best.cost > 1e9 * Math.min(HOPELESS * timeLimit, HOPELESS_SECONDS);
+  return hopeless ? new GibbsSampler(subject, search.possible, search.settings) : importance(search, best);
+}

@@ -1,0 +1,7 @@
+export { type CaseResult, queryCases } from './cases.ts';
+export { EXPLAIN_METHODS, type ExplainOptions, type ExplainResult, explain } from './explain.ts';
+export { METHODS, type Method, type Question, type RunOptions } from './options.ts';
+export { estimates, type Progress, type QueryOptions, query } from './query.ts';
+export type { Diagnostics, JointPosterior, QueryResult } from './result.ts';
+export { SAMPLE_METHODS, type SampleBatch, type SampleOptions, sample } from './sample.ts';
+export { merge } from './shards.ts';

@@ -1,0 +1,117 @@
+/** The one run loop: it sizes batches, decides when to stop, and survives a device that fails. */
+import type { Backend, BackendOptions } from '../backends/backend.ts';
+import { openBackend } from '../backends/open.ts';
+import { DeviceError } from '../model/errors.ts';
+import type { Sampler, Settings } from './sampler.ts';
+import type { Verdict } from './verdict.ts';
+
+/** A batch should take about this long: short enough for a desktop's GPU and for Ctrl-C, long enough to be cheap. */
+const BATCH_SECONDS = 0.04;
+/** The tolerance is tested at these counts of samples, which do not depend on timing. */
+const FIRST_CHECK = 2 ** 14;
+const CHECK_GROWTH = 1.2;
+const MOST_FAILURES = 3;
+
+/** The backend of a run, which may be replaced by the CPU on the way. */
+export class Station {
+  readonly warnings: string[] = [];
+  private current?: Backend;
+
+  constructor(private options: BackendOptions) {}
+
+  get kind(): Backend['kind'] {
+    return this.current?.kind ?? 'cpu';
+  }
+
+  get adapter(): string | null {
+    return this.current?.adapter ?? null;
+  }
+
+  /** @param work the seconds that the job would take one CPU core */
+  async open(work: number): Promise<Backend> {
+    const next = await openBackend(this.options, work);
+    this.close();
+    this.current = next;
+    return next;
+  }
+
+  /** Runs `job`. If the device fails under it, `recover` is called with the CPU, and `job` is run again. */
+  async surviving(job: () => Promise<void>, recover: (backend: Backend) => Promise<void>): Promise<void> {
+    for (let failed = false; ; failed = true) {
+      try {
+        if (failed) await recover(await this.open(0));
+        return await job();
+      } catch (error) {
+        if (!(error instanceof DeviceError) || !this.current || this.warnings.length >= MOST_FAILURES) throw error;
+        this.warnings.push(`${error.message}; the run went on with the CPU`);
+        this.options = { ...this.options, backend: 'cpu' };
+      }
+    }
+  }
+
+  close(): void {
+    this.current?.close();
+  }
+}
+
+export interface Moment {
+  /** Why the run is over, once it is. */
+  readonly stop?: 'samples' | 'tolerance' | 'time' | 'signal';
+  /** How much of the run is done, as far as can be told. */
+  readonly fraction: number;
+}
+
+export interface Course {
+  readonly settings: Settings;
+  readonly signal?: AbortSignal;
+  elapsed(): number;
+  /** The sampler's present state, judged. */
+  judge(): Verdict | undefined;
+}
+
+/** The seconds that a run might take one CPU core. */
+export function expectedWork({ cost }: Sampler, { samples, tolerance, timeLimit, shard }: Settings): number {
+  const wanted = Math.min(samples / shard.count, tolerance > 0 ? 1 / tolerance ** 2 : Infinity);
+  return Math.min(1e-9 * cost * wanted, timeLimit);
+}
+
+/** Yields after every batch. When it has yielded a moment with `stop`, nothing is under way. */
+export async function* drive(sampler: Sampler, station: Station, course: Course): AsyncGenerator<Moment> {
+  const { settings, signal, elapsed } = course;
+  const { timeLimit, tolerance } = settings;
+  const share = settings.samples / settings.shard.count;
+  const attach = (backend: Backend): Promise<void> => sampler.attach(backend);
+  const first = await station.open(expectedWork(sampler, settings));
+  await station.surviving(async () => (station.warnings.length === 0 ? attach(first) : undefined), attach);
+
+  let batch = Math.max(1, Math.min(FIRST_CHECK, 1e7 / sampler.cost));
+  let check = tolerance > 0 ? FIRST_CHECK : Infinity;
+  /** The samples that the tolerance seems to need. */
+  let needed = Infinity;
+  let secondsLeft = 0;
+  let stop: Moment['stop'];
+  const step = async (): Promise<void> => {
+    const [before, started] = [sampler.drawn, elapsed()];
+    await sampler.advance(Math.max(1, Math.min(batch, check - before)), secondsLeft);
+    const rate = (sampler.drawn - before) / Math.max(1e-4, elapsed() - started);
+    batch = Math.max(1, Math.min(4 * batch, rate * Math.min(BATCH_SECONDS, (timeLimit - elapsed()) / 2)));
+    // The first batches are too small to fill a device, so their rate says little.
+    const remaining = (Math.min(share, needed) - sampler.drawn) / Math.max(rate, 1e9 / sampler.cost);
+    secondsLeft = Math.min(remaining, timeLimit - elapsed(), Number.isFinite(share) ? Infinity : 20 * elapsed());
+    stop = sampler.finished ? 'samples' : signal?.aborted ? 'signal' : elapsed() >= timeLimit ? 'time' : undefined;
+    if (stop || sampler.drawn >= check) await sampler.settle();
+    if (stop || sampler.drawn < check) return;
+    const verdict = course.judge();
+    if (verdict?.diagnostics.converged) stop = 'tolerance';
+    needed = verdict ? sampler.drawn * Math.max(1.5, (verdict.largestError / tolerance) ** 2) : Infinity;
+    check = sampler.drawn * CHECK_GROWTH;
+  };
+  while (!stop) {
+    await station.surviving(step, (backend) => {
+      batch = 1;
+      return attach(backend);
+    });
+    const fraction = stop ? 1 : Math.max(sampler.drawn / Math.min(share, needed), elapsed() / timeLimit);
+    yield { stop, fraction: Math.min(1, fraction) };
+  }
+}
