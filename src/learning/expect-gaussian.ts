@@ -3,12 +3,14 @@
  * and the mixtures' components, which are enumerated, each such term is a residual that is linear in the unknowns,
  * and the sum of the squared residuals gives their precision matrix. In a series it is banded.
  */
+
 import type { GaussianComponent, GaussianNode } from '../model/types.ts';
 import { type Envelope, entryAt, envelope, factorise, invert, solve } from './cholesky.ts';
-import { type Expect, filled, normaliseLogs, type Step } from './expectation.ts';
+import { type Expect, filled, type Step } from './expectation.ts';
 import { addMoments, componentLogDensity, leastDeviation } from './fit-gaussian.ts';
 import { linearAt } from './linear.ts';
 import type { Piece, Shape } from './pieces.ts';
+import { normaliseLogs } from './tally.ts';
 import { configurationOf, type Unit } from './units.ts';
 
 const MOST_CONFIGURATIONS = 4096;

@@ -3,12 +3,14 @@
  * network with their observed parents as constants, and the kernels draw from it. The weights are worked out here,
  * under each step's parameters, so that one set of draws serves several steps.
  */
+
 import type { BackendOptions } from '../backends/backend.ts';
 import { assembleNetwork } from '../model/assemble.ts';
 import type { Network, Node, Variable } from '../model/types.ts';
 import { type SampleBatch, sample } from '../samplers/sample.ts';
-import { filled, normaliseLogs, type Step } from './expectation.ts';
+import { filled, type Step } from './expectation.ts';
 import type { Piece, Term } from './pieces.ts';
+import { normaliseLogs } from './tally.ts';
 import type { Member } from './units.ts';
 
 /** The draws of one piece. */

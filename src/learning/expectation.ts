@@ -26,16 +26,3 @@ export function filled(
   for (let h = 0; h < holes.length; h++) whole[holes[h]] = unknowns[from + scope[h]];
   return whole;
 }
-
-/** Turns log weights into shares that sum to one, and returns the log of their total. */
-export function normaliseLogs(logs: Float64Array): number {
-  const top = logs.reduce((most, log) => Math.max(most, log), -Infinity);
-  if (top === -Infinity) return top;
-  let total = 0;
-  for (let i = 0; i < logs.length; i++) {
-    logs[i] = Math.exp(logs[i] - top);
-    total += logs[i];
-  }
-  for (let i = 0; i < logs.length; i++) logs[i] /= total;
-  return top + Math.log(total);
-}

@@ -17,7 +17,7 @@ import {
   typicalInputs,
   unstandardised,
 } from './linear.ts';
-import { addPoint, type Estimator, eachPoint, emptyTally, type Tally } from './tally.ts';
+import { addPoint, type Estimator, eachPoint, emptyTally, normaliseLogs, type Tally } from './tally.ts';
 import { childOf, configurationOf, type Unit } from './units.ts';
 
 type Row = readonly GaussianComponent[];
@@ -71,18 +71,8 @@ export function addMoments(
 
 /** Leaves each component's share of a case in `shares`, and returns the log density. */
 function shareOut(unit: Unit<GaussianNode>, row: Row, values: readonly number[], shares: Float64Array): number {
-  let top = -Infinity;
-  for (let c = 0; c < row.length; c++) {
-    shares[c] = componentLogDensity(unit, row[c], values);
-    top = Math.max(top, shares[c]);
-  }
-  let total = 0;
-  for (let c = 0; c < row.length; c++) {
-    shares[c] = Math.exp(shares[c] - top);
-    total += shares[c];
-  }
-  for (let c = 0; c < row.length; c++) shares[c] /= total;
-  return top + Math.log(total);
+  for (let c = 0; c < row.length; c++) shares[c] = componentLogDensity(unit, row[c], values);
+  return normaliseLogs(shares);
 }
 
 /** The best component for one block of sums. Too few cases to show a spread leave `current` as it is. */

@@ -75,3 +75,17 @@ export function normaliseRows(counts: Float64Array, width: number, otherwise: Fl
   }
   return rows;
 }
+
+/** Turns log weights into shares that sum to one, and returns the log of their total. */
+export function normaliseLogs(logs: Float64Array): number {
+  let top = -Infinity;
+  for (let i = 0; i < logs.length; i++) top = Math.max(top, logs[i]);
+  if (top === -Infinity) return top;
+  let total = 0;
+  for (let i = 0; i < logs.length; i++) {
+    logs[i] = Math.exp(logs[i] - top);
+    total += logs[i];
+  }
+  for (let i = 0; i < logs.length; i++) logs[i] /= total;
+  return top + Math.log(total);
+}
