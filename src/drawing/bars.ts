@@ -110,7 +110,7 @@ export function drawMoments({ mean, variance, histogram }: Moments, box: Box): s
   const range = tooltip(`from ${short(histogram.low)} to ${short(histogram.high)}`);
   return (
     element('g', { class: 'histogram' }, range + bars) +
-    caption(`${short(mean)}, sd ${short(Math.sqrt(variance))}`, box)
+    caption(`mean ${short(mean)}, sd ${short(Math.sqrt(variance))}`, box)
   );
 }
 

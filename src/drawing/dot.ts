@@ -1,7 +1,7 @@
 import { resolveEvidence } from '../model/evidence.ts';
 import { outlineOf } from '../model/outline.ts';
 import type { Model } from '../model/types.ts';
-import type { Picture } from './svg.ts';
+import type { Annotations } from './svg.ts';
 
 /** Graphviz reads backslash escapes and HTML entities in a label. */
 function quoted(text: string): string {
@@ -12,7 +12,7 @@ function quoted(text: string): string {
 }
 
 /** The model's graph in Graphviz's DOT language, with the observed variables filled. */
-export function drawDot(model: Model, { evidence }: Pick<Picture, 'evidence'> = {}): string {
+export function drawDot(model: Model, { evidence }: Pick<Annotations, 'evidence'> = {}): string {
   const findings = resolveEvidence(model, evidence);
   const { variables, directed, edges } = outlineOf(model);
   const style = (v: number): string => {

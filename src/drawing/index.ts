@@ -1,3 +1,3 @@
 export { drawDot } from './dot.ts';
 export { type Layout, layoutModel } from './layout.ts';
-export { drawSvg, type Picture } from './svg.ts';
+export { type Annotations, drawSvg } from './svg.ts';

@@ -1,3 +1,4 @@
+import { parentsFirst } from '../model/assemble.ts';
 import { InputError } from '../model/errors.ts';
 import { type Outline, outlineOf } from '../model/outline.ts';
 import type { Model, Variable } from '../model/types.ts';
@@ -34,6 +35,8 @@ export const MOST_ROWS = 10;
 
 const MOST_VARIABLES = 1500;
 const MOST_EDGES = 3000;
+/** Routing costs far more than linear time in the layers that edges cross. Beyond this many, the longest go straight. */
+const MOST_CROSSED = 8000;
 const LONGEST_NAME = 28;
 const LONGEST_STATE = 16;
 
@@ -56,11 +59,41 @@ function boxSize({ name, states }: Variable, bars: boolean): { width: number; he
   const title = textWidth(nameLabel(name), 13) + 3 * PADDING;
   if (!bars) return { width: Math.max(44, title), height: TITLE_HEIGHT + PADDING };
   if (states.length === 0 || states.length > MOST_ROWS) {
-    return { width: Math.max(160, title), height: TITLE_HEIGHT + COLUMNS_HEIGHT + ROW_HEIGHT + 2 * PADDING };
+    return { width: Math.max(184, title), height: TITLE_HEIGHT + COLUMNS_HEIGHT + ROW_HEIGHT + 2 * PADDING };
   }
   const labels = Math.max(...states.map((state) => textWidth(stateLabel(state), 11)));
   const width = Math.max(title, labels + BAR_WIDTH + NUMBER_WIDTH + 3 * PADDING);
   return { width, height: TITLE_HEIGHT + states.length * ROW_HEIGHT + PADDING };
+}
+
+/** The edges that are routed round the boxes: the shortest, as far as the budget goes. */
+function routedEdges({ variables, edges }: Outline): Set<number> {
+  const parents = variables.map((): number[] => []);
+  for (const [from, to] of edges) parents[to].push(from);
+  const layers = variables.map(() => 0);
+  const order = parentsFirst(variables, parents);
+  for (const v of order) layers[v] = Math.max(0, ...parents[v].map((parent) => layers[parent] + 1));
+  // Each variable then sinks to just above its highest child.
+  const lowest = variables.map(() => Infinity);
+  for (const v of order.toReversed()) {
+    if (lowest[v] < Infinity) layers[v] = lowest[v];
+    for (const parent of parents[v]) lowest[parent] = Math.min(lowest[parent], layers[v] - 1);
+  }
+  const spans = edges.map(([from, to]) => layers[to] - layers[from] - 1);
+  const routed = new Set<number>();
+  let crossed = 0;
+  for (const i of [...edges.keys()].sort((a, b) => spans[a] - spans[b])) {
+    crossed += spans[i];
+    if (crossed <= MOST_CROSSED) routed.add(i);
+  }
+  return routed;
+}
+
+function straightRoute(from: Box, to: Box): Point[] {
+  return [
+    { x: from.x + from.width / 2, y: from.y + from.height },
+    { x: to.x + to.width / 2, y: to.y },
+  ];
 }
 
 async function arrange(model: Model, bars: boolean): Promise<Layout> {
@@ -83,13 +116,16 @@ async function arrange(model: Model, bars: boolean): Promise<Layout> {
     ranker: edges.length > 400 ? 'tight-tree' : 'network-simplex',
   });
   for (const [v, variable] of variables.entries()) graph.setNode(`${v}`, boxSize(variable, bars));
-  for (const [from, to] of edges) graph.setEdge(`${from}`, `${to}`, {});
+  const routed = routedEdges(outline);
+  for (const [i, [from, to]] of edges.entries()) if (routed.has(i)) graph.setEdge(`${from}`, `${to}`, {});
   layout(graph);
   const boxes = variables.map((_, v): Box => {
     const { x, y, width, height } = graph.node(`${v}`);
     return { x: x - width / 2, y: y - height / 2, width, height };
   });
-  const routes = edges.map(([from, to]): Point[] => graph.edge(`${from}`, `${to}`).points);
+  const routes = edges.map(([from, to], i): Point[] =>
+    routed.has(i) ? graph.edge(`${from}`, `${to}`).points : straightRoute(boxes[from], boxes[to]),
+  );
   const { width, height } = graph.graph();
   return { outline, width, height, boxes, routes };
 }

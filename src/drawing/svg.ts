@@ -8,7 +8,7 @@ import { element, rounded, text, tooltip } from './markup.ts';
 type ByName<T> = Readonly<Record<string, T | undefined>>;
 
 /** What to show in the nodes. The result of a query has this shape. */
-export interface Picture {
+export interface Annotations {
   readonly marginals?: ByName<ByName<number>>;
   readonly standardErrors?: ByName<ByName<number>>;
   readonly moments?: ByName<Moments>;
@@ -43,17 +43,17 @@ function own<T>(record: ByName<T> | undefined, name: string): T | undefined {
   return record && Object.hasOwn(record, name) ? record[name] : undefined;
 }
 
-function posterior(variable: Variable, finding: Finding | undefined, picture: Picture, box: Box): string {
+function posterior(variable: Variable, finding: Finding | undefined, annotations: Annotations, box: Box): string {
   const { name, states } = variable;
   if (isContinuous(variable)) {
     if (finding?.type === 'value') return drawValue(finding.value, box);
-    const moments = own(picture.moments, name);
+    const moments = own(annotations.moments, name);
     return moments ? drawMoments(moments, box) : drawValue(undefined, box);
   }
   const estimates = states.map((state, i) => ({
     state,
-    probability: finding?.type === 'state' ? Number(finding.state === i) : own(own(picture.marginals, name), state),
-    error: own(own(picture.standardErrors, name), state) ?? 0,
+    probability: finding?.type === 'state' ? Number(finding.state === i) : own(own(annotations.marginals, name), state),
+    error: own(own(annotations.standardErrors, name), state) ?? 0,
   }));
   return drawStates(estimates, box);
 }
@@ -77,9 +77,9 @@ function drawEdge(route: readonly Point[], directed: boolean): string {
 }
 
 /** The model's graph as an SVG document. With marginals or moments, each node holds its posterior. */
-export async function drawSvg(model: Model, picture: Picture = {}): Promise<string> {
-  const findings = resolveEvidence(model, picture.evidence);
-  const bars = picture.marginals !== undefined || picture.moments !== undefined;
+export async function drawSvg(model: Model, annotations: Annotations = {}): Promise<string> {
+  const findings = resolveEvidence(model, annotations.evidence);
+  const bars = annotations.marginals !== undefined || annotations.moments !== undefined;
   const { outline, width, height, boxes, routes } = await layoutModel(model, { bars });
   const nodes = outline.variables.map((variable, v) => {
     const box = boxes[v];
@@ -87,7 +87,7 @@ export async function drawSvg(model: Model, picture: Picture = {}): Promise<stri
       tooltip(variable.name),
       element('rect', { class: 'frame', width: box.width, height: box.height, rx: PADDING }),
       text('name', box.width / 2, TITLE_HEIGHT - (bars ? 7 : 4), nameLabel(variable.name)),
-      bars ? posterior(variable, findings.get(v), picture, box) : '',
+      bars ? posterior(variable, findings.get(v), annotations, box) : '',
     ];
     const transform = `translate(${rounded(box.x)} ${rounded(box.y)})`;
     if (v >= model.variables.length) return element('g', { class: 'node past', transform }, parts.join(''));

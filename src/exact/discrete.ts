@@ -3,8 +3,9 @@ import { ancestors } from '../model/graph.ts';
 import type { Findings } from '../model/problem.ts';
 import type { Network, StaticModel } from '../model/types.ts';
 import { variablesInOrder } from './factor-graph.ts';
-import { modelPass, type Pass, PLANNING_COST, type Scopes, tailoredPass } from './passes.ts';
-import { junctionTree, singleClique } from './tree.ts';
+import { forcesWidth } from './lower-bound.ts';
+import { modelPass, type Pass, PLANNING_COST, REFUSED, type Scopes, tailoredPass } from './passes.ts';
+import { junctionTree, singleClique, WIDEST_CLIQUE } from './tree.ts';
 
 export type ExactMethod = 'enumeration' | 'elimination' | 'junction-tree';
 
@@ -24,11 +25,21 @@ export interface DiscretePlan extends Pass {
 /** A junction tree this cheap is used without looking for something better. */
 const CHEAP = 3e8;
 /** At most this many variables are planned for in estimating the cost of elimination. */
-const MOST_PLANNED = 2e4;
+const MOST_PLANNED = 1e4;
+/** Compact nodes with this many parents in all are decomposed only if the graph leaves some hope. */
+const MANY_LINKS = 5000;
 
 function passFor({ model, findings }: Question, scopes: Scopes, build = junctionTree): Pass {
   const marked = model.kind === 'network' ? ancestors(model, [...findings.keys(), ...scopes.flat()]) : undefined;
-  return tailoredPass(model, findings, variablesInOrder(model, marked), scopes, build);
+  const kept = variablesInOrder(model, marked);
+  if (model.kind === 'network') {
+    const links = kept.reduce(
+      (sum, v) => sum + (model.nodes[v].type === 'table' ? 0 : model.nodes[v].parents.length),
+      0,
+    );
+    if (links > MANY_LINKS && forcesWidth(model, findings, kept, WIDEST_CLIQUE)) return REFUSED;
+  }
+  return tailoredPass(model, findings, kept, scopes, build);
 }
 
 /**

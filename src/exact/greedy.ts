@@ -29,7 +29,7 @@ export interface GreedyOrder {
 }
 
 /** A binary heap of variables by score, in which a variable's score can change. */
-function scoreHeap(count: number) {
+export function scoreHeap(count: number) {
   const heap = new Int32Array(count);
   const place = new Int32Array(count).fill(-1);
   const scores = new Float64Array(count);

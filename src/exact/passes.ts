@@ -35,6 +35,13 @@ export function tooLarge(): NoAnswerError {
   return new NoAnswerError('the problem is too large for this exact method; use --method importance or --method gibbs');
 }
 
+export const REFUSED: Pass = {
+  cost: Infinity,
+  run() {
+    throw tooLarge();
+  },
+};
+
 /** The factors of the kept variables over only the states that arc consistency leaves, followed by `scopes`. */
 export function narrowed(model: StaticModel, findings: Findings, kept: readonly number[], scopes: Scopes) {
   const graph = factorise(model, findings, kept);
@@ -60,11 +67,10 @@ export function tailoredPass(
 ): Pass {
   const { graph, domains, structure, potentials } = narrowed(model, findings, kept, scopes);
   const tree = build(structure);
-  const fits = tree.cost < Infinity && scopes.every((scope) => tableSize(scope, graph.sizes) <= MOST_STORED / 4);
+  if (tree.cost === Infinity || scopes.some((scope) => tableSize(scope, graph.sizes) > MOST_STORED / 4)) return REFUSED;
   return {
-    cost: fits ? tree.cost : Infinity,
+    cost: tree.cost,
     run(logWeights) {
-      if (!fits) throw tooLarge();
       const weights = logWeights.map((values, i) => restrict({ scope: scopes[i], values }, graph.sizes, domains));
       const slots = potentials().concat(weights.map(({ values }) => potentialOfLogs(values)));
       const wanted = scopes.map((_, i) => graph.factors.length + i);

@@ -24,7 +24,8 @@ export interface Tree {
 
 /** 2.4 GB of float64. Only messages are stored, never cliques. */
 export const MOST_STORED = 3e8;
-const MOST_CLIQUE = 2 ** 33;
+/** A clique has at most as many entries as one of this many binary variables. */
+export const WIDEST_CLIQUE = 33;
 /** The fixed cost of using one table in one clique, in multiply-adds. */
 const TABLE_OVERHEAD = 100;
 /** Members are gathered only in cliques of at least this size, into cliques that are this many times smaller. */
@@ -93,7 +94,7 @@ function finish(structure: Structure, root: Clique, ranks: Int32Array): Tree {
   let inFlight = 0;
   for (let clique = pending.pop(); clique; clique = pending.pop()) {
     const size = tableSize(clique.scope, sizes);
-    if (size > MOST_CLIQUE) return { structure, cliques: [], cost: Infinity };
+    if (size > 2 ** WIDEST_CLIQUE) return { structure, cliques: [], cost: Infinity };
     gather(clique, structure, ranks);
     cliques.push(clique);
     let messages = 0;

@@ -6,7 +6,7 @@ import { eliminationCliques, eliminationOrder, frontOrder } from './ordering.ts'
 /** The greedy search stops at cliques of this many variables. */
 const WIDEST_SEARCHED = 100;
 /** Once an order's cliques hold this many variables in all, the rest of the graph is counted as one clique. */
-const MOST_LISTED = 1e8;
+const MOST_LISTED = 3e7;
 
 /** The width of an order, or `bound` if it is no better. */
 function widthOf(structure: Structure, order: readonly number[], bound: number): number {

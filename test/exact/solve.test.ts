@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import { forcesWidth } from '../../src/exact/lower-bound.ts';
 import { exactCost, familyPosteriors, solveExact } from '../../src/exact/solve.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
 import { intervene } from '../../src/model/transform.ts';
 import { randomField, randomFindings, randomNetwork } from '../random-models.ts';
 import { bruteForce, distance } from './brute-force.ts';
-import { binaryNetwork, everything, gridField, noisyOr, observed, table } from './models.ts';
+import { binaryNetwork, diagnosisProblem, everything, gridField, noisyOr, observed, table } from './models.ts';
 
 const methods = ['exact', 'enumeration', 'elimination', 'junction-tree'] as const;
 
@@ -119,4 +120,12 @@ test('an intervention moves the children and leaves the parents', () => {
       [0.3, 1, 0.6],
     ),
   ).toBeLessThan(1e-14);
+});
+
+test('thousands of unobserved findings force a wide tree, and the diseases alone are exact', () => {
+  const problem = diagnosisProblem(8);
+  const { model, findings } = problem;
+  expect(forcesWidth(model, findings, model.order, 33)).toBe(true);
+  expect(forcesWidth(model, findings, model.order.slice(0, 710), 1)).toBe(false);
+  expect(exactCost({ ...problem, targets: model.order.slice(0, 600) })).toBeLessThan(1e7);
 });
