@@ -7,7 +7,8 @@ fn shade(row: u32, site: u32) -> u32 {
   let word = state[at];
   var value = f32(word >> 9u) / 16384.0;
   if (params.view == INPUT) {
-    value = select(select(0.0, 128.0, params.opponent == 1u && params.mask > 255u), f32(word & 255u), (word & 256u) == 0u);
+    let black = select(0.0, 128.0, params.opponent == 1u && params.mask > 255u);
+    value = select(black, f32(word & 255u), (word & 256u) == 0u);
   }
   if (params.view >= ESTIMATE && params.averaged > 0u) {
     value = f32(sums[at]) / f32(params.averaged);

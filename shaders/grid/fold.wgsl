@@ -1,4 +1,5 @@
-// Adds up the partial counts of `count` workgroups, three planes of LANES words each, into one for each of this dispatch.
+// Adds up the partial counts of `count` workgroups, three planes of LANES words each, into one for each of this
+// dispatch.
 
 struct Params { count: u32, offset: u32 }
 

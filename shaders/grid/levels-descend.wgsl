@@ -1,5 +1,6 @@
 // Half a sweep of iterated conditional modes: each site takes the best of all 256 levels, found in closed form.
-// Under truncation, the neighbours that still pull at the best level are a run of the sorted four, so each run is tried.
+// Under truncation, the neighbours that still pull at the best level are a run of the sorted four, so each run is
+// tried.
 
 // Puts a neighbour that is off the picture last in the order.
 const FAR = 1000.0;

@@ -1,5 +1,6 @@
 // Half a sweep of a Potts grid, E = Σ cost(pixel, label) + β Σ [label ≠ label′]. A site's word is its label.
-// `costs` and `counts` have a plane for each label. A temperature of 0 takes the best label; any other, a heat-bath draw.
+// `costs` and `counts` have a plane for each label. A temperature of 0 takes the best label; any other, a heat-bath
+// draw.
 
 struct Params {
   width: u32, height: u32, stride: u32, top: u32, rows: u32, rowsAbove: u32, colour: u32,

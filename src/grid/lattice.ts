@@ -12,7 +12,8 @@ export interface Band {
 
 /**
  * How a grid lies on the device. The site (x, y) has colour (x + y) % 2 and is number x >> 1 of its row. Each colour of
- * each band has its own buffer, made of planes of (rows + 2) × stride words; row y of the grid is row y − top + 1 there.
+ * each band has its own buffer, made of planes of (rows + 2) × stride words; row y of the grid is row y − top + 1
+ * there.
  */
 export interface Lattice {
   readonly width: number;
@@ -38,7 +39,8 @@ export interface Place extends Band {
 const BAND_WORDS = 2 ** 25;
 
 /**
- * Opens a backend for sweeps over so many words. Threads meet after every half-sweep, which a small grid does not repay.
+ * Opens a backend for sweeps over so many words. Threads meet after every half-sweep, which a small grid does not
+ * repay.
  * @param work about how many seconds the job would take on one CPU core
  */
 export function openForGrid(options: BackendOptions, words: number, work?: number): Promise<Backend> {
@@ -94,7 +96,9 @@ export function compileWalk(
   return backend.compile({ shaders, lanes, constants: { STRIP: strip, ...constants } });
 }
 
-/** A dispatch that walks one place of a board. A band reads its neighbours' rows where they lie, so there are no seams. */
+/**
+ * A dispatch that walks one place of a board. A band reads its neighbours' rows where they lie, so there are no seams.
+ */
 export function walk(
   lattice: Lattice,
   board: Board,

@@ -18,7 +18,9 @@ export function toOpponent(raster: Raster): Raster {
   return { ...raster, data };
 }
 
-/** Turns `restored` back, in place. Only its change from `noisy` is converted, so rounding on the way in costs nothing. */
+/**
+ * Turns `restored` back, in place. Only its change from `noisy` is converted, so rounding on the way in costs nothing.
+ */
 export function fromOpponent(restored: Raster, noisy: Raster, original: Raster): Raster {
   const { data, channels } = restored;
   const rgb = new Uint8ClampedArray(data.buffer, data.byteOffset, data.length);

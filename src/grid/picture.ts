@@ -139,7 +139,9 @@ export function thresholded(raster: Raster, threshold?: number): TwoTone {
   return { tones, threshold: threshold ?? bestThreshold(tones), palette: [0, WHITE] };
 }
 
-/** A picture like `original`, with its alpha, in the palette's dark colour where `tones` is 0 and else in its light one. */
+/**
+ * A picture like `original`, with its alpha, in the palette's dark colour where `tones` is 0 and else in its light one.
+ */
 export function painted(original: Raster, tones: Uint8Array, palette: TwoTone['palette']): Raster {
   const { channels } = original;
   const data = new Uint8Array(original.data);

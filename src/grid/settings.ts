@@ -6,7 +6,9 @@ import type { GridModel } from './run.ts';
 import { GRID_METHODS, type GridMethod, MAX_SWEEPS } from './stepper.ts';
 
 export interface MethodOptions {
-  /** `gibbs` (the default) averages samples, `anneal` seeks the lowest energy, and `icm` descends to a local minimum. */
+  /**
+   * `gibbs` (the default) averages samples, `anneal` seeks the lowest energy, and `icm` descends to a local minimum.
+   */
   readonly method?: GridMethod;
   /** For `gibbs` and `anneal`. The default depends on the size of the grid. */
   readonly sweeps?: number;
@@ -22,7 +24,9 @@ export interface DenoiseSettings extends MethodOptions {
   readonly eta?: number;
   /** Grey and colour: E = Σ (x − y)² + λ Σ min(|x − x′|^power, truncate). */
   readonly lambda?: number;
-  /** λ for two colour differences; `lambda` is then for brightness. Given alone, `lambda` is for red, green and blue. */
+  /**
+   * λ for two colour differences; `lambda` is then for brightness. Given alone, `lambda` is for red, green and blue.
+   */
   readonly chroma?: number;
   readonly power?: 1 | 2;
   readonly truncate?: number | null;
@@ -90,9 +94,11 @@ export function checkSettings(settings: DenoiseSetup, binary: boolean): void {
   checkInteger('the threshold', settings.threshold, 1, 255);
   const misplaced = (binary ? GREY_NAMES : BINARY_NAMES).find((name) => settings[name] !== undefined);
   if (misplaced === undefined) return;
+  if (binary) throw new InputError(`${misplaced} is for grey and colour images, and this one is taken as binary`);
+  const rival = GREY_NAMES.find((name) => settings[name] !== undefined);
   throw new InputError(
-    binary
-      ? `${misplaced} is for grey and colour images, and cannot go with the options for binary ones`
-      : `${misplaced} is for binary images; to treat this one as black and white, give the option binary and none of ${GREY_NAMES.join(', ')}`,
+    rival === undefined
+      ? `${misplaced} is for binary images, and this one is taken as grey or colour; the option "binary" makes it black and white`
+      : `${misplaced} is for binary images and ${rival} for grey and colour ones; give only one kind`,
   );
 }

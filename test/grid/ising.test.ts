@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { openBackend } from '../../src/backends/open.ts';
 import { ising, openIsing } from '../../src/grid/index.ts';
 import { Series } from '../../src/grid/series.ts';
+import { Spins } from '../../src/grid/spins.ts';
 import { backends } from '../backends.ts';
 import { enumerate, generator } from './truth.ts';
 
@@ -41,6 +43,18 @@ describe.each(backends)('ising on the %s', (backend) => {
     await run.close();
     expect(energy).toBeCloseTo(torusEnergy(spins, size, 0.1) / size ** 2, 10);
     expect(magnetisation).toBeCloseTo(mean(spins), 10);
+  });
+
+  it('wraps round a lattice that is cut into bands', async () => {
+    const device = await openBackend({ backend });
+    const sweeps = [0, 1, 2].map((index) => ({ index, temperature: 3, averaged: 0 }));
+    const shape = { width: 100, height: 100, periodic: true, counterBits: 1 };
+    const small = { ...device, bufferWords: 34 * (backend === 'cpu' ? 8 : 32) };
+    const [whole, cut] = [device, small].map((each) => new Spins(each, shape, 1));
+    const counts = (spins) => spins.sweep(sweeps, { h: 0, beta: 1, eta: 0 }, device.buffer(64), () => true);
+    expect(cut.lattice.bands).toHaveLength(4);
+    expect(await counts(cut)).toEqual(await counts(whole));
+    device.close();
   });
 
   it('follows a change of temperature, and starts again', async () => {
