@@ -36,12 +36,12 @@ function parse(text: string, fileName: string): unknown {
     return JSON.parse(text);
   } catch (error) {
     const { message } = error as SyntaxError;
-    const position = /position (\d+)/.exec(message)?.[1];
-    const place = position ? placeOf(text, fileName, Number(position)) : fileName;
-    return fail(
-      place,
-      `not valid JSON: ${message.replace(/ in JSON at position.*| is not valid JSON/s, '').replace(/\s+/g, ' ')}`,
-    );
+    // V8 gives either a position, or an excerpt that starts ten characters before the fault.
+    const excerpt = /, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON/s.exec(message)?.[1];
+    const position = excerpt ? text.indexOf(excerpt) + 10 : Number(/position (\d+)/.exec(message)?.[1]);
+    const at = /end of (JSON|data)/.test(message) ? text.length : position;
+    const cause = message.replace(/( in JSON at position|, (\.\.\.)?").*/s, '');
+    return fail(at >= 0 ? placeOf(text, fileName, at) : fileName, `not valid JSON: ${cause}`);
   }
 }
 
