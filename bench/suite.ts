@@ -46,3 +46,10 @@ export async function bestSeconds(runs: number, job: () => unknown): Promise<num
 export function runCommand(...args: string[]): string {
   return execFileSync(process.execPath, ['dist/cli.js', ...args], { encoding: 'utf8', maxBuffer: 2 ** 30 });
 }
+
+/** Runs the built command, and returns the most memory that its process held. */
+export function peakMegabytes(...args: string[]): number {
+  const hook = `data:text/javascript,process.on('exit', () => console.log('\\n' + process.resourceUsage().maxRSS))`;
+  const output = execFileSync(process.execPath, ['--import', hook, 'dist/cli.js', ...args], { encoding: 'utf8' });
+  return Number(output.trim().split('\n').at(-1)) / 1024;
+}

@@ -7,6 +7,8 @@ export const corpus = process.env.ERGODIC_CORPUS ?? '../shared/corpus';
 /** Tests and benchmarks that read the corpus are skipped without it. */
 export const hasCorpus = existsSync(corpus);
 
+if (!hasCorpus && process.env.ERGODIC_REQUIRE_CORPUS) throw new Error(`the tests need the corpus at ${corpus}`);
+
 /** The path of a corpus file, which may be stored gzipped. */
 export function corpusPath(name: string): string {
   const path = join(corpus, name);

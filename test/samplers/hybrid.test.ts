@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { example, network, query } from '../../src/index.ts';
 import { expectAgreement } from '../agreement.ts';
 import { backends } from '../backends.ts';
+import { diagnosis } from '../diagnosis.ts';
 
 const WEIGHTED = ['likelihood-weighting', 'importance', 'gibbs'];
 const ALL = ['rejection', ...WEIGHTED];
@@ -129,3 +130,15 @@ describe.each(backends)('hybrid networks on the %s', (backend) => {
     }
   });
 });
+
+test.each(['auto', 'importance'])(
+  '%s agrees with Quickscore on a noisy-OR network with many causes',
+  async (method) => {
+    const { model, evidence, posteriors } = diagnosis(200, 300, 60, 6, 30);
+    const { marginals, standardErrors } = await query(model, { evidence, method, seed: 1, tolerance: 0.004 });
+    const gaps = posteriors.map(
+      (p, d) => Math.abs(marginals[`D${d}`].true - p) / (standardErrors[`D${d}`].true + 1e-7),
+    );
+    expect(Math.max(...gaps)).toBeLessThan(5);
+  },
+);

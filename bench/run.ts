@@ -1,0 +1,68 @@
+/** usage: npm run bench -- [SUITE...] [--backend cpu|gpu] [--record] */
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
+import { basename, dirname } from 'node:path';
+import { parseArgs } from 'node:util';
+import { devices } from '../src/index.ts';
+import { corpus, hasCorpus } from '../test/corpus.ts';
+import { cellsOf, chartOf, type Run, tablesOf } from './report.ts';
+import type { Figure, Suite } from './suite.ts';
+
+/** It takes a quarter of an hour, so it runs only when it is named. */
+const ON_REQUEST = ['honesty'];
+const NEED_NO_CORPUS = ['ising', 'scaling', 'temporal'];
+const MANUAL = 'docs/performance.md';
+
+const suites = new Map(
+  Object.entries(import.meta.glob<{ suite: Suite }>('./suites/*.ts')).map(([path, load]) => [
+    basename(path, '.ts'),
+    load,
+  ]),
+);
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { backend: { type: 'string' }, record: { type: 'boolean' } },
+});
+const { adapters, auto } = await devices();
+const machines = {
+  cpu: `${cpus()[0].model.trim()}, ${availableParallelism()} cores, Node ${process.versions.node}`,
+  gpu: `${adapters[0]?.name}${adapters[0]?.software ? ' (a software adapter, which says nothing about a GPU)' : ''}`,
+};
+const backends = (['cpu', 'gpu'] as const).filter((each) => each === (values.backend ?? auto));
+const names = positionals.length > 0 ? positionals : [...suites.keys()].filter((name) => !ON_REQUEST.includes(name));
+if (backends.length === 0 || names.some((name) => !suites.has(name))) {
+  console.error(`usage: npm run bench -- [${[...suites.keys()].join('|')}]... [--backend cpu|gpu] [--record]`);
+  process.exit(2);
+}
+
+/** Replaces the last run of the same suite and backend. With --record, the manual follows. */
+function store(run: Run): void {
+  const path = values.record ? 'bench/results.json' : 'out/bench.json';
+  const others: Run[] = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : [];
+  const keyOf = ({ suite, backend }: Run): string => `${suite} ${backend}`;
+  const runs = [...others.filter((other) => keyOf(other) !== keyOf(run)), run].sort((a, b) =>
+    keyOf(a).localeCompare(keyOf(b)),
+  );
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, `${JSON.stringify(runs, null, 2)}\n`);
+  if (!values.record) return;
+  const [prose] = readFileSync(MANUAL, 'utf8').split(/^### /m);
+  writeFileSync(MANUAL, prose + tablesOf(runs));
+  writeFileSync('docs/images/speed-ups.svg', chartOf(runs));
+}
+
+const [backend] = backends;
+for (const name of names) {
+  if (!hasCorpus && !NEED_NO_CORPUS.includes(name)) {
+    console.log(`${name}: skipped, since there is no corpus at ${corpus} (set ERGODIC_CORPUS)`);
+    continue;
+  }
+  console.log(`${name}, on ${machines[backend]}`);
+  const figures: Figure[] = [];
+  const { suite } = await (suites.get(name) as () => Promise<{ suite: Suite }>)();
+  for await (const figure of suite(backend)) {
+    figures.push(figure);
+    console.log(`  ${cellsOf(figure).filter(Boolean).join('  |  ')}`);
+  }
+  store({ suite: name, backend, machine: machines[backend], figures });
+}

@@ -1,0 +1,61 @@
+import { spawn } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { CLI, finished, scratchFolder } from '../command.ts';
+
+const pages = [
+  'README.md',
+  ...readdirSync('docs')
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
+const scratch = scratchFolder();
+
+/** A folder like a user's: the examples at hand, and the package installed. */
+function userFolder(page) {
+  const folder = join(scratch, page);
+  mkdirSync(join(folder, 'node_modules'), { recursive: true });
+  symlinkSync(resolve('.'), join(folder, 'node_modules/ergodic'));
+  cpSync('examples', join(folder, 'examples'), { recursive: true });
+  writeFileSync(join(folder, 'package.json'), '{"type": "module"}');
+  return folder;
+}
+
+/** The arguments of a process for each `js` block, and for each line of an `sh` block that calls the command. */
+function snippetsOf(text) {
+  const asCommand = (line) => ['bash', '-c', `set -eo pipefail; ergodic() { "$NODE" "$CLI" "$@"; }; ${line}`];
+  return [...text.matchAll(/^```(js|sh)\n(.*?)^```/gms)].flatMap(([, language, code]) =>
+    language === 'js'
+      ? [[process.execPath, '--input-type=module', '-e', code]]
+      : code
+          .replaceAll('\\\n', '')
+          .split('\n')
+          .filter((line) => /^(?!npm).*\bergodic /.test(line))
+          .map(asCommand),
+  );
+}
+
+describe.each(pages)('%s', (page) => {
+  const text = readFileSync(page, 'utf8');
+  const snippets = snippetsOf(text);
+
+  test.skipIf(snippets.length === 0)('its snippets run', async () => {
+    const options = {
+      cwd: userFolder(page),
+      env: { ...process.env, NODE: process.execPath, CLI },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    };
+    for (const [command, ...args] of snippets) {
+      const { status, stderr } = await finished(spawn(command, args, options));
+      expect(status, `${args.at(-1)}\n${stderr}`).toBe(0);
+    }
+  });
+
+  test('its links lead somewhere', () => {
+    const targets = [...text.matchAll(/\]\((?!https?:|#)([^)#\s]+)[^)]*\)/g)].map(([, target]) =>
+      join(dirname(page), target),
+    );
+    expect(targets.filter((target) => !existsSync(target))).toEqual([]);
+  });
+});

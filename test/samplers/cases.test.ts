@@ -1,0 +1,69 @@
+import { describe, expect, test } from 'vitest';
+import { example, explain, query, queryCases, readCases } from '../../src/index.ts';
+import { evidenceOf, expectAgreement } from '../agreement.ts';
+import { backends } from '../backends.ts';
+import { randomField, randomFindings, randomNetwork, seededRandom } from '../random-models.ts';
+
+async function answers(model, csv, options) {
+  const rows = [];
+  for await (const batch of queryCases(model, await readCases(model, csv), options)) rows.push(...batch);
+  return rows;
+}
+
+describe.each(backends)('cases weighted together on the %s', (backend) => {
+  const options = { method: 'likelihood-weighting', backend, samples: 10_000, seed: 1 };
+
+  test.each(['table', 'model'])(
+    'rows with different cells missing agree with enumeration (%s kernel)',
+    async (kernel) => {
+      const model = randomNetwork(3, { variables: 8, maxStates: 3, zeros: 0, compact: false });
+      const random = seededRandom(1);
+      const columns = model.variables.slice(0, 3);
+      const cells = Array.from({ length: 20 }, () =>
+        columns.map(({ states }) => states[Math.floor(random() * (states.length + 1))]),
+      );
+      const csv = [['id', ...columns.map(({ name }) => name)], ...cells.map((row, i) => [i, ...row])].join('\n');
+      const rows = await answers(model, csv, { ...options, kernel });
+      expect(rows.map(({ extras }) => Number(extras[0]))).toEqual([...cells.keys()]);
+      for (const [i, { result }] of rows.entries()) {
+        const evidence = Object.fromEntries(columns.map(({ name }, j) => [name, cells[i][j]]));
+        const truth = await query(model, { evidence, method: 'enumeration' });
+        expect(Object.keys(result.marginals)).toEqual(Object.keys(truth.marginals));
+        // The errors come from 20 blocks, so the bound is Student's.
+        expectAgreement(result, truth, 7);
+      }
+    },
+  );
+
+  test('measurements and an impossible row', async () => {
+    const [measured] = await answers(example('harvest'), 'Cost\n5.5\n', {
+      ...options,
+      targets: ['Subsidy', 'Harvest'],
+    });
+    expectAgreement(
+      measured.result,
+      await query(example('harvest'), { evidence: { Cost: 5.5 }, targets: ['Subsidy', 'Harvest'] }),
+    );
+    const rows = await answers(
+      example('sprinkler'),
+      'Rain,Sprinkler,WetGrass\nfalse,false,true\n,true,true\n',
+      options,
+    );
+    expect(rows[0].error.message).toMatch(/:2: no sample had any weight/);
+    expect(rows[1].result.marginals.Rain.true).toBeCloseTo(0.32, 1);
+  });
+});
+
+test.each([1, 2, 3])('annealing finds the most probable assignment that max-product finds (%d)', async (seed) => {
+  for (const model of [
+    randomNetwork(seed, { variables: 14, zeros: 0, compact: false }),
+    randomField(seed, { variables: 14, zeros: 0 }),
+  ]) {
+    const evidence = evidenceOf(model, randomFindings(seed, model, 3, 0.3));
+    const exact = await explain(model, { evidence, method: 'exact' });
+    expect((await explain(model, { evidence, method: 'anneal', seed })).logProbability).toBeCloseTo(
+      exact.logProbability,
+      9,
+    );
+  }
+});

@@ -1,0 +1,106 @@
+import { spawn } from 'node:child_process';
+import { pathToFileURL } from 'node:url';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { platform } from '#platform';
+import { Heap } from '../../src/backends/cpu/heap.ts';
+import { openBackend } from '../../src/backends/open.ts';
+import { DeviceError, estimates, example, query } from '../../src/index.ts';
+import { hasAdapter } from '../backends.ts';
+import { finished } from '../command.ts';
+
+const model = example('sprinkler');
+const options = { evidence: { Sprinkler: 'true', WetGrass: 'true' }, method: 'likelihood-weighting', seed: 1 };
+
+function expectRight({ marginals, standardErrors }) {
+  expect(Math.abs(marginals.Rain.true - 0.32038835)).toBeLessThan(4 * standardErrors.Rain.true + 1e-7);
+}
+
+afterEach(() => vi.restoreAllMocks());
+
+describe.skipIf(!hasAdapter)('on a GPU', () => {
+  test.each(['likelihood-weighting', 'gibbs'])('%s finishes on the CPU when the device is lost', async (method) => {
+    const held = await openBackend({ backend: 'gpu' });
+    const onProgress = () => held.device.destroy();
+    const result = await query(model, { ...options, method, backend: 'gpu', samples: 3e6, onProgress });
+    held.close();
+    expect(result).toMatchObject({
+      backend: 'cpu',
+      samples: 3e6,
+      warnings: [expect.stringMatching(/went on with the CPU/)],
+    });
+    expectRight(result);
+  });
+
+  test('a failed allocation is an error, never a buffer of zeros', async () => {
+    const backend = await openBackend({ backend: 'gpu' });
+    expect(() => backend.buffer(backend.bufferWords + 1)).toThrow(DeviceError);
+    const buffer = backend.buffer(4);
+    buffer.gpu.destroy();
+    await expect(backend.read(buffer)).rejects.toThrow(DeviceError);
+    backend.close();
+  });
+
+  test('queries give back every buffer', async () => {
+    const held = await openBackend({ backend: 'gpu' });
+    const [create, live] = [held.device.createBuffer.bind(held.device), new Set()];
+    held.device.createBuffer = (descriptor) => {
+      const buffer = create(descriptor);
+      const destroy = buffer.destroy.bind(buffer);
+      buffer.destroy = () => live.delete(buffer) && destroy();
+      live.add(buffer);
+      return buffer;
+    };
+    const all = await Promise.all(
+      [1, 2, 3, 4].map((seed) => query(model, { ...options, seed, backend: 'gpu', samples: 1e4 })),
+    );
+    held.close();
+    all.forEach(expectRight);
+    expect(live.size).toBe(0);
+  });
+});
+
+test('concurrent queries give what each gives alone', async () => {
+  const run = (seed) => query(model, { ...options, seed, backend: 'cpu', threads: 2, samples: 5e6 });
+  const together = await Promise.all([1, 2, 3].map(run));
+  for (const result of together) expect(result.marginals).toEqual((await run(result.seed)).marginals);
+});
+
+test('a worker that dies in mid-run does not change the result', async () => {
+  const [start, workers] = [platform.startThread, []];
+  vi.spyOn(platform, 'startThread').mockImplementation((...args) => workers[workers.push(start(...args)) - 1]);
+  const run = { ...options, backend: 'cpu', threads: 4, samples: 2e8 };
+  const result = await query(model, { ...run, onProgress: () => workers.pop()?.stop() });
+  expect(platform.startThread).toHaveBeenCalled();
+  expect(result.marginals).toEqual((await query(model, run)).marginals);
+});
+
+test('a cancelled run gives its estimate so far', async () => {
+  const controller = new AbortController();
+  const result = await query(model, {
+    ...options,
+    samples: 1e14,
+    signal: controller.signal,
+    onProgress: () => controller.abort(),
+  });
+  expect(result).toMatchObject({ diagnostics: { converged: false }, warnings: ['the run was interrupted'] });
+  expectRight(result);
+});
+
+test('1,000 queries, some left early, leave nothing on the heap', async () => {
+  const [allocate, free] = [vi.spyOn(Heap.prototype, 'allocate'), vi.spyOn(Heap.prototype, 'free')];
+  for (let seed = 0; seed < 990; seed++) await query(model, { ...options, seed, backend: 'cpu', samples: 64 });
+  for (let i = 0; i < 10; i++)
+    for await (const _ of estimates(model, { ...options, backend: 'cpu', samples: 1e14 })) break;
+  await vi.waitFor(() => expect(free.mock.calls.length).toBe(allocate.mock.calls.length));
+});
+
+test('when Dawn does not load, auto takes the CPU and gpu says why', async () => {
+  const hook = 'export const resolve = (name, context, next) => next(name === "webgpu" ? "absent" : name, context);';
+  const script = `import { register } from 'node:module';
+    register('data:text/javascript,${encodeURIComponent(hook)}');
+    const { devices, example, query } = await import('${pathToFileURL('dist/index.js')}');
+    const run = (backend) => query(example('sprinkler'), { method: 'rejection', samples: 1e4, backend });
+    console.log((await devices()).auto, (await run('auto')).backend, await run('gpu').catch((error) => error.message));`;
+  const { stdout, status } = await finished(spawn(process.execPath, ['--input-type=module', '-e', script]));
+  expect([status, stdout]).toEqual([0, expect.stringMatching(/^cpu cpu no GPU: Dawn did not load/)]);
+});
