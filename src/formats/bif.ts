@@ -8,7 +8,7 @@ import { type Scanner, type Syntax, scan } from './scanner.ts';
 const SYNTAX: Syntax = { marks: '{}(),;|"', comment: '//' };
 
 /** A property is free text up to a semicolon. One between quotes on its first line does not end it. */
-const PROPERTY = /(?:"(?:[^"\\\r\n]|\\.){0,4096}"|[^;\r\n]){0,65536}/y;
+const PROPERTY = /(?:"[^"\r\n]*"|[^;\r\n]){0,65536}/y;
 
 function skipProperty(scanner: Scanner): boolean {
   if (!scanner.keyword('property')) return false;
@@ -26,16 +26,11 @@ function words(scanner: Scanner): string[] {
   return found;
 }
 
-/** A state may hold brackets, as in `(0-5]`. */
+/** A bare state may hold brackets, as in `(0-5]`, and a slash that starts no comment. */
+const STATE = /(?:[^\s,;{}|"/]|\/(?![/*])){1,65536}/y;
+
 function stateWord(scanner: Scanner): string {
-  if (scanner.sees('"')) return scanner.name();
-  const start = scanner.at;
-  for (let end = start; end === scanner.at; ) {
-    if (!scanner.accept('(') && !scanner.accept(')') && scanner.seesName()) scanner.name();
-    if (scanner.at === start) scanner.unexpected('a state or "}"');
-    end = /[^\s,;{}|"/]/.test(scanner.text.charAt(scanner.at)) ? scanner.at : -1;
-  }
-  return scanner.text.slice(start, scanner.at);
+  return scanner.sees('"') ? scanner.name() : scanner.match(STATE, 'a state or "}"');
 }
 
 /** Commas are optional, so only the declared count tells whether a space separates two states or lies inside one. */
@@ -88,6 +83,8 @@ function readFamily(scanner: Scanner, draft: Draft): string[] {
   return groups.flatMap((group) => (draft.has(group.join(' ')) ? group.join(' ') : group));
 }
 
+const PLAIN_LABEL = /[^,()"]+/y;
+
 interface Labels {
   readonly indexes: ReadonlyMap<string, number>;
   /** The states that are more than one word, longest first. */
@@ -97,6 +94,25 @@ interface Labels {
 function labelsOf({ states }: Variable): Labels {
   const phrases = states.filter((state) => /[ ()]/.test(state)).sort((a, b) => b.length - a.length);
   return { indexes: new Map(states.map((state, index) => [state, index])), phrases };
+}
+
+/** The row of a key in its usual spelling, `a, b)`, or -1. Most of a large file is such keys and their numbers. */
+function readPlainKey(scanner: Scanner, labels: readonly Labels[]): number {
+  const { text } = scanner;
+  let { at } = scanner;
+  let row = 0;
+  for (let i = 0; i < labels.length; i++) {
+    const last = i === labels.length - 1;
+    PLAIN_LABEL.lastIndex = at;
+    if (!PLAIN_LABEL.test(text)) return -1;
+    const end = PLAIN_LABEL.lastIndex;
+    const state = labels[i].indexes.get(text.slice(at, end));
+    if (state === undefined || text[end] !== (last ? ')' : ',')) return -1;
+    row = row * labels[i].indexes.size + state;
+    at = !last && text[end + 1] === ' ' ? end + 2 : end + 1;
+  }
+  scanner.at = at;
+  return labels.length > 0 ? row : -1;
 }
 
 /** The rows that the labels between brackets stand for. */
@@ -126,8 +142,10 @@ function readTable(scanner: Scanner, draft: Draft, family: readonly string[], kn
   const labels = parents.map((parent) => known[parent]);
   scanner.expect('{');
   while (!scanner.accept('}')) {
-    if (scanner.accept('(')) table.readRows(readKey(scanner, table.parents, labels));
-    else if (scanner.keyword('table')) table.readWhole();
+    if (scanner.accept('(')) {
+      const row = readPlainKey(scanner, labels);
+      table.readRows(row >= 0 ? [row] : readKey(scanner, table.parents, labels));
+    } else if (scanner.keyword('table')) table.readWhole();
     else if (scanner.keyword('default')) table.readDefault();
     else if (!scanner.accept(';') && !skipProperty(scanner)) scanner.unexpected('a row, "table", "default" or "}"');
   }

@@ -54,12 +54,9 @@ function readNested(scanner: Scanner, read: () => void): void {
 function readTerm({ scanner, draft }: Reading, inputs: readonly number[]): { input: number; value: number } {
   const value = scanner.seesNumber() ? scanner.leadingNumber() : undefined;
   if (value !== undefined && !scanner.accept('*')) return { input: -1, value };
-  scanner.skip();
-  NAME_IN_SUM.lastIndex = scanner.at;
-  const name = NAME_IN_SUM.exec(scanner.text)?.[0] ?? scanner.unexpected('a number or a parent');
+  const name = scanner.match(NAME_IN_SUM, 'a number or a parent');
   const input = inputs.indexOf(draft.index(name));
   if (input < 0) throw new InputError(`${name} is not a continuous parent of this node`);
-  scanner.at += name.length;
   return { input, value: value ?? (scanner.accept('*') ? scanner.leadingNumber() : 1) };
 }
 

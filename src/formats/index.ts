@@ -90,14 +90,9 @@ function extensionOf(fileName: string): string {
   );
 }
 
-/** aGrUM writes XDSL, NET and UAI tables with the first parent fastest, against those formats. UAI does not say who wrote it. */
+/** aGrUM's XDSL, and the NET of its early versions, have the first parent fastest, against those formats. */
 function warnOfAgrum(text: string, fileName: string, model: Model, warn: Warn): void {
-  if (
-    model.kind !== 'network' ||
-    !/\b(app|software) ?= ?"aGrUM/.test(text) ||
-    /^\s*(network|<BIF)\b/m.test(text.slice(0, 4096))
-  )
-    return;
+  if (model.kind !== 'network' || !/ app="aGrUM|software = "aGrUM [01]\./.test(text)) return;
   const affected = model.nodes.findIndex((node) => node.parents.length > 1);
   if (affected < 0) return;
   warn(

@@ -19,8 +19,8 @@ export class KeyedTable {
   /** Where each row was given; negative if by a wildcard, and 0 if not yet. */
   private readonly places: Int32Array;
   private readonly start: number;
-  private whole?: Entry;
-  private fallback?: Entry;
+  private whole: Entry | undefined = undefined;
+  private fallback: Entry | undefined = undefined;
 
   constructor(
     private readonly scanner: Scanner,
@@ -36,13 +36,14 @@ export class KeyedTable {
     this.places = new Int32Array(this.rowCount);
   }
 
-  private readNumbers(): Float64Array {
-    const values = this.scanner.numbers();
+  /** Leaves the numbers up to a semicolon in the scanner's buffer, and returns their count. */
+  private readNumbers(): number {
+    const length = this.scanner.fill();
     if (!this.scanner.accept(';') && !this.scanner.sees('}')) this.scanner.unexpected('a number or ";"');
-    return values;
+    return length;
   }
 
-  private checkRowLength({ length }: Float64Array, row?: number): void {
+  private checkRowLength(length: number, row?: number): void {
     const needed = this.child.states.length;
     if (length === needed) return;
     const name = row === undefined ? `the default row of ${this.child.name}` : rowName(this.child, this.parents, row);
@@ -52,30 +53,37 @@ export class KeyedTable {
   /** Reads all the numbers, with the child slowest. */
   readWhole(): void {
     const { at } = this.scanner;
-    const values = this.readNumbers();
-    checkTableLength(this.child.name, values.length, this.values.length);
-    this.whole = { values: childFastest(values, this.child.states.length), at };
+    checkTableLength(this.child.name, this.readNumbers(), this.values.length);
+    this.whole = {
+      values: childFastest(this.scanner.buffer.subarray(0, this.values.length), this.child.states.length),
+      at,
+    };
   }
 
   readDefault(): void {
-    this.fallback = { at: this.scanner.at, values: this.readNumbers().slice() };
-    this.checkRowLength(this.fallback.values);
+    const { at } = this.scanner;
+    this.checkRowLength(this.readNumbers());
+    this.fallback = { values: this.scanner.buffer.slice(0, this.child.states.length), at };
   }
 
   /** Reads the numbers of one row, or of the several that a wildcard stands for. */
   readRows(rows: readonly number[]): void {
-    const { at } = this.scanner;
-    const values = this.readNumbers();
-    this.checkRowLength(values, rows[0]);
+    const { scanner, values, places } = this;
+    const { at } = scanner;
+    const size = this.readNumbers();
+    const { buffer } = scanner;
+    this.checkRowLength(size, rows[0]);
     const single = rows.length === 1;
-    if (!single) this.draft.reserve(rows.length * values.length, this.child.name);
-    for (const row of rows) {
-      const start = row * values.length;
-      if (single && this.places[row] > 0 && values.some((value, i) => value !== this.values[start + i])) {
-        throw new InputError(`${rowName(this.child, this.parents, row)} is given twice`);
+    if (!single) this.draft.reserve(rows.length * size, this.child.name);
+    for (let r = 0; r < rows.length; r++) {
+      const row = rows[r];
+      const repeated = single && places[row] > 0;
+      for (let i = 0; i < size; i++) {
+        if (repeated && values[row * size + i] !== buffer[i])
+          throw new InputError(`${rowName(this.child, this.parents, row)} is given twice`);
+        values[row * size + i] = buffer[i];
       }
-      for (let i = 0; i < values.length; i++) this.values[start + i] = values[i];
-      this.places[row] = single ? at : -at;
+      places[row] = single ? at : -at;
     }
   }
 

@@ -9,10 +9,18 @@ export interface Syntax {
   readonly comment: '//' | '%' | '#';
 }
 
-const [SPACE, QUOTE, STAR, PLUS, COMMA, MINUS, POINT, SLASH, ZERO, BACKSLASH, LOWER_E] = [...' "*+,-./0\\e'].map(
-  (mark) => mark.charCodeAt(0),
-);
-const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const STAR = 0x2a;
+const PLUS = 0x2b;
+const COMMA = 0x2c;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const SLASH = 0x2f;
+const ZERO = 0x30;
+const BACKSLASH = 0x5c;
+const EXACT_DIGITS = 15;
+const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 const NUMBER = /[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?/iy;
 
 /** A cursor over the text of a model file, which reads words and numbers without making tokens. */
@@ -20,7 +28,8 @@ export class Scanner {
   /** The next character to read. An error is reported at the line of this one. */
   at = 0;
   private readonly ends = new Uint8Array(128).fill(1, 0, SPACE + 1);
-  private buffer = new Float64Array(16);
+  /** What `fill` read last. */
+  buffer = new Float64Array(16);
 
   constructor(
     readonly text: string,
@@ -115,6 +124,16 @@ export class Scanner {
     return text.slice(start + 1, at).replace(/\\(["\\])/g, '$1');
   }
 
+  /** What a sticky pattern matches next. */
+  match(pattern: RegExp, wanted: string): string {
+    this.skip();
+    const start = this.at;
+    pattern.lastIndex = start;
+    if (!pattern.test(this.text)) this.unexpected(wanted);
+    this.at = pattern.lastIndex;
+    return this.text.slice(start, this.at);
+  }
+
   /** Names, with or without commas, and the `mark` that closes their list. */
   namesUntil(mark: string): string[] {
     const names: string[] = [];
@@ -156,30 +175,10 @@ export class Scanner {
 
   /** The decimal number that starts here, whatever follows it. */
   leadingNumber(wanted = 'a number'): number {
-    this.skip();
-    const { text, at: start } = this;
-    let at = start;
-    let mantissa = 0;
-    let point = -1;
-    for (; at < text.length; at++) {
-      const digit = text.charCodeAt(at) - ZERO;
-      if (digit >= 0 && digit <= 9) mantissa = mantissa * 10 + digit;
-      else if (digit === POINT - ZERO && point < 0) point = at;
-      else break;
-    }
-    const decimals = point < 0 ? 0 : at - point - 1;
-    const plain = at - start > Number(point >= 0) && (at === text.length || (text.charCodeAt(at) | SPACE) !== LOWER_E);
-    // Both operands are exact, so their quotient is the correctly rounded value.
-    if (plain && mantissa < 2 ** 53 && decimals < POWERS_OF_TEN.length) {
-      this.at = at;
-      return mantissa / POWERS_OF_TEN[decimals];
-    }
-    NUMBER.lastIndex = start;
-    if (!NUMBER.test(text)) this.unexpected(wanted);
-    const value = Number(text.slice(start, NUMBER.lastIndex));
-    if (!Number.isFinite(value)) this.unexpected('a number below 1e308');
-    this.at = NUMBER.lastIndex;
-    return value;
+    const spelling = this.match(NUMBER, wanted);
+    const value = Number(spelling);
+    if (Number.isFinite(value)) return value;
+    throw new InputError(`the number ${spelling.slice(0, 40)} is too large`);
   }
 
   number(wanted = 'a number'): number {
@@ -200,10 +199,42 @@ export class Scanner {
     );
   }
 
-  /** Up to `most` numbers, with or without commas. The next call overwrites the array. */
-  numbers(most = Infinity): Float64Array {
-    let length = 0;
-    while (length < most && this.seesNumber()) {
+  /**
+   * Reads plain decimals that spaces or commas separate into `buffer`, up to index `end`, and returns where it got to.
+   * This is the inner loop of every reader; it leaves signs, exponents, comments and faults to `number`.
+   */
+  private plainNumbers(from: number, end: number): number {
+    const { text, buffer, ends } = this;
+    let length = from;
+    let mantissa = 0;
+    let digits = 0;
+    let point = -1;
+    for (let at = this.at; at < text.length && length < end; at++) {
+      const code = text.charCodeAt(at);
+      if (code >= ZERO && code <= ZERO + 9) {
+        mantissa = mantissa * 10 + (code - ZERO);
+        digits++;
+      } else if (code === POINT && point < 0) point = digits;
+      else if (digits > 0) {
+        if (digits > EXACT_DIGITS || code >= ends.length || ends[code] === 0) break;
+        // Both operands are exact, so their quotient is the correctly rounded value.
+        buffer[length++] = mantissa / POWERS_OF_TEN[point < 0 ? 0 : digits - point];
+        this.at = code === COMMA ? at + 1 : at;
+        if (code > SPACE && code !== COMMA) break;
+        mantissa = digits = 0;
+        point = -1;
+      } else if (code > SPACE || point >= 0) break;
+    }
+    return length;
+  }
+
+  /** Reads up to `most` numbers, with or without commas, into `buffer`, and returns their count. */
+  fill(most = Number.MAX_SAFE_INTEGER): number {
+    for (let length = 0; ; ) {
+      length = this.plainNumbers(length, Math.min(most, this.buffer.length));
+      if (length === most) return length;
+      if (length > 0) this.accept(',');
+      if (!this.seesNumber()) return length;
       if (length === this.buffer.length) {
         checkLimit('numbers in a table', length + 1, LIMITS.tableEntries);
         const larger = new Float64Array(2 * length);
@@ -211,9 +242,12 @@ export class Scanner {
         this.buffer = larger;
       }
       this.buffer[length++] = this.number();
-      if (length < most && this.skip() === COMMA) this.at++;
     }
-    return this.buffer.subarray(0, length);
+  }
+
+  numbers(most?: number): Float64Array {
+    const length = this.fill(most);
+    return this.buffer.slice(0, length);
   }
 }
 

@@ -41,7 +41,7 @@ export function parseUai(text: string, fileName: string): StaticModel {
       const start = scanner.at;
       checkTableLength(name, length, configurationCount(scope.map((index) => draft.variables[index])));
       if (!directed) draft.reserve(length, name);
-      const values = scanner.numbers(length).slice();
+      const values = scanner.numbers(length);
       if (values.length < length) scanner.unexpected(`number ${values.length + 1} of the ${length} of ${name}`);
       const end = scanner.at;
       scanner.at = start;

@@ -83,6 +83,6 @@ export function wordsOf(element: Element | undefined): string[] {
 
 export function numbersOf({ text }: Element): Float64Array {
   const scanner = new Scanner(text, { marks: ',', comment: '//' });
-  const values = scanner.numbers().slice();
+  const values = scanner.numbers();
   return scanner.done ? values : scanner.unexpected('a number');
 }

@@ -18,9 +18,6 @@ import { byConfiguration, fail, header, isRecord, texts } from './shape.ts';
 import type { CheckNodes, NetworkSpec, NodeSpecs, SchemaOf } from './spec.ts';
 import { isContinuous, type Network, type Node, type TableNode } from './types.ts';
 
-export { assembleNetwork } from './assemble.ts';
-export { field } from './field.ts';
-
 function tableNode(spec: unknown, path: string, family: Family): TableNode {
   const { child, parents, reserve } = family;
   const size = child.states.length;

@@ -38,7 +38,9 @@ it('reads numbers exactly as JavaScript does', () => {
   const decimals = fc
     .tuple(fc.double({ min: 0, max: 1, noNaN: true }), fc.nat(25))
     .map(([x, digits]) => x.toFixed(digits));
-  const same = (text) => new Scanner(text, { marks: '', comment: '#' }).number() === Number(text);
+  const same = (text) =>
+    new Scanner(`${text} ${text},${text};`, { marks: ',;', comment: '#' }).numbers().join() ===
+    new Array(3).fill(Number(text)).join();
   fc.assert(fc.property(fc.oneof(spellings, decimals), same), { seed: 1, numRuns: 3000 });
 });
 
