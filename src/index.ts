@@ -22,3 +22,4 @@ export * from './model/index.ts';
 export type { Moments } from './model/problem.ts';
 export type { DynamicNetwork, Field, Model, Network, Schema, StaticModel, Variable } from './model/types.ts';
 export * from './samplers/index.ts';
+export * from './temporal/index.ts';

@@ -1,0 +1,57 @@
+/** Results hold their numbers in typed arrays. The named form of a long series is large, so it is built on first use. */
+import type { Schema, Variable } from '../model/types.ts';
+import type { Account } from './engine.ts';
+import { type Sheet, stepAt, type TimeStep } from './sheet.ts';
+
+/** How a series was worked out. */
+export interface SeriesSummary extends Account {
+  /** The method that ran. */
+  readonly method: 'exact' | 'particles';
+  readonly seed: number;
+  readonly seconds: number;
+}
+
+export interface SeriesResult<S extends Schema = Schema> extends SeriesSummary {
+  readonly steps: readonly TimeStep<S>[];
+  /** The same numbers without names. It is left out of JSON. */
+  readonly sheet: Sheet;
+}
+
+export interface Path<S extends Schema = Schema> {
+  /** A state or a number for each variable, from t = 1. */
+  readonly path: readonly S[];
+  /** The same as a state's index or a number at each step. It is left out of JSON, as is `variables`. */
+  readonly columns: { readonly [Name in keyof S]: Float64Array };
+  readonly variables: readonly Variable[];
+}
+
+export interface DecodeResult<S extends Schema = Schema> extends SeriesSummary, Path<S> {}
+
+function lazyRows<T>(length: number, rowAt: (row: number) => T): PropertyDescriptor {
+  let rows: T[] | undefined;
+  return { enumerable: true, get: () => (rows ??= Array.from({ length }, (_, row) => rowAt(row))) };
+}
+
+export function seriesResult<S extends Schema>(summary: SeriesSummary, sheet: Sheet): SeriesResult<S> {
+  const steps = lazyRows(sheet.count, (row) => stepAt(sheet, row));
+  return Object.defineProperties({ ...summary }, { steps, sheet: { value: sheet } }) as SeriesResult<S>;
+}
+
+/** One row of a path, by name. */
+export function pathAt({ variables, columns }: Pick<Path, 'variables' | 'columns'>, row: number): Schema {
+  return Object.fromEntries(
+    variables.map(({ name, states }) => [name, states.length > 0 ? states[columns[name][row]] : columns[name][row]]),
+  );
+}
+
+export function pathOf<S extends Schema, Rest extends object>(
+  rest: Rest,
+  variables: readonly Variable[],
+  values: readonly Float64Array[],
+  count: number,
+): Rest & Path<S> {
+  const columns = Object.fromEntries(variables.map(({ name }, i) => [name, values[i]]));
+  const path = lazyRows(count, (row) => pathAt({ variables, columns }, row));
+  const properties = { path, columns: { value: columns }, variables: { value: variables } };
+  return Object.defineProperties({ ...rest }, properties) as Rest & Path<S>;
+}

@@ -1,0 +1,62 @@
+/** One path drawn from a dynamic network, with its readings. A single path is serial, so this runs on the host. */
+import { chooseSeed } from '../backends/seed.ts';
+import { type Random, randomNormal, seededRandom } from '../learning/random.ts';
+import { checkInteger } from '../model/checks.ts';
+import { conditional, configurationOf } from '../model/density.ts';
+import type { DynamicNetwork, Model, Node, Schema, Variable } from '../model/types.ts';
+import { dynamicOf, MOST_STEPS } from './options.ts';
+import { type Path, pathOf } from './results.ts';
+
+export interface Simulation<S extends Schema = Schema> extends Path<S> {
+  readonly seed: number;
+}
+
+function pick(probabilities: ArrayLike<number>, random: Random): number {
+  let chosen = 0;
+  for (let k = 0, left = random(); k < probabilities.length && left >= 0; left -= probabilities[k++]) {
+    if (probabilities[k] > 0) chosen = k;
+  }
+  return chosen;
+}
+
+function drawNode(variables: readonly Variable[], node: Node, values: Float64Array, random: Random): number {
+  if (node.type !== 'gaussian') return pick(conditional(variables, node, values), random);
+  const row = node.rows[configurationOf(variables, node.parents, values)];
+  const weights = row.map(({ weight }) => weight);
+  const { intercept, coefficients, deviation } = row[pick(weights, random)];
+  const mean = node.inputs.reduce((sum, input, j) => sum + coefficients[j] * values[input], intercept);
+  return mean + deviation * randomNormal(random);
+}
+
+/** The variables of a slice and of the past that it sees, by the numbers that the transition uses. */
+export function windowOf({ variables, lags }: DynamicNetwork): Variable[] {
+  return Array.from({ length: lags + 1 }, () => variables).flat();
+}
+
+/** Values for the window of t = 1, with the past drawn from the prior. */
+export function drawPast({ variables, lags, prior, priorOf }: DynamicNetwork, random: Random): Float64Array {
+  const drawn = new Float64Array(priorOf.length);
+  const values = new Float64Array((lags + 1) * variables.length);
+  for (const v of prior.order) values[priorOf[v]] = drawn[v] = drawNode(prior.variables, prior.nodes[v], drawn, random);
+  return values;
+}
+
+/** Draws every variable at t = 1 to `steps`. The same seed gives the same path. */
+export function simulate<S extends Schema>(
+  given: Model<S>,
+  steps: number,
+  options: { readonly seed?: number } = {},
+): Simulation<S> {
+  const model = dynamicOf(given);
+  checkInteger('steps', steps ?? Number.NaN, 1, MOST_STEPS);
+  const seed = chooseSeed(options.seed);
+  const random = seededRandom(seed);
+  const variables = windowOf(model);
+  const values = drawPast(model, random);
+  const columns = model.variables.map(() => new Float64Array(steps));
+  for (let row = 0; row < steps; row++) {
+    for (const v of model.order) columns[v][row] = values[v] = drawNode(variables, model.transition[v], values, random);
+    values.copyWithin(columns.length, 0);
+  }
+  return pathOf({ seed }, model.variables, columns, steps);
+}
