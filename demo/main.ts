@@ -1,0 +1,90 @@
+/** The page around the views: which one shows, the address, the backend and the user's files. */
+import type { Devices } from '../src/index.ts';
+import { denoiseView } from './denoise/view.ts';
+import { Engine } from './engine/engine.ts';
+import type { BackendChoice } from './engine/protocol.ts';
+import { networkView } from './network/view.ts';
+import { raceView } from './race/view.ts';
+import { seriesView } from './series/view.ts';
+import { byId, make } from './shell/dom.ts';
+import { isPicture, isTable, listenForFiles } from './shell/files.ts';
+import { toggleTheme } from './shell/theme.ts';
+import type { Shell, View, ViewName } from './shell/view.ts';
+
+const builders: Record<ViewName, (shell: Shell) => View> = {
+  denoise: denoiseView,
+  network: networkView,
+  series: seriesView,
+  race: raceView,
+};
+
+function describeDevices({ adapters: [adapter], cpu, reason }: Devices): [string, string] {
+  const threads =
+    cpu.threads > 1
+      ? `${cpu.threads} threads`
+      : `one thread${crossOriginIsolated ? '' : ' (the page is not isolated)'}`;
+  if (!adapter) return ['CPU only', `${reason}. Everything runs on the CPU path, in workers, on ${threads}.`];
+  if (!adapter.software) return ['GPU', `${adapter.name}. The CPU path has ${threads}.`];
+  const advice = `Automatic takes the CPU path, on ${threads}.`;
+  return [
+    'Software adapter',
+    `${adapter.name} imitates a GPU on the processor, so its figures are not a GPU’s. ${advice}`,
+  ];
+}
+
+function start(devices: Devices): void {
+  const [adapter] = devices.adapters;
+  const [heading, details] = describeDevices(devices);
+  byId('device').replaceChildren(make('strong', {}, `${heading}: `), details);
+  byId('device').dataset.kind = adapter ? (adapter.software ? 'software' : 'gpu') : 'none';
+  const backend = byId<HTMLSelectElement>('backend');
+  const gpuName = adapter?.software ? 'Software adapter' : 'GPU';
+  Object.assign(backend.querySelector('[value=gpu]') as HTMLOptionElement, { disabled: !adapter, text: gpuName });
+
+  const views = new Map<ViewName, View>();
+  let current: ViewName = 'denoise';
+  const shell: Shell = {
+    devices,
+    backend: () => backend.value as BackendChoice,
+    placeOf: (place) => (place === 'gpu' ? gpuName : 'CPU'),
+    remember: (address) => history.replaceState(null, '', `#${current}${address.size > 0 ? `?${address}` : ''}`),
+    handOver(name, file) {
+      if (name !== current) history.pushState(null, '', `#${name}`);
+      show(name, new URLSearchParams(), file);
+    },
+  };
+
+  function show(name: ViewName, address: URLSearchParams, file?: File): void {
+    if (name !== current) views.get(current)?.hide();
+    current = name;
+    for (const link of document.querySelectorAll<HTMLAnchorElement>('nav a')) {
+      const active = link.hash === `#${name}`;
+      link.ariaCurrent = active ? 'page' : null;
+      byId(link.hash.slice(1)).hidden = !active;
+      if (active) document.title = `${link.text} · Ergodic`;
+    }
+    const view = views.get(name) ?? builders[name](shell);
+    views.set(name, view);
+    view.show(address, file);
+  }
+
+  function followAddress(): void {
+    const [name, ...rest] = location.hash.slice(1).split('?');
+    show(Object.hasOwn(builders, name) ? (name as ViewName) : 'denoise', new URLSearchParams(rest.join('?')));
+  }
+
+  window.addEventListener('hashchange', followAddress);
+  backend.onchange = () => show(current, new URLSearchParams());
+  listenForFiles((file, button) => {
+    const forModels = current === 'series' ? 'series' : 'network';
+    const byKind = isPicture(file) ? 'denoise' : isTable(file) ? 'series' : forModels;
+    shell.handOver((button as ViewName | undefined) ?? byKind, file);
+  });
+  followAddress();
+}
+
+byId('theme').onclick = toggleTheme;
+new Engine('findDevices').run(null, {
+  onOutput: start,
+  onError: (reason) => start({ adapters: [], cpu: { threads: 1 }, auto: 'cpu', reason }),
+});

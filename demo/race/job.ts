@@ -1,0 +1,117 @@
+/** The worker's side of the Race view. The backends take turns, so that neither slows the other. */
+import { DeviceError, ising, type Network, type NodeSpec, network, query } from '../../src/index.ts';
+import type { Link } from '../engine/protocol.ts';
+import { type Agreement, compare, type Estimates } from './agreement.ts';
+import { WORKLOADS, type Workload } from './workloads.ts';
+
+export type Runner = 'gpu' | 'cpu';
+
+export interface Heat {
+  readonly workload: Workload;
+  readonly size: number;
+  readonly rates: Partial<Record<Runner, number>>;
+  /** Those that were too slow at a smaller size. */
+  readonly retired: readonly Runner[];
+  /** Who is running now. */
+  readonly running?: Runner;
+  readonly agreement?: Agreement;
+  readonly failure?: string;
+}
+
+interface Programme {
+  readonly workloads: readonly Workload[];
+  readonly runners: readonly Runner[];
+  /** For one size on one backend. */
+  readonly seconds: number;
+}
+
+interface Leg {
+  readonly size: number;
+  readonly backend: Runner;
+  readonly seconds: number;
+  readonly signal: AbortSignal;
+}
+
+interface Outcome extends Estimates {
+  readonly rate: number;
+  readonly seconds: number;
+}
+
+const ISING = { temperature: 4, start: 'random', burnIn: 40 } as const;
+const FEWEST_SWEEPS = 100;
+/** A backend whose shortest run overshoots by this much sits out the larger sizes. */
+const OVERRUN_SECONDS = 2;
+
+/** Each variable has two earlier ones as parents, and the golden ratio spreads the tables between 0.15 and 0.85. */
+function ladder(size: number): Network {
+  let entry = 0;
+  const chance = (): number => 0.15 + 0.7 * ((++entry * 0.618034) % 1);
+  const row = (): Record<string, number> => ({ true: chance(), false: chance() });
+  const node = (i: number): NodeSpec =>
+    i < 4
+      ? { table: chance() }
+      : { parents: [`x${i - 4}`, `x${i - 1 - (i % 3)}`], table: { true: row(), false: row() } };
+  return network({ variables: Object.fromEntries(Array.from({ length: size }, (_, i) => [`x${i}`, node(i)])) });
+}
+
+async function sampleNetwork(method: 'likelihood-weighting' | 'gibbs', leg: Leg): Promise<Outcome> {
+  const { size, backend, seconds, signal } = leg;
+  const model = ladder(size);
+  const evidence = Object.fromEntries([1, 2, 3].map((back) => [`x${size - back}`, 'true']));
+  const options = { method, evidence, backend, signal, tolerance: 0 };
+  await query(model, { ...options, timeLimit: seconds / 4 });
+  const result = await query(model, { ...options, timeLimit: seconds });
+  if (result.backend !== backend) throw new DeviceError(result.warnings.join('; '));
+  const column = (table: typeof result.marginals): number[] => Object.values(table).map((states) => states.true);
+  return {
+    rate: (result.samples * size) / result.seconds,
+    seconds: result.seconds,
+    values: column(result.marginals),
+    errors: column(result.standardErrors),
+    converged: result.diagnostics.converged,
+  };
+}
+
+async function sweepLattice({ size, backend, seconds, signal }: Leg): Promise<Outcome> {
+  const options = { ...ISING, size, backend, signal };
+  let perSweep = Infinity;
+  // The first trial compiles the kernels, and a longer one hides the cost of starting.
+  for (const sweeps of [1, 4, 200]) {
+    if (sweeps > 4 && sweeps * perSweep > seconds) break;
+    perSweep = (await ising({ ...options, burnIn: 0, sweeps })).seconds / sweeps;
+  }
+  const sweeps = Math.max(FEWEST_SWEEPS, Math.min(1e6, Math.floor(seconds / perSweep)));
+  const result = await ising({ ...options, sweeps });
+  return {
+    rate: result.updates / result.seconds,
+    seconds: result.seconds,
+    values: [result.energy, result.magnetisation],
+    errors: [result.standardErrors.energy, result.standardErrors.magnetisation],
+    converged: result.diagnostics.converged,
+  };
+}
+
+export async function race({ workloads, runners, seconds }: Programme, link: Link<Heat>): Promise<void> {
+  const { signal } = link;
+  for (const workload of workloads) {
+    const retired = new Set<Runner>();
+    for (const size of WORKLOADS[workload].sizes) {
+      let heat: Heat = { workload, size, rates: {}, retired: [...retired] };
+      const outcomes: Outcome[] = [];
+      for (const backend of runners.filter((runner) => !retired.has(runner))) {
+        link.send({ ...heat, running: backend });
+        try {
+          const leg = { size, backend, seconds, signal };
+          const outcome = await (workload === 'ising' ? sweepLattice(leg) : sampleNetwork(workload, leg));
+          outcomes.push(outcome);
+          if (outcome.seconds > seconds + OVERRUN_SECONDS) retired.add(backend);
+          heat = { ...heat, rates: { ...heat.rates, [backend]: outcome.rate } };
+        } catch (error) {
+          heat = { ...heat, failure: (error as Error).message };
+        }
+        signal.throwIfAborted();
+      }
+      link.send({ ...heat, agreement: outcomes.length === 2 ? compare(outcomes[0], outcomes[1]) : undefined });
+    }
+  }
+}
