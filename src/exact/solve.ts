@@ -1,6 +1,6 @@
 import { ImpossibleEvidenceError, NoAnswerError } from '../model/errors.ts';
-import type { Findings, Posterior, Problem } from '../model/problem.ts';
-import { isContinuous, type Network } from '../model/types.ts';
+import type { Posterior, Problem } from '../model/problem.ts';
+import { isContinuous } from '../model/types.ts';
 import { type ExactMethod, planDiscrete } from './discrete.ts';
 import { discretePart } from './hybrid.ts';
 import { tooLarge } from './passes.ts';
@@ -70,17 +70,4 @@ export function solveExact(
   // The rows of a network sum to one, so without findings any other value is rounding.
   const certain = problem.model.kind === 'network' && problem.findings.size === 0;
   return { method: plan.method, posterior: certain ? { ...posterior, logEvidence: 0 } : posterior };
-}
-
-/** For each table node of a discrete network, the posterior of its parents and itself, laid out as its table. */
-export function familyPosteriors(
-  network: Network,
-  findings: Findings,
-): { logEvidence: number; families: (Float64Array | undefined)[] } {
-  const isTable = network.nodes.map((node) => node.type === 'table');
-  const scopes = network.nodes.map((node, v) => (isTable[v] ? [...node.parents, v] : [v]));
-  const plan = planDiscrete({ model: network, findings, scopes, weighted: 0 }, 'exact');
-  if (plan.cost > MOST_COST) throw tooLarge();
-  const { logEvidence, posteriors } = plan.run([]);
-  return { logEvidence, families: posteriors.map((posterior, v) => (isTable[v] ? posterior : undefined)) };
 }

@@ -134,6 +134,17 @@ export function tableOf(variables: readonly Variable[], node: Node, child: Varia
   return table;
 }
 
+/** The log probability of a state's index or a value for each variable. */
+export function logJoint(model: StaticModel, values: Values): number {
+  const { variables } = model;
+  if (model.kind === 'network')
+    return model.nodes.reduce((sum, node, v) => sum + logDensity(variables, node, values, values[v]), 0);
+  return model.factors.reduce(
+    (sum, factor) => sum + Math.log(factor.values[configurationOf(variables, factor.scope, values)]),
+    model.logScale,
+  );
+}
+
 /** A state or a number for every variable. */
 export type Assignment<S extends Schema = Schema> = {
   readonly [Name in keyof S]: S[Name] | ('true' extends S[Name] ? boolean : never);
@@ -150,12 +161,7 @@ export function logProbability<S extends Schema>(model: StaticModel<S>, assignme
     if (finding?.type === 'value') return finding.value;
     throw new InputError(`the assignment needs one value for ${name}`);
   });
-  if (model.kind === 'network')
-    return model.nodes.reduce((sum, node, v) => sum + logDensity(variables, node, values, values[v]), 0);
-  return model.factors.reduce(
-    (sum, factor) => sum + Math.log(factor.values[configurationOf(variables, factor.scope, values)]),
-    model.logScale,
-  );
+  return logJoint(model, values);
 }
 
 export function probability<S extends Schema>(model: StaticModel<S>, assignment: NoInfer<Assignment<S>>): number {

@@ -1,6 +1,6 @@
 /** The search for a most probable assignment by Gibbs chains that are slowly cooled. */
 import type { Backend } from '../backends/backend.ts';
-import { configurationOf, logDensity } from '../model/density.ts';
+import { logJoint } from '../model/density.ts';
 import type { Finding, Problem } from '../model/problem.ts';
 import { gibbsPlan } from '../plan/gibbs.ts';
 import { subjectOf } from '../plan/subject.ts';
@@ -21,14 +21,7 @@ export interface Explanation {
 }
 
 function logProbabilityOf({ model, findings }: Problem, values: Float64Array): number {
-  const { variables } = model;
-  let sum =
-    model.kind === 'field'
-      ? model.factors.reduce(
-          (log, f) => log + Math.log(f.values[configurationOf(variables, f.scope, values)]),
-          model.logScale,
-        )
-      : model.nodes.reduce((log, node, v) => log + logDensity(variables, node, values, values[v]), 0);
+  let sum = logJoint(model, values);
   for (const [v, finding] of findings) if (finding.type === 'likelihood') sum += Math.log(finding.weights[values[v]]);
   return sum;
 }

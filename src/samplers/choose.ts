@@ -1,5 +1,5 @@
 import { possibleStates } from '../exact/reduce.ts';
-import { exactCost } from '../exact/solve.ts';
+import { exactCost, solveExact } from '../exact/solve.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import type { Problem } from '../model/problem.ts';
 import { isContinuous } from '../model/types.ts';
@@ -7,6 +7,7 @@ import { likelihoodWeighting, rejection, tallyPlan } from '../plan/forward.ts';
 import { subjectOf } from '../plan/subject.ts';
 import { ForwardSampler } from './forward.ts';
 import { GibbsSampler } from './gibbs.ts';
+import { EXACT_METHODS, type Method } from './options.ts';
 import { bestProposal, type Candidate, distantCentres, EXACT_UNIT, type Search } from './proposals.ts';
 import type { Sampler, SamplerMethod } from './sampler.ts';
 
@@ -34,29 +35,49 @@ function plain({ subject, possible, settings }: Search, method: 'rejection' | 'l
   return new ForwardSampler(method, subject, tallyPlan(subject, proposal), possible, settings);
 }
 
-export async function samplerFor(problem: Problem, method: SamplerMethod, tools: Tools): Promise<Sampler> {
+async function samplerFor(problem: Problem, method: SamplerMethod, tools: Tools): Promise<Sampler> {
   const search = await searchOf(problem, tools);
   if (method === 'gibbs') return new GibbsSampler(search.subject, search.possible, search.settings);
   return method === 'importance' ? importance(search, await bestProposal(search)) : plain(search, method);
 }
 
-/** The cheapest way to an answer: a sampler, or nothing when that is an exact method. Shards always sample. */
-export async function chooseSampler(problem: Problem, tools: Tools, sharded: boolean): Promise<Sampler | undefined> {
+export type Solved = ReturnType<typeof solveExact>;
+
+/** Nothing, if the job turns out too large for its method. Impossible evidence is an error all the same. */
+function unlessTooLarge<T>(job: () => T): T | undefined {
+  try {
+    return job();
+  } catch (error) {
+    if (error?.constructor !== NoAnswerError) throw error;
+  }
+}
+
+async function cheapest(problem: Problem, tools: Tools, exactAllowed: boolean): Promise<Sampler | Solved> {
   const { timeLimit } = tools.settings;
-  const exact = sharded ? Infinity : EXACT_UNIT * exactCost(problem);
-  if (exact <= CHEAP) return undefined;
+  const exact = exactAllowed ? EXACT_UNIT * exactCost(problem) : Infinity;
+  // The cost of a large elimination is extrapolated, so the engine may yet refuse.
+  const exactly = (): Solved | Promise<Sampler | Solved> =>
+    unlessTooLarge(() => solveExact(problem, 'exact')) ?? cheapest(problem, tools, false);
+  if (exact <= CHEAP) return exactly();
   const search = await searchOf(problem, tools);
   const { subject } = search;
-  if (subject.network && problem.findings.size === 0) return plain(search, 'likelihood-weighting');
-  try {
-    subject.reduced();
-  } catch (error) {
-    // A sum over many parents can have too many values to be written as factors.
-    if (error?.constructor === NoAnswerError) return plain(search, 'likelihood-weighting');
-    throw error;
-  }
+  // A sum over many parents can have too many values to be written as factors.
+  const isPrior = subject.network && problem.findings.size === 0;
+  if (isPrior || !unlessTooLarge(subject.reduced)) return plain(search, 'likelihood-weighting');
   const best = await bestProposal(search, exact);
-  if (exact <= best.cost && exact <= 1e9 * timeLimit) return undefined;
+  if (exact <= best.cost && exact <= 1e9 * timeLimit) return exactly();
   const hopeless = best.cost > 1e9 * Math.min(HOPELESS * timeLimit, HOPELESS_SECONDS);
   return hopeless ? new GibbsSampler(subject, search.possible, search.settings) : importance(search, best);
+}
+
+/** The exact answer, or the sampler that is to find one. `auto` takes the cheapest way, but for a shard it samples. */
+export async function begin(
+  problem: Problem,
+  method: Method,
+  tools: Tools,
+  sharded: boolean,
+): Promise<Sampler | Solved> {
+  if (method === 'auto') return cheapest(problem, tools, !sharded);
+  const exact = EXACT_METHODS.find((each) => each === method);
+  return exact ? solveExact(problem, exact) : samplerFor(problem, method as SamplerMethod, tools);
 }

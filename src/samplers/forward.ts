@@ -10,8 +10,8 @@ import { LANES } from './step-kernel.ts';
 
 /** Blocks double in size after this many, so that a short run has enough of them for its errors. */
 const BLOCKS_PER_SIZE = 256;
-/** The work of a full-size block for one lane: a few milliseconds of a CPU core, and tens of a GPU's slowest lane. */
-const LANE_WORK = 2 ** 17;
+/** The work of a full-size block for one lane: a millisecond or two of a CPU core, and about ten of a GPU. */
+const LANE_WORK = 2 ** 16;
 const MOST_ROUNDS = 1024;
 
 /** A place in the sequence of all blocks. */
@@ -50,6 +50,10 @@ export class ForwardSampler implements Sampler {
 
   get drawn(): number {
     return this.submitted.own;
+  }
+
+  get completed(): number {
+    return this.pooled.own;
   }
 
   get finished(): boolean {

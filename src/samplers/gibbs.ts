@@ -48,6 +48,10 @@ export class GibbsSampler implements Sampler {
     this.wanted = Math.ceil((settings.samples - settings.shard.index) / settings.shard.count);
   }
 
+  get completed(): number {
+    return this.drawn;
+  }
+
   get finished(): boolean {
     return this.left <= 0;
   }

@@ -1,11 +1,10 @@
 import { exactCost, solveExact } from '../exact/solve.ts';
 import type { Problem } from '../model/problem.ts';
 import type { Model, Schema } from '../model/types.ts';
-import { chooseSampler, samplerFor, type Tools } from './choose.ts';
-import { EXACT_METHODS, problemOf, type Question, type RunOptions, settingsOf } from './options.ts';
+import { begin, type Tools } from './choose.ts';
+import { problemOf, type Question, type RunOptions, settingsOf } from './options.ts';
 import { exactOutcome, namesOf, type Outcome, type QueryResult } from './result.ts';
 import { drive, type Moment, Station } from './run.ts';
-import type { SamplerMethod } from './sampler.ts';
 import { shardOf } from './shards.ts';
 import { judge, noWeight, sampledOutcome } from './verdict.ts';
 
@@ -67,15 +66,9 @@ export async function* answer(problem: Problem, options: RunOptions, live: boole
   const interrupted = (): boolean => signal?.aborted || elapsed() > settings.timeLimit / 2;
   const tools: Tools = { settings, interrupted, backend: () => (pilots ??= station.open(0)) };
   try {
-    const exact = EXACT_METHODS.find((each) => each === method);
-    const sampler = exact
-      ? undefined
-      : await (method === 'auto'
-          ? chooseSampler(problem, tools, !!shard)
-          : samplerFor(problem, method as SamplerMethod, tools));
-    if (!sampler) {
-      const solved = solveExact(problem, exact ?? 'exact');
-      const estimate = resultOf(solved.method, exactOutcome(problem, solved.posterior));
+    const sampler = await begin(problem, method, tools, shard !== undefined);
+    if ('posterior' in sampler) {
+      const estimate = resultOf(sampler.method, exactOutcome(problem, sampler.posterior));
       yield { fraction: 1, estimate: { ...estimate, backend: 'cpu', adapter: null } };
       return;
     }

@@ -2,11 +2,10 @@
 import type { Backend, BackendOptions } from '../backends/backend.ts';
 import { openBackend } from '../backends/open.ts';
 import { DeviceError } from '../model/errors.ts';
+import { Pace } from './pace.ts';
 import type { Sampler, Settings } from './sampler.ts';
 import type { Verdict } from './verdict.ts';
 
-/** A batch should take about this long: short enough for a desktop's GPU and for Ctrl-C, long enough to be cheap. */
-const BATCH_SECONDS = 0.04;
 /** The tolerance is tested at these counts of samples, which do not depend on timing. */
 const FIRST_CHECK = 2 ** 14;
 const CHECK_GROWTH = 1.2;
@@ -84,22 +83,22 @@ export async function* drive(sampler: Sampler, station: Station, course: Course)
   const first = await station.open(expectedWork(sampler, settings));
   await station.surviving(async () => (station.warnings.length === 0 ? attach(first) : undefined), attach);
 
-  let batch = Math.max(1, Math.min(FIRST_CHECK, 1e7 / sampler.cost));
+  const firstBatch = Math.min(FIRST_CHECK, 1e7 / sampler.cost);
+  let pace = new Pace(firstBatch);
   let check = tolerance > 0 ? FIRST_CHECK : Infinity;
   /** The samples that the tolerance seems to need. */
   let needed = Infinity;
   let secondsLeft = 0;
   let stop: Moment['stop'];
   const step = async (): Promise<void> => {
-    const [before, started] = [sampler.drawn, elapsed()];
-    await sampler.advance(Math.max(1, Math.min(batch, check - before)), secondsLeft);
-    const rate = (sampler.drawn - before) / Math.max(1e-4, elapsed() - started);
-    batch = Math.max(1, Math.min(4 * batch, rate * Math.min(BATCH_SECONDS, (timeLimit - elapsed()) / 2)));
-    // The first batches are too small to fill a device, so their rate says little.
-    const remaining = (Math.min(share, needed) - sampler.drawn) / Math.max(rate, 1e9 / sampler.cost);
-    secondsLeft = Math.min(remaining, timeLimit - elapsed(), Number.isFinite(share) ? Infinity : 20 * elapsed());
+    const [before, started] = [sampler.completed, elapsed()];
+    await sampler.advance(Math.max(1, Math.min(pace.batch, check - sampler.drawn)), secondsLeft);
     stop = sampler.finished ? 'samples' : signal?.aborted ? 'signal' : elapsed() >= timeLimit ? 'time' : undefined;
     if (stop || sampler.drawn >= check) await sampler.settle();
+    pace.record(sampler.completed - before, elapsed() - started, timeLimit - elapsed());
+    // The first batches are too small to fill a device, so their rate says little.
+    const remaining = (Math.min(share, needed) - sampler.drawn) / Math.max(pace.rate, 1e9 / sampler.cost);
+    secondsLeft = Math.min(remaining, timeLimit - elapsed(), Number.isFinite(share) ? Infinity : 20 * elapsed());
     if (stop || sampler.drawn < check) return;
     const verdict = course.judge();
     if (verdict?.diagnostics.converged) stop = 'tolerance';
@@ -108,7 +107,7 @@ export async function* drive(sampler: Sampler, station: Station, course: Course)
   };
   while (!stop) {
     await station.surviving(step, (backend) => {
-      batch = 1;
+      pace = new Pace(firstBatch);
       return attach(backend);
     });
     const fraction = stop ? 1 : Math.max(sampler.drawn / Math.min(share, needed), elapsed() / timeLimit);

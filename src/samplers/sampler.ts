@@ -41,8 +41,10 @@ export interface Harvest {
 export interface Sampler {
   readonly method: SamplerMethod;
   readonly ledger: Ledger;
-  /** The samples drawn or under way, warm-up included, and about how many nanoseconds one takes a CPU core. */
+  /** The samples drawn or under way, warm-up included; and those of them that are no longer under way. */
   readonly drawn: number;
+  readonly completed: number;
+  /** About how many nanoseconds a sample takes a CPU core. */
   readonly cost: number;
   /** Whether all the samples that were asked for are drawn or under way. */
   readonly finished: boolean;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { forcesWidth } from '../../src/exact/lower-bound.ts';
-import { exactCost, familyPosteriors, solveExact } from '../../src/exact/solve.ts';
+import { exactCost, solveExact } from '../../src/exact/solve.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
 import { intervene } from '../../src/model/transform.ts';
 import { randomField, randomFindings, randomNetwork } from '../random-models.ts';
@@ -94,21 +94,6 @@ test('a chain of 30,000 variables reaches its stationary distribution', () => {
   const steps = Array.from({ length: 29_999 }, (_, v) => table([v], [0.9, 0.1, 0.3, 0.7]));
   const { posterior } = solveExact(everything(binaryNetwork([table([], [0, 1]), ...steps])), 'exact');
   expect(posterior.marginals.get(29_999)?.[0]).toBeCloseTo(0.75, 10);
-});
-
-test('family posteriors are laid out as the tables', () => {
-  for (let seed = 0; seed < 20; seed++) {
-    const network = randomNetwork(seed, { variables: 6, zeros: 0, compact: true });
-    const findings = randomFindings(seed, network, 2);
-    const truth = bruteForce(network, findings);
-    if (truth.total === 0) continue;
-    const { logEvidence, families } = familyPosteriors(network, findings);
-    expect(logEvidence).toBeCloseTo(Math.log(truth.total), 10);
-    network.nodes.forEach((node, v) => {
-      if (node.type !== 'table') expect(families[v]).toBeUndefined();
-      else expect(distance(families[v], truth.posterior([...node.parents, v]))).toBeLessThan(1e-12);
-    });
-  }
 });
 
 test('an intervention moves the children and leaves the parents', () => {
