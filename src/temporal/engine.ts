@@ -25,6 +25,13 @@ export interface Account {
   readonly warnings: readonly string[];
 }
 
+export interface Task {
+  readonly kind: 'filter' | 'smooth' | 'decode';
+  readonly targets: readonly number[];
+  /** Of the series; infinite for a stream. */
+  readonly length: number;
+}
+
 /** Told of the steps just taken. It lets signals and timers through, and throws if the run is cancelled. */
 export type Pace = (steps: number) => Promise<void>;
 

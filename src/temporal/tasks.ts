@@ -4,9 +4,10 @@ import { chooseSeed } from '../backends/seed.ts';
 import { checkInteger } from '../model/checks.ts';
 import { InputError, NoAnswerError } from '../model/errors.ts';
 import type { DynamicNetwork, Model, Schema, Variable } from '../model/types.ts';
-import type { Engine, Pace } from './engine.ts';
+import type { Engine, Pace, Task } from './engine.ts';
 import { planExact } from './exact.ts';
 import { checkOptions, dynamicOf, MOST_PARTICLES, MOST_STEPS, type SeriesOptions, targetsOf } from './options.ts';
+import { particleEngine } from './particles.ts';
 import { type DecodeResult, pathOf, type SeriesResult, type SeriesSummary, seriesResult } from './results.ts';
 import { batchesOf, noReadings, type Observations, type Readings, rowsOf, wholeSeries } from './series.ts';
 import { emptySheet, rowLayout, type Sheet } from './sheet.ts';
@@ -56,20 +57,18 @@ function paceOf({ signal, onProgress }: SeriesOptions, length: number): Pace {
   };
 }
 
-/** @param length of the series; infinite for a stream */
-async function begin(job: Job, targets: readonly number[], length: number, decoding = false): Promise<Run> {
+async function begin(job: Job, task: Task): Promise<Run> {
+  const { targets, length } = task;
   const { model, options, seed, started } = job;
   const { method = 'auto' } = options;
-  const plan = method === 'particles' ? undefined : planExact(model, targets, decoding);
+  const plan = method === 'particles' ? undefined : planExact(model, targets, task.kind === 'decode');
   if (method === 'exact' && !plan) {
     const cause = 'its state is neither linear Gaussian nor discrete and small';
     throw new NoAnswerError(`${model.name} has no exact method: ${cause}. Use the method particles`);
   }
   const exact = plan && (method === 'exact' || plan.cost <= MOST_AUTO_COST) ? plan : undefined;
   const pace = paceOf(options, length);
-  const engine =
-    exact?.start(pace) ??
-    (await (await import('./particles.ts')).particleEngine(model, targets, { ...options, seed }, length, pace));
+  const engine = exact?.start(pace) ?? (await particleEngine(model, task, { ...options, seed }, pace));
   const variables = targets.map((v) => model.variables[v]);
   const { width } = rowLayout(variables);
   const sheet = (first: number, count: number): Sheet => {
@@ -87,13 +86,13 @@ async function begin(job: Job, targets: readonly number[], length: number, decod
 /** Does a task on a whole series, and again with more particles while that may meet the tolerance in time. */
 async function whole<Result extends SeriesSummary>(
   job: Job,
-  start: (job: Job) => Promise<Run>,
-  task: (run: Run) => Promise<Result>,
+  task: Task,
+  answer: (run: Run) => Promise<Result>,
 ): Promise<Result> {
   const { tolerance = 0, timeLimit = 60 } = job.options;
   for (let { samples } = job.options, before = 0; ; ) {
-    const run = await start({ ...job, options: { ...job.options, samples } });
-    const result = await task(run).finally(() => run.engine.close?.());
+    const run = await begin({ ...job, options: { ...job.options, samples } }, task);
+    const result = await answer(run).finally(() => run.engine.close?.());
     const { converged, largestError = 0 } = result.diagnostics;
     if (converged || tolerance === 0 || job.options.samples !== undefined) return result;
     const affordable = Math.min(
@@ -116,18 +115,14 @@ async function seriesOf({ model }: Job, observations: Observations): Promise<Rea
   return readings;
 }
 
-async function estimate<S extends Schema>(task: 'filter' | 'smooth', job: Job, observations: Observations) {
+async function estimate<S extends Schema>(kind: 'filter' | 'smooth', job: Job, observations: Observations) {
   const readings = await seriesOf(job, observations);
   const targets = targetsOf(job.model, job.options, readings);
-  return whole(
-    job,
-    (each) => begin(each, targets, readings.count),
-    async (run) => {
-      const sheet = run.sheet(1, readings.count);
-      await run.engine[task](readings, sheet);
-      return seriesResult<S>(run.summary(), sheet);
-    },
-  );
+  return whole(job, { kind, targets, length: readings.count }, async (run) => {
+    const sheet = run.sheet(1, readings.count);
+    await run.engine[kind](readings, sheet);
+    return seriesResult<S>(run.summary(), sheet);
+  });
 }
 
 /** The state at each step, given the readings up to it. */
@@ -162,7 +157,7 @@ export async function* filterStream<S extends Schema>(
   let next = 1;
   try {
     for await (const batch of batchesOf(job.model, observations as Observations)) {
-      run ??= await begin(job, targetsOf(job.model, job.options, batch), Infinity);
+      run ??= await begin(job, { kind: 'filter', targets: targetsOf(job.model, job.options, batch), length: Infinity });
       for (let row = 0; row < batch.count; row += run.part) {
         const sheet = run.sheet(next, Math.min(run.part, batch.count - row));
         await run.engine.filter(rowsOf(batch, row, sheet.count), sheet);
@@ -188,16 +183,12 @@ export async function predict<S extends Schema>(
   const readings = await wholeSeries(job.model, observations as Observations);
   const future = noReadings(steps);
   const targets = targetsOf(job.model, job.options, future);
-  return whole(
-    job,
-    (each) => begin(each, targets, readings.count + steps),
-    async (run) => {
-      const sheet = run.sheet(readings.count + 1, steps);
-      await run.engine.filter(readings);
-      await run.engine.filter(future, sheet);
-      return seriesResult<S>(run.summary(), sheet);
-    },
-  );
+  return whole(job, { kind: 'filter', targets, length: readings.count + steps }, async (run) => {
+    const sheet = run.sheet(readings.count + 1, steps);
+    await run.engine.filter(readings);
+    await run.engine.filter(future, sheet);
+    return seriesResult<S>(run.summary(), sheet);
+  });
 }
 
 /** The most likely path from t = 1, given all the readings. By particles, it is the best path that they hold. */
@@ -209,12 +200,8 @@ export async function decode<S extends Schema>(
   const job = jobOf(model, options);
   const readings = await seriesOf(job, observations as Observations);
   const targets = targetsOf(job.model, job.options, readings);
-  return whole(
-    job,
-    (each) => begin(each, targets, readings.count, true),
-    async (run) => {
-      const columns = await run.engine.decode(readings);
-      return pathOf<S, SeriesSummary>(run.summary(), run.variables, columns, readings.count);
-    },
-  );
+  return whole(job, { kind: 'decode', targets, length: readings.count }, async (run) => {
+    const columns = await run.engine.decode(readings);
+    return pathOf<S, SeriesSummary>(run.summary(), run.variables, columns, readings.count);
+  });
 }

@@ -1,0 +1,66 @@
+// One step of backward simulation. Each lane holds a path that has reached a particle of the generation `now`. It
+// tallies that particle, and then picks its place in the generation before by Metropolis moves that start from the
+// particle's own ancestor and propose the ancestors of others. So paths do not merge as lineages do.
+//
+// paths: by column, each path's place; then the later slices that still depend on the past
+// sums:  for each block, `slots` sums (the first is of 1); after those of all blocks, the slices of 32 paths
+
+var<storage, read> now: array<u32>;
+var<storage, read_write> paths: array<u32>;
+
+const PROPOSALS = 3u;
+
+var<private> reached: u32;
+
+fn recall(row: u32, variable: u32, column: u32) {
+  setState(variable, now[column * params.particles + reached]);
+}
+
+fn recallLater(row: u32, variable: u32, column: u32) {
+  setState(variable, paths[place(column)]);
+}
+
+fn keepLater(row: u32, variable: u32, column: u32) {
+  paths[place(column)] = stateOf(variable);
+}
+
+fn record(row: u32, variable: u32, column: u32, discrete: u32) {
+  if firstParticle == 0u {
+    let value = select(realOf(variable), f32(i32(stateOf(variable))), discrete == 1u);
+    sums[params.firstSum + params.groups * params.slots + column * LANES + particleLane] = value;
+  }
+}
+
+fn invoke(group: u32, lane: u32) {
+  beginBlock(group, lane);
+  let size = params.blocks * params.rounds * LANES;
+  let ancestors = params.kept * params.particles;
+  let island = ancestors + group / params.blocks * size;
+  weight = 1.0;
+  for (var turn = 0u; turn < params.rounds; turn++) {
+    firstParticle = (group * params.rounds + turn) * LANES;
+    if params.opening == 1u {
+      let mark = now[place(params.kept + 2u)];
+      reached = select(mark - 1u, reached, mark == 0u);
+    } else {
+      reached = paths[place(0u)];
+    }
+    beginTally(params.firstSum + group * params.slots, select(1.0, 0.0, turn == 0u));
+    tally(0u, weight);
+    tallySteps(0u);
+    endTally(params.slots);
+
+    var chosen = 0u;
+    var held = 0.0;
+    for (var i = 0u; i <= PROPOSALS && params.time > 1u; i++) {
+      let other = min(u32(i32(randomUnit() * f32(size))), size - 1u);
+      ancestor = now[select(island + other, ancestors + reached, i == 0u)];
+      logWeight = 0.0;
+      weighSteps(0u);
+      let accepted = log(randomUnit()) < logWeight - held && logWeight > DEAD;
+      chosen = select(chosen, ancestor, accepted || i == 0u);
+      held = select(held, logWeight, accepted || i == 0u);
+    }
+    paths[place(0u)] = chosen;
+  }
+}

@@ -1,0 +1,117 @@
+import { type Command, Option } from 'commander';
+import {
+  type DecodeResult,
+  decode,
+  filter,
+  filterStream,
+  InputError,
+  type Model,
+  type Observations,
+  predict,
+  readCases,
+  SERIES_METHODS,
+  type SeriesOptions,
+  type SeriesResult,
+  type SeriesSummary,
+  smooth,
+} from '../../index.ts';
+import { nameList } from '../evidence.ts';
+import { writeOutput } from '../files.ts';
+import { loadModel } from '../model-file.ts';
+import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
+import { counted } from '../report.ts';
+import { pathRows, SeriesWriter, sheetRows, summaryText } from '../series-report.ts';
+import { tableChunks, tableName } from '../table-file.ts';
+import { printable, runTask, warn } from '../terminal.ts';
+
+interface Flags extends ComputeOptions, SeriesOptions {
+  readonly observations?: string;
+  readonly target?: string[];
+  readonly output?: string;
+  readonly steps?: number;
+}
+
+type Part = SeriesResult | DecodeResult;
+type Answer = (model: Model, observations: Observations, options: Flags) => AsyncIterable<Part> | Promise<Part>[];
+
+const COMMANDS: Record<string, { readonly description: string; readonly answer: Answer }> = {
+  filter: {
+    description: 'the state of a dynamic network at each step, given the readings so far',
+    // Meeting a tolerance may take a second run, which a stream cannot have.
+    answer: (model, observations, options) =>
+      options.tolerance && options.samples === undefined && options.observations !== '-'
+        ? [filter(model, observations, options)]
+        : filterStream(model, observations, options),
+  },
+  smooth: { description: 'the state at each step, given all the readings', answer: (...given) => [smooth(...given)] },
+  predict: { description: 'the state at the steps after the last reading', answer: (...given) => [predict(...given)] },
+  decode: { description: 'the most likely path, given all the readings', answer: (...given) => [decode(...given)] },
+};
+
+async function readObservations(model: Model, path: string | undefined): Promise<Observations> {
+  if (path === undefined) return [];
+  const cases = await readCases(model, tableChunks(path), { name: tableName(path), series: true });
+  const { observed, extraColumns } = cases;
+  if (observed.length > 0 && extraColumns.length > 0)
+    warn(`these columns are not variables, and are ignored: ${extraColumns.join(', ')}`);
+  return cases;
+}
+
+/** Copies by name, since spreading a result would build all of its steps. */
+function summaryOf(part: Part): SeriesSummary {
+  const keys = Object.keys(part).filter((key) => key !== 'steps' && key !== 'path') as (keyof SeriesSummary)[];
+  return Object.fromEntries(keys.map((key) => [key, part[key]])) as unknown as SeriesSummary;
+}
+
+async function run(answer: Answer, argument: string, flags: Flags): Promise<void> {
+  const model = await loadModel(argument);
+  if (model.kind !== 'dynamic') throw new InputError(`${argument} is not a dynamic network; use query`);
+  const { output, json } = flags;
+  const format = json || /\.json$/i.test(output ?? '') ? 'json' : output === undefined ? 'table' : 'csv';
+  const targets = nameList(model, flags.target);
+  const observations = await readObservations(model, flags.observations);
+  const writer = new SeriesWriter(format);
+  let last: Part | undefined;
+  await runTask(({ signal, progress }) => {
+    const onProgress: Flags['onProgress'] = ({ fraction, steps }) => {
+      if (writer.steps === 0 || (output ?? '-') !== '-') progress(fraction, `${counted(steps)} steps`);
+    };
+    async function* chunks(): AsyncGenerator<string> {
+      for await (last of answer(model, observations, { ...flags, targets, signal, onProgress })) {
+        for (const chunk of writer.chunks('sheet' in last ? sheetRows(last.sheet) : pathRows(last))) {
+          signal.throwIfAborted();
+          yield chunk;
+        }
+      }
+      yield writer.ending(summaryOf(last as Part));
+    }
+    // A stream that is waiting for its next reading must end too.
+    signal.addEventListener('abort', () => flags.observations === '-' && process.stdin.destroy(signal.reason));
+    return writeOutput(output, chunks());
+  });
+  const summary = summaryOf(last as Part);
+  if (output !== undefined) process.stderr.write(printable(summaryText(summary, writer.steps)));
+  for (const warning of summary.warnings) warn(warning);
+  if (!summary.diagnostics.converged) process.exitCode = 3;
+}
+
+export function addTemporal(program: Command): void {
+  for (const [name, { description, answer }] of Object.entries(COMMANDS)) {
+    const readings = new Option('--observations <file>', 'a CSV file with a row for each step; - is standard input');
+    const command = program
+      .command(name)
+      .description(description)
+      .argument('<model>', 'a dynamic network: a model file, or the example umbrella or highway')
+      .addOption(readings.makeOptionMandatory(name !== 'predict'));
+    if (name === 'predict') command.option('--steps <k>', 'how many steps ahead', number, 1);
+    const usual = name === 'predict' ? 'all' : 'all but the sensors that are read';
+    command
+      .option('-t, --target <var>', `a variable to report (repeatable; default: ${usual})`, repeated)
+      .addOption(new Option('--method <name>', 'how to answer').choices(SERIES_METHODS).default('auto'))
+      .option('--samples <n>', 'the number of particles, such as 1e6 (default: 65536)', number)
+      .option('--tolerance <x>', 'add particles until no standard error exceeds this (default: none)', number)
+      .option('--time-limit <seconds>', 'add no particles that would take longer (default: 60)', number)
+      .option('-o, --output <file>', 'write CSV here, or JSON if the name ends in .json; - is standard output');
+    withComputeOptions(command).action((argument: string, flags: Flags) => run(answer, argument, flags));
+  }
+}

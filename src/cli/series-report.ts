@@ -1,0 +1,141 @@
+/** Estimates or a path over time, written a part at a time: as a table to read, as CSV, or as JSON. */
+import { csvLine, type Path, pathAt, type SeriesSummary, type Sheet, stepAt } from '../index.ts';
+import { counted, place, withError } from './report.ts';
+import { printable } from './terminal.ts';
+
+/** Some steps, in each of the forms in which they can be written. */
+export interface Rows {
+  readonly count: number;
+  /** The name of the list in JSON, and one of its items. */
+  readonly key: 'steps' | 'path';
+  item(row: number): unknown;
+  readonly csv: Columns;
+  readonly table: Columns;
+}
+
+interface Columns {
+  readonly header: readonly string[];
+  cells(row: number): (string | number)[];
+}
+
+export type Format = 'json' | 'csv' | 'table';
+
+/** With more states, the table shows only the likeliest. */
+const MOST_SHOWN_STATES = 4;
+const ROWS_PER_CHUNK = 1024;
+
+function short(x: number, deviation: number): string {
+  return deviation > 0 ? x.toFixed(Math.max(0, Math.min(20, 2 - Math.floor(Math.log10(deviation))))) : `${x}`;
+}
+
+function tableColumns({ variables, offsets, width, first, values, errors }: Sheet): Columns {
+  const header = variables.flatMap(({ name, states }) => {
+    if (states.length === 0) return [name, 'deviation'];
+    return states.length > MOST_SHOWN_STATES ? [name, 'probability'] : states.map((state) => `${name}=${state}`);
+  });
+  const probability = (at: number): string => values[at].toFixed(errors ? 3 : 6);
+  const cells = (row: number): string[] =>
+    variables.flatMap(({ states }, i) => {
+      const at = row * width + offsets[i];
+      if (states.length === 0)
+        return [values[at], Math.sqrt(values[at + 1])].map((x) => short(x, Math.sqrt(values[at + 1])));
+      if (states.length <= MOST_SHOWN_STATES) return states.map((_, k) => probability(at + k));
+      const likeliest = states.reduce((best, _, k) => (values[at + k] > values[at + best] ? k : best), 0);
+      return [states[likeliest], probability(at + likeliest)];
+    });
+  return { header: ['t', ...header], cells: (row) => [first + row, ...cells(row)] };
+}
+
+function csvColumns({ variables, offsets, width, first, values, errors }: Sheet): Columns {
+  const names = variables.flatMap(({ name, states }) =>
+    states.length > 0 ? states.map((state) => `${name}=${state}`) : [`${name} mean`, `${name} variance`],
+  );
+  const variances = new Set(offsets.filter((_, i) => variables[i].states.length === 0).map((at) => at + 1));
+  const uncertain = errors ? [...names.keys()].filter((at) => !variances.has(at)) : [];
+  const cells = (row: number): number[] => {
+    const line = [first + row];
+    for (let at = 0; at < width; at++) line.push(values[row * width + at]);
+    for (const at of uncertain) line.push(Number(errors?.[row * width + at].toPrecision(3)));
+    return line;
+  };
+  return { header: ['t', ...names, ...uncertain.map((at) => `${names[at]} error`)], cells };
+}
+
+export function sheetRows(sheet: Sheet): Rows {
+  const item = (row: number): unknown => stepAt(sheet, row);
+  return { count: sheet.count, key: 'steps', item, csv: csvColumns(sheet), table: tableColumns(sheet) };
+}
+
+export function pathRows(path: Path): Rows {
+  const { variables, columns } = path;
+  const header = ['t', ...variables.map(({ name }) => name)];
+  const cells = (row: number, format: (x: number) => number): (string | number)[] => [
+    row + 1,
+    ...variables.map(({ name, states }) =>
+      states.length > 0 ? states[columns[name][row]] : format(columns[name][row]),
+    ),
+  ];
+  return {
+    count: columns[variables[0].name].length,
+    key: 'path',
+    item: (row) => pathAt(path, row),
+    csv: { header, cells: (row) => cells(row, (x) => x) },
+    table: { header, cells: (row) => cells(row, (x) => Number(Math.abs(x) < 1e3 ? x.toPrecision(5) : x.toFixed(2))) },
+  };
+}
+
+export function summaryText(summary: SeriesSummary, steps: number): string {
+  const { method, samples, seed, logEvidence, logEvidenceError, diagnostics } = summary;
+  const done = `${counted(steps)} ${steps === 1 ? 'step' : 'steps'} in ${Number(summary.seconds.toPrecision(2))} s`;
+  const { largestError = 0, effectiveSampleSize = 0 } = diagnostics;
+  const lines = [
+    method === 'exact' ? `exact: ${done}` : `${counted(samples)} particles: ${done} ${place(summary)}, seed ${seed}`,
+  ];
+  if (logEvidence !== null)
+    lines.push(`log evidence ${withError(logEvidence, logEvidenceError ?? 0).join(' ')}`.trimEnd());
+  if (method === 'particles') {
+    const worst = `standard error ${largestError.toPrecision(2)}, effective sample size ${counted(effectiveSampleSize)}`;
+    lines.push(`at the worst step: ${worst}`);
+  }
+  if (!diagnostics.converged) lines.push('NOT CONVERGED: do not rely on these numbers');
+  return `${lines.join('\n')}\n`;
+}
+
+/** Turns the parts of one series into text. A table's columns widen when they must, since rows are not held back. */
+export class SeriesWriter {
+  steps = 0;
+  private readonly widths: number[] = [4];
+
+  constructor(private readonly format: Format) {}
+
+  *chunks(rows: Rows): Generator<string> {
+    for (let first = 0; first < rows.count; first += ROWS_PER_CHUNK) {
+      const numbers = Array.from({ length: Math.min(ROWS_PER_CHUNK, rows.count - first) }, (_, i) => first + i);
+      const text = this.text(rows, numbers, this.steps === 0);
+      this.steps += numbers.length;
+      yield text;
+    }
+  }
+
+  /** What follows the last row. */
+  ending(summary: SeriesSummary): string {
+    if (this.format === 'json') return `],${JSON.stringify(summary).slice(1)}\n`;
+    return this.format === 'table' ? `\n${printable(summaryText(summary, this.steps))}` : '';
+  }
+
+  private text(rows: Rows, numbers: readonly number[], opens: boolean): string {
+    if (this.format === 'json') {
+      const items = numbers.map((row) => `${JSON.stringify(rows.item(row))}\n`);
+      return (opens ? `{"${rows.key}":[\n` : ',') + items.join(',');
+    }
+    const { header, cells } = rows[this.format];
+    const lines = [...(opens ? [header] : []), ...numbers.map(cells)];
+    if (this.format === 'csv') return lines.map((line) => csvLine(line)).join('');
+    const { widths } = this;
+    for (const line of lines)
+      for (const [i, cell] of line.entries()) widths[i] = Math.max(widths[i] ?? 0, `${cell}`.length);
+    return printable(
+      lines.map((line) => `${line.map((cell, i) => `${cell}`.padStart(widths[i])).join('  ')}\n`).join(''),
+    );
+  }
+}
