@@ -27,7 +27,7 @@ fn keepLater(row: u32, variable: u32, column: u32) {
 fn record(row: u32, variable: u32, column: u32, discrete: u32) {
   if firstParticle == 0u {
     let value = select(realOf(variable), f32(i32(stateOf(variable))), discrete == 1u);
-    sums[params.firstSum + params.groups * params.slots + column * LANES + particleLane] = value;
+    sums[params.firstSum + params.groups * params.slots + column * LANES + invocationLane] = value;
   }
 }
 

@@ -25,18 +25,16 @@ struct Params {
 var<storage, read> before: array<u32>;
 
 var<private> ancestor: u32;
-// The particle in hand is firstParticle + particleLane.
+// The particle in hand is firstParticle + invocationLane.
 var<private> firstParticle: u32;
-var<private> particleLane: u32;
 
 fn beginBlock(group: u32, lane: u32) {
   seedRandom(params.seedLow, params.seedHigh, vec4u(lane, group, params.time, params.stream));
   useChains(group, lane);
-  particleLane = lane;
 }
 
 fn place(column: u32) -> u32 {
-  return column * params.particles + firstParticle + particleLane;
+  return column * params.particles + firstParticle + invocationLane;
 }
 
 fn inherit(row: u32, variable: u32, column: u32) {

@@ -113,6 +113,8 @@ function lower(module: Module, lanes: number, divergent: Set<string>): Context {
   };
   const globals: Scope = { context, names: new Map(), path: '', exits: {} };
   bindDescriptor(module, globals);
+  // As in webgpu/entry.wgsl. Unlike a copy of the lane in a `var`, it keeps an access contiguous.
+  globals.names.set('invocationLane', { value: out.fix(out.fromLane(constant('u32', 0))) });
   out.emit('(loop $groups');
   context.flow.region('invoke', (region) => {
     for (const node of module.nodes) {
