@@ -119,9 +119,10 @@ class Session {
     if (!wasAtRest && (urgent || started >= this.nextMeasure)) {
       const { energy, ...others } = await run.measure();
       measures = { ...others, energy: this.isIsing ? energy : energy / (run.lattice.width * run.lattice.height) };
-      this.measuredAt = run.sweeps;
       // Measuring a large picture costs more than sweeping it, so it gets a fifth of the time at most.
-      this.nextMeasure = started + 5 * (performance.now() - started);
+      // The first measurement compiles a kernel, and says nothing of the next.
+      if (granted) this.nextMeasure = started + 5 * (performance.now() - started);
+      this.measuredAt = run.sweeps;
     }
     const sweeps = run.sweeps - this.restartedAt;
     this.link.send({ type: 'progress', sweeps, done: this.isDone(wishes), updatesPerSecond, measures });

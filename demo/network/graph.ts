@@ -60,7 +60,7 @@ export class Graph {
     }
     // Nodes out of view are hidden before the browser first lays the drawing out.
     this.refresh();
-    if (!this.svg.isConnected) this.stage.prepend(this.svg);
+    if (this.svg.parentNode !== this.stage) this.stage.prepend(this.svg);
   }
 
   select(variable: number): void {
