@@ -69,7 +69,7 @@ export function sheetRows(sheet: Sheet): Rows {
 export function pathRows(path: Path): Rows {
   const { variables, columns } = path;
   const header = ['t', ...variables.map(({ name }) => name)];
-  const cells = (row: number, format: (x: number) => number): (string | number)[] => [
+  const cells = (row: number, format: (x: number) => number | string): (string | number)[] => [
     row + 1,
     ...variables.map(({ name, states }) =>
       states.length > 0 ? states[columns[name][row]] : format(columns[name][row]),
@@ -80,7 +80,7 @@ export function pathRows(path: Path): Rows {
     key: 'path',
     item: (row) => pathAt(path, row),
     csv: { header, cells: (row) => cells(row, (x) => x) },
-    table: { header, cells: (row) => cells(row, (x) => Number(Math.abs(x) < 1e3 ? x.toPrecision(5) : x.toFixed(2))) },
+    table: { header, cells: (row) => cells(row, (x) => (Math.abs(x) < 1e3 ? x.toPrecision(5) : x.toFixed(2))) },
   };
 }
 
@@ -125,8 +125,8 @@ export class SeriesWriter {
 
   private text(rows: Rows, numbers: readonly number[], opens: boolean): string {
     if (this.format === 'json') {
-      const items = numbers.map((row) => `${JSON.stringify(rows.item(row))}\n`);
-      return (opens ? `{"${rows.key}":[\n` : ',') + items.join(',');
+      const items = numbers.map((row) => JSON.stringify(rows.item(row)));
+      return (opens ? `{"${rows.key}":[` : ',') + items.join(',');
     }
     const { header, cells } = rows[this.format];
     const lines = [...(opens ? [header] : []), ...numbers.map(cells)];

@@ -9,7 +9,7 @@ import type { Readings } from './series.ts';
 
 export const SERIES_METHODS = ['auto', 'exact', 'particles'] as const;
 
-export const DEFAULT_PARTICLES = 2 ** 16;
+export const DEFAULT_PARTICLES = 2 ** 17;
 export const MOST_PARTICLES = 2 ** 24;
 /** Of a prediction or a simulation. */
 export const MOST_STEPS = 10_000_000;
@@ -19,7 +19,7 @@ export interface SeriesOptions<S extends Schema = Schema> extends BackendOptions
   readonly method?: (typeof SERIES_METHODS)[number];
   /** The default is every variable but the sensors that are read; for `predict`, every variable. */
   readonly targets?: readonly (keyof S & string)[];
-  /** The number of particles, which is rounded up to fill the groups. The default is 65,536. */
+  /** The number of particles, which is rounded up to fill the groups. The default is 131,072. */
   readonly samples?: number;
   /** The largest standard error that passes. Without `samples`, a whole series is run again with more particles. */
   readonly tolerance?: number;

@@ -10,6 +10,8 @@ const LEAST_EFFECTIVE = 5 * GROUPS;
 const NO_VARIANCE = 1e-20;
 /** The share of a squared offset below which float32 sums do not resolve a variance. */
 const RESOLUTION = 1e-5;
+/** Below this log weight, float32 rounding drowns the differences between particles. */
+const LEAST_LOG_WEIGHT = -2e4;
 
 /** One step's sums for each group in turn, all in one unit. */
 export interface Pooled {
@@ -18,6 +20,8 @@ export interface Pooled {
   readonly logUnit: number;
   /** The effective sample size of the weights. */
   readonly effective: number;
+  /** False for paths simulated backwards. */
+  readonly weighted: boolean;
 }
 
 /** @param weighted whether each block's sums end with their squared weights and their unit */
@@ -35,7 +39,7 @@ export function pool(sums: Float32Array, blocks: number, slots: number, weighted
     for (let k = 0; k < slots; k++) groups[at + k] += factor * sums[b * stride + k];
   }
   for (let i = 0; i < groups.length; i++) totals[i % slots] += groups[i];
-  return { groups, totals, logUnit, effective: totals[0] ** 2 / squares };
+  return { groups, totals, logUnit, effective: totals[0] ** 2 / squares, weighted };
 }
 
 /** The ratio of pooled sums, and its squared error by the delta method. `sumAt` takes the start of a group's sums. */
@@ -67,6 +71,8 @@ export class Inspector {
   private readonly logWeights = new Float64Array(GROUPS);
   private largestError = 0;
   private fewest = { effective: Infinity, time: 0, cause: '' };
+  /** The filter's smallest effective sample size. */
+  private narrowest = Infinity;
   private lostAt?: number;
   private unresolved?: string;
 
@@ -83,6 +89,9 @@ export class Inspector {
       // A group that has lost every particle goes on as an average one. The run has failed by then.
       this.logWeights[g] += logUnit + Math.log(((weight || totals[0] / GROUPS) * GROUPS) / this.particles);
     }
+    if (logUnit < LEAST_LOG_WEIGHT)
+      this.unresolved ??= `at t = ${time} the readings are too unlikely for float32 to weigh the particles`;
+    this.narrowest = Math.min(this.narrowest, effective);
     this.notice(effective, time, 'the readings leave');
   }
 
@@ -95,12 +104,19 @@ export class Inspector {
       groups.subarray(at + slot, at + slot + last).reduce((a, b) => a - b, groups[at]);
     const ratios = states.map((_, k) => ratio(pooled, k < last ? (at) => groups[at + slot + k] : rest));
     const values = Float64Array.from(ratios, ([p]) => Math.min(1, Math.max(0, p)));
-    // A state that no particle holds may still have the weight of about one.
-    const variances = values.map((p) => Math.max(p * (1 - p), 1 / pooled.effective));
-    const errors = variances.map((variance, k) => errorOf(ratios[k][1], variance, pooled.effective));
+    const total = values.reduce((sum, p) => sum + p * (1 - p), 1 / pooled.effective);
+    const bySpread = total / ratios.reduce((sum, [, squared]) => sum + squared, 0);
+    const effective = Math.min(pooled.effective, bySpread);
+    // Paths follow only lineages that the filter drew. One that it missed may weigh as a particle at its worst step.
+    const missed = pooled.weighted ? 0 : 1 / this.narrowest;
+    // A state that no particle holds may still have the weight of about one. One that rests on n independent
+    // particles is skewed, and 2 + √n of their weights stand in for √n.
+    const errors = values.map((p, k) => {
+      const variance = Math.max(p * (1 - p), 1 / effective);
+      return errorOf(ratios[k][1], variance, effective) + (2 * ratios[k][1]) / variance + missed;
+    });
     if (judged) {
-      const squared = ratios.reduce((sum, [, each]) => sum + each, 0);
-      this.notice(variances.reduce((a, b) => a + b) / squared, time, `${name} rests on`);
+      this.notice(bySpread, time, `${name} rests on`);
       this.largestError = errors.reduce((a, b) => Math.max(a, b), this.largestError);
     }
     return { values, errors };

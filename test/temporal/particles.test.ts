@@ -123,11 +123,29 @@ describe('particles', () => {
     expect(warnings[0]).toMatch(/degenerated: at t = 2/);
   });
 
+  it('say so when an outlier drowns the other readings', async () => {
+    const { warnings } = await filter(example('highway'), [{ SeenSpeed: 1e6, SeenLane: 'left' }], options);
+    expect(warnings[0]).toMatch(/at t = 1 the readings are too unlikely/);
+  });
+
+  it('say so when a constant has come to rest on a few values', async () => {
+    const model = dynamicNetwork({
+      prior: { X: { gaussian: { mean: 0, deviation: 10 } } },
+      variables: {
+        X: { parents: ['X[t-1]'], gaussian: { coefficients: { 'X[t-1]': 1 }, deviation: 0 } },
+        Z: { parents: ['X'], gaussian: { coefficients: { X: 1 }, deviation: 1 } },
+      },
+    });
+    const readings = readingsOf(model, 1000, 1, { Z: 1 });
+    const { warnings } = await filter(model, readings, { ...options, method: 'particles', samples: 4096 });
+    expect(warnings[0]).toMatch(/X rests on/);
+  });
+
   it('grow in number to meet a tolerance', async () => {
     const wanted = { method: 'particles', backend: 'cpu', seed: 1, tolerance: 0.001 };
     const { diagnostics, samples } = await filter(example('umbrella'), [{}, { Umbrella: false }], wanted);
     expect(diagnostics.converged).toBe(true);
     expect(diagnostics.largestError).toBeLessThan(0.001);
-    expect(samples).toBeGreaterThan(2 ** 16);
+    expect(samples).toBeGreaterThan(2 ** 17);
   });
 });

@@ -108,7 +108,7 @@ export function addTemporal(program: Command): void {
     command
       .option('-t, --target <var>', `a variable to report (repeatable; default: ${usual})`, repeated)
       .addOption(new Option('--method <name>', 'how to answer').choices(SERIES_METHODS).default('auto'))
-      .option('--samples <n>', 'the number of particles, such as 1e6 (default: 65536)', number)
+      .option('--samples <n>', 'the number of particles, such as 1e6 (default: 131072)', number)
       .option('--tolerance <x>', 'add particles until no standard error exceeds this (default: none)', number)
       .option('--time-limit <seconds>', 'add no particles that would take longer (default: 60)', number)
       .option('-o, --output <file>', 'write CSV here, or JSON if the name ends in .json; - is standard output');
