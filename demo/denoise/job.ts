@@ -12,6 +12,7 @@ interface Opener {
 }
 
 const FRAME_MS = 33;
+const SLOWEST_FRAME_MS = 250;
 /** Gibbs goes on refining its mean past its own schedule, up to this many sweeps. */
 const GIBBS_SWEEPS = 300;
 const CRITICAL_TEMPERATURE = 2.27;
@@ -35,6 +36,8 @@ class Session {
   private restartedAt = 0;
   private scheduledAt = 0;
   private batch = 1;
+  /** The time for a frame's sweeps. Where drawing is slow it is longer, or the run would do little else. */
+  private sweepingMs = FRAME_MS;
   private updatesPerSecond?: number;
   private nextMeasure = 0;
   private measuredAt?: number;
@@ -52,8 +55,10 @@ class Session {
       const fresh = await this.obey(wishes);
       if (!fresh && !wishes.paused && !this.isDone(wishes)) await this.sweep(wishes);
       idle = wishes.paused || this.isDone(wishes);
+      const swept = performance.now();
       await this.draw(wishes);
       await this.report(wishes, fresh || idle);
+      this.sweepingMs = Math.max(FRAME_MS, Math.min(SLOWEST_FRAME_MS, 2 * (performance.now() - swept)));
       this.granted = wishes;
       const rest = wishes.fullSpeed || idle ? 0 : FRAME_MS - (performance.now() - started);
       await new Promise((resolve) => setTimeout(resolve, rest));
@@ -90,7 +95,7 @@ class Session {
     await run.step(fullSpeed ? this.batch : Math.min(this.batch, watchable));
     const elapsed = Math.max(0.1, performance.now() - started);
     if (run.sweeps === sweeps) return;
-    this.batch = Math.max(1, Math.floor(((run.sweeps - sweeps) * FRAME_MS) / elapsed));
+    this.batch = Math.max(1, Math.floor(((run.sweeps - sweeps) * this.sweepingMs) / elapsed));
     const rate = (1000 * (run.updates - updates)) / elapsed;
     this.updatesPerSecond = 0.8 * (this.updatesPerSecond ?? rate) + 0.2 * rate;
   }

@@ -55,6 +55,7 @@ class SeriesView implements View {
   show(address: URLSearchParams, file?: File): void {
     choose(this.models, address.get('model'));
     choose(this.steps, address.get('steps'));
+    choose(this.particles, address.get('particles'));
     if (/^\d{1,9}$/.test(address.get('seed') ?? '')) this.seed = Number(address.get('seed'));
     if (file && isTable(file)) {
       this.table = file;
@@ -76,7 +77,9 @@ class SeriesView implements View {
     const table = this.tables.value === 'file' ? this.table : undefined;
     const shareable = typeof source === 'string' && !table;
     this.shell.remember(
-      new URLSearchParams(shareable ? { model: source, steps: this.steps.value, seed: `${seed}` } : {}),
+      new URLSearchParams(
+        shareable ? { model: source, steps: this.steps.value, particles: this.particles.value, seed: `${seed}` } : {},
+      ),
     );
     byId('series-simulation').hidden = table !== undefined;
     this.readings = undefined;
@@ -132,7 +135,8 @@ class SeriesView implements View {
 
   private report({ method, backend, logEvidence }: Pass): void {
     const { filtered, smoothed } = this.passes;
-    const warnings = [...new Set([filtered, smoothed].flatMap((pass) => pass?.warnings ?? []))];
+    const passes = Object.entries({ Filtering: filtered, Smoothing: smoothed });
+    const warnings = passes.flatMap(([name, pass]) => pass?.warnings.map((words) => `${name}: ${words}.`) ?? []);
     showMessages(this.messages, 'warning', warnings);
     if (!smoothed) showPhase(this.phase, 'running', 'Smoothing');
     else if (filtered?.diagnostics.converged && smoothed.diagnostics.converged) showPhase(this.phase, 'done', 'Done');

@@ -13,10 +13,9 @@ function changed(): void {
 prefersDark.addEventListener('change', changed);
 
 export function toggleTheme(): void {
-  const { style } = document.documentElement;
-  const dark = style.colorScheme ? style.colorScheme === 'dark' : prefersDark.matches;
-  style.colorScheme = dark ? 'light' : 'dark';
-  document.documentElement.dataset.theme = style.colorScheme;
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === 'dark' : prefersDark.matches;
+  dataset.theme = dark ? 'light' : 'dark';
   changed();
 }
 
