@@ -46,11 +46,16 @@ class MovingScript extends Script {
   }
 }
 
+function placesOf(list: readonly number[]): (item: number) => number {
+  const places = new Map(list.map((item, place) => [item, place]));
+  return (item) => places.get(item) as number;
+}
+
 class Window {
   readonly network: Network;
   /** For each slice, its variables, then the components of its mixtures. */
   readonly slices: number[][];
-  /** The columns of a generation: for each, the variable that is stored. */
+  /** The columns of a generation: for each, the variable that is stored. A whole slice comes first. */
   readonly kept: number[];
   /** Takes the past from the ancestor. */
   readonly inherit: Step[];
@@ -79,10 +84,12 @@ class Window {
       u < m ? [-Math.floor(priorOf[u] / n), priorOf[u] % n] : [Math.floor((u - m) / n), (u - m) % n],
     );
     const past = pastOf(model);
-    const inWindow = (id: number): number => (id < n ? m + id : priorOf.indexOf(id));
+    const inPrior = placesOf(priorOf);
+    const inWindow = (id: number): number => (id < n ? m + id : inPrior(id));
     const carried = past.map((id) => inWindow(id - n));
     this.kept = [...new Set([...(whole ? this.slices[0] : []), ...carried])];
-    this.inherit = past.map((id, i) => step('inherit', NO_ROW, inWindow(id), this.kept.indexOf(carried[i])));
+    const columnOf = placesOf(this.kept);
+    this.inherit = past.map((id, i) => step('inherit', NO_ROW, inWindow(id), columnOf(carried[i])));
     const size = network.variables.length;
     this.frame = { centres: new Float64Array(size), scales: new Float64Array(size).fill(1) };
     for (const [u, [, v]] of this.origins.entries()) this.frame.scales[u] = scales[v];
@@ -132,12 +139,13 @@ export function movePlan(generations: Generations): ParticlePlan & { readonly ke
   const n = model.variables.length;
   const columnOf = new Map(window.slices[0].map((u, column) => [u, column]));
   const isSensor = childless(model);
+  const isTallied = new Set(tallied);
   const prior = order.filter((u) => !columnOf.has(u)).flatMap((u) => window.steps('draw', u));
   const slice = order.flatMap((u) => {
     const v = columnOf.get(u);
     if (v === undefined) return [];
     if (v >= n) return window.steps('draw', u);
-    const unread = whole || !isSensor[v] || tallied.includes(v) ? window.steps('draw', u) : [];
+    const unread = whole || !isSensor[v] || isTallied.has(v) ? window.steps('draw', u) : [];
     const read = [step('observe', NO_ROW, u, v), ...window.steps('weigh', u)];
     return [...guarded(unread, v, false), ...guarded(read, v, true)];
   });
@@ -150,7 +158,7 @@ export function movePlan(generations: Generations): ParticlePlan & { readonly ke
 export function backPlan(generations: Generations): ParticlePlan & { readonly pathColumns: number } {
   const { model } = generations;
   const window = new Window(generations, model.lags);
-  const { slices, network, kept } = window;
+  const { slices, network } = window;
   const n = model.variables.length;
   const isSensor = childless(model);
   const weights = slices.flatMap((slice, offset) =>
@@ -163,7 +171,7 @@ export function backPlan(generations: Generations): ParticlePlan & { readonly pa
   const later = slices.slice(1).flat();
   const earlier = slices.slice(0, -1).flat();
   const loading = [
-    ...slices[0].map((u) => step('recall', NO_ROW, u, kept.indexOf(u))),
+    ...slices[0].map((u, column) => step('recall', NO_ROW, u, column)),
     ...later.map((u, i) => step('recallLater', NO_ROW, u, 1 + i)),
     ...earlier.map((u, i) => step('keepLater', NO_ROW, u, 1 + i)),
     ...model.variables.map(({ states }, v) => step('record', NO_ROW, slices[0][v], v, Number(states.length > 0))),

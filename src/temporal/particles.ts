@@ -23,6 +23,8 @@ const DEPTH = { cpu: 1, gpu: 8 };
 const ROOM = 2 ** 26;
 /** What a stream is taken to last. */
 const STREAM_STEPS = 1000;
+/** The most steps of a shader of the model's own that a run waits for. */
+const MOST_UNROLLED = 500;
 
 interface Setup {
   readonly generations: Generations;
@@ -112,10 +114,11 @@ class Particles implements Engine {
     const { variables } = this.setup.generations.model;
     const { centres } = this.fleet;
     const estimates = new Map<number, Estimate>();
+    const targets = new Set(this.setup.targets);
     for (const [v, slot] of pass.plan.slotOf) {
       const reading = readingAt(readings, v, row);
       const states = variables[v].states.length;
-      const judged = reported && this.setup.targets.includes(v);
+      const judged = reported && targets.has(v);
       if (!Number.isNaN(reading)) {
         const values =
           states > 0 ? new Float64Array(states).fill(1, reading, reading + 1) : Float64Array.of(reading, 0);
@@ -161,7 +164,7 @@ class Particles implements Engine {
   private absorb(sums: Float32Array, readings: Readings, row: number, listener?: Listener): void {
     const { shape, centres } = this.fleet;
     const time = ++this.time;
-    const pooled = pool(sums, shape.blocks, this.mover.plan.slots, true);
+    const pooled = pool(sums, shape.blocks, this.mover.plan.slots, true, this.inspector.lost);
     if (!(pooled.totals[0] > 0)) {
       const cause = 'it is impossible, or too unlikely for so few particles';
       throw new NoAnswerError(`none of ${shape.particles} particles fits ${readings.place(row)}: ${cause}`);
@@ -175,7 +178,7 @@ class Particles implements Engine {
   private async thereAndBack(readings: Readings, listener: Listener): Promise<void> {
     const { fleet } = this;
     const plan = backPlan(this.setup.generations);
-    const pass = new Pass(fleet, 'back', plan);
+    const pass = new Pass(fleet, 'back', plan, 'auto');
     const paths = fleet.backend.buffer(plan.pathColumns * fleet.shape.particles);
     const backward = async ({ first, count, from }: Leg): Promise<void> => {
       for (let i = count - 1; i >= 0; ) {
@@ -190,7 +193,7 @@ class Particles implements Engine {
         }
         const sums = await pass.collect();
         for (const [k, each] of sums.entries()) {
-          const pooled = pool(each, fleet.shape.blocks, plan.slots, false);
+          const pooled = pool(each, fleet.shape.blocks, plan.slots, false, this.inspector.lost);
           listener(top - k, this.estimates(pass, pooled, readings, top - k, top - k + 1, true), each);
         }
         await this.setup.pace(sums.length / 2);
@@ -223,7 +226,10 @@ export async function particleEngine(
   const backend = await openBackend(options, work);
   try {
     const fleet = { backend, shape, seed: options.seed, centres, kept: plan.kept, depth: DEPTH[backend.kind] };
-    return new Particles({ generations, targets, options, pace, work }, fleet, new Pass(fleet, 'move', plan));
+    // Replayed steps must round as they did at first, so a run that goes back keeps to one form of the kernel.
+    const unrolled = backend.kind === 'gpu' && work > 3 && plan.program.phases.weigh[0].length < MOST_UNROLLED;
+    const mover = new Pass(fleet, 'move', plan, whole ? (unrolled ? 'model' : 'table') : 'auto');
+    return new Particles({ generations, targets, options, pace, work }, fleet, mover);
   } catch (error) {
     backend.close();
     throw error;

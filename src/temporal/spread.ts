@@ -24,15 +24,25 @@ export interface Pooled {
   readonly weighted: boolean;
 }
 
-/** @param weighted whether each block's sums end with their squared weights and their unit */
-export function pool(sums: Float32Array, blocks: number, slots: number, weighted: boolean): Pooled {
+/**
+ * @param weighted whether each block's sums end with their squared weights and their unit
+ * @param lost the groups that no longer count
+ */
+export function pool(
+  sums: Float32Array,
+  blocks: number,
+  slots: number,
+  weighted: boolean,
+  lost: ReadonlySet<number>,
+): Pooled {
   const stride = weighted ? slots + 2 : slots;
   const groups = new Float64Array(GROUPS * slots);
   const totals = new Float64Array(slots);
   let logUnit = weighted ? DEAD : 0;
   let squares = 0;
-  for (let b = 1; weighted && b <= GROUPS * blocks; b++) logUnit = Math.max(logUnit, sums[b * stride - 1]);
-  for (let b = 0; b < GROUPS * blocks; b++) {
+  const live = Array.from({ length: GROUPS * blocks }, (_, b) => b).filter((b) => !lost.has(Math.floor(b / blocks)));
+  for (const b of weighted ? live : []) logUnit = Math.max(logUnit, sums[(b + 1) * stride - 1]);
+  for (const b of live) {
     const factor = weighted ? Math.exp(sums[(b + 1) * stride - 1] - logUnit) : 1;
     const at = Math.floor(b / blocks) * slots;
     squares += factor * factor * sums[b * stride + (weighted ? slots : 0)];
@@ -68,6 +78,8 @@ export interface Estimate {
 
 /** Reads the steps of one run, and keeps the worst of what it saw. */
 export class Inspector {
+  /** The groups that a reading has left with no weight. On the device they go on, with impossible particles. */
+  readonly lost = new Set<number>();
   private readonly logWeights = new Float64Array(GROUPS);
   private largestError = 0;
   private fewest = { effective: Infinity, time: 0, cause: '' };
@@ -85,8 +97,11 @@ export class Inspector {
   weigh({ groups, totals, logUnit, effective }: Pooled, time: number): void {
     for (let g = 0; g < GROUPS; g++) {
       const weight = groups[g * totals.length];
-      if (weight === 0) this.lostAt ??= time;
-      // A group that has lost every particle goes on as an average one. The run has failed by then.
+      if (weight === 0) {
+        this.lostAt ??= time;
+        this.lost.add(g);
+      }
+      // The evidence of a lost group goes on as the average. The run has failed by then.
       this.logWeights[g] += logUnit + Math.log(((weight || totals[0] / GROUPS) * GROUPS) / this.particles);
     }
     if (logUnit < LEAST_LOG_WEIGHT)

@@ -9,7 +9,7 @@ import type { Backend, DeviceBuffer, Dispatch, Kernel } from '../backends/backen
 import { seedParams } from '../backends/seed.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import type { ParticlePlan } from '../plan/particles.ts';
-import { LANES, StepKernel } from '../samplers/step-kernel.ts';
+import { type KernelChoice, LANES, StepKernel } from '../samplers/step-kernel.ts';
 import type { Centres } from './centres.ts';
 import { type Readings, readingAt } from './series.ts';
 
@@ -61,12 +61,13 @@ export class Pass {
     private readonly fleet: Fleet,
     private readonly direction: 'move' | 'back',
     readonly plan: ParticlePlan,
+    choice: KernelChoice,
   ) {
     const { backend, shape, depth, centres } = fleet;
     const n = centres.scales.length;
     const blocks = GROUPS * shape.blocks;
     const source = `${shared}\n${direction === 'move' ? move : back}`;
-    this.steps = new StepKernel(backend, { name: `particles-${direction}.wgsl`, source }, plan.program);
+    this.steps = new StepKernel(backend, { name: `particles-${direction}.wgsl`, source }, plan.program, choice);
     this.words = direction === 'move' ? blocks * (plan.slots + 2) : blocks * plan.slots + n * LANES;
     this.row = new Uint32Array(plan.slices * (n + 1));
     this.buffers = {

@@ -6,13 +6,14 @@ import { InputError, NoAnswerError } from '../model/errors.ts';
 import type { DynamicNetwork, Model, Schema, Variable } from '../model/types.ts';
 import type { Engine, Pace, Task } from './engine.ts';
 import { planExact } from './exact.ts';
+import { isLinearGaussian } from './kalman.ts';
 import { checkOptions, dynamicOf, MOST_PARTICLES, MOST_STEPS, type SeriesOptions, targetsOf } from './options.ts';
 import { particleEngine } from './particles.ts';
 import { type DecodeResult, pathOf, type SeriesResult, type SeriesSummary, seriesResult } from './results.ts';
 import { batchesOf, noReadings, type Observations, type Readings, rowsOf, wholeSeries } from './series.ts';
 import { emptySheet, rowLayout, type Sheet } from './sheet.ts';
 
-/** Up to so many multiply-adds a step, `auto` is exact. */
+/** Up to so many multiply-adds a step, `auto` is exact for a discrete state. */
 const MOST_AUTO_COST = 2 ** 23;
 /** The most numbers in one result, and in one part of a stream. */
 const MOST_VALUES = 2 ** 29;
@@ -63,10 +64,12 @@ async function begin(job: Job, task: Task): Promise<Run> {
   const { method = 'auto' } = options;
   const plan = method === 'particles' ? undefined : planExact(model, targets, task.kind === 'decode');
   if (method === 'exact' && !plan) {
-    const cause = 'its state is neither linear Gaussian nor discrete and small';
+    const cause = 'its state is too large, or neither discrete nor linear Gaussian';
     throw new NoAnswerError(`${model.name} has no exact method: ${cause}. Use the method particles`);
   }
-  const exact = plan && (method === 'exact' || plan.cost <= MOST_AUTO_COST) ? plan : undefined;
+  // Particles are no match for a Kalman filter, least of all in many dimensions.
+  const isWorthIt = method === 'exact' || isLinearGaussian(model) || (plan?.cost ?? 0) <= MOST_AUTO_COST;
+  const exact = isWorthIt ? plan : undefined;
   const pace = paceOf(options, length);
   const engine = exact?.start(pace) ?? (await particleEngine(model, task, { ...options, seed }, pace));
   const variables = targets.map((v) => model.variables[v]);

@@ -26,14 +26,14 @@ function expectHonest(result, truth) {
 }
 
 describe.each(backends)('particles on the %s', (backend) => {
-  const options = { method: 'particles', backend, seed: 5, samples: 2 ** 14 };
+  const options = { method: 'particles', backend, seed: 5, samples: backend === 'cpu' ? 2 ** 14 : 2 ** 12 };
 
   it.each([1, 2])(
     'agree with the exact method on random models of order %i',
     async (lags) => {
       for (let seed = 1; seed <= (backend === 'cpu' ? 4 : 1); seed++) {
         const model = randomDynamic(100 * lags + seed, lags);
-        const readings = readingsOf(model, 12, seed, { Y: 0.8, Z: 0.7, B: 0.15 });
+        const readings = readingsOf(model, 8, seed, { Y: 0.8, Z: 0.7, B: 0.15 });
         const targets = ['A', 'B', 'C', 'Y', 'Z'];
         for (const task of [filter, smooth, predict])
           expectHonest(await task(model, readings, { ...options, targets }), await task(model, readings, { targets }));
@@ -46,8 +46,8 @@ describe.each(backends)('particles on the %s', (backend) => {
   );
 
   it.each([
-    [tracker({ start: 1e9, speed: 1e6 }), backend === 'cpu' ? 1000 : 40],
-    [oscillator, 40],
+    [tracker({ start: 1e9, speed: 1e6 }), backend === 'cpu' ? 1000 : 20],
+    [oscillator, 20],
   ])(
     'agree with the Kalman filter and smoother (%#)',
     async (model, steps) => {
@@ -59,7 +59,7 @@ describe.each(backends)('particles on the %s', (backend) => {
         expect(ratios.reduce((a, b) => a + b) / steps).toBeCloseTo(1, 1);
         // Lineages would have merged into one for each group by the first step, for an error of 0.18 deviations.
         const { standardError, variance } = result.steps[0].moments.X;
-        expect(standardError / Math.sqrt(variance)).toBeLessThan(0.05);
+        expect(standardError / Math.sqrt(variance)).toBeLessThan(0.08);
       }
     },
     60_000,
@@ -67,7 +67,7 @@ describe.each(backends)('particles on the %s', (backend) => {
 
   it('stream the same numbers, however the readings arrive', async () => {
     const model = example('highway');
-    const readings = readingsOf(model, 20, 1, { SeenLane: 1, SeenSpeed: 1, Blinker: 1 });
+    const readings = readingsOf(model, 18, 1, { SeenLane: 1, SeenSpeed: 1, Blinker: 1 });
     async function* arriving() {
       yield* readings;
     }

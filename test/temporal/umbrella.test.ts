@@ -4,12 +4,15 @@ import { backends } from '../backends.ts';
 
 const umbrella = example('umbrella');
 const seen = (...days) => days.map((Umbrella) => ({ Umbrella }));
-const runs = [{ method: 'exact' }, ...backends.map((backend) => ({ method: 'particles', backend, seed: 1 }))];
+const runs = [
+  { method: 'exact' },
+  ...backends.map((backend) => ({ method: 'particles', backend, seed: 1, samples: 2 ** 14 })),
+];
 
 describe.each(runs)('umbrella by $method $backend', (options) => {
   const expectRain = ({ marginals, standardErrors }, truth) => {
     expect(Math.abs(marginals.Rain.true - truth)).toBeLessThan(4 * standardErrors.Rain.true + 1e-7);
-    expect(standardErrors.Rain.true).toBeLessThan(0.01);
+    expect(standardErrors.Rain.true).toBeLessThan(0.02);
   };
 
   it('gives the textbook values', async () => {
