@@ -1,86 +1,166 @@
-/** The scaled forward-backward algorithm, for a hidden Markov model in which every state can follow every other. */
-import { estimator, weighInLogs } from './factored.ts';
-import { multiply } from './products.ts';
-import type { Recursion } from './recursion.ts';
-import type { Readings } from './series.ts';
-import type { Ring, Stage } from './stages.ts';
+/**
+ * Hidden Markov models, a block of steps at a time. Only the state before each block is kept, and a pass backwards
+ * computes the block again, which costs less than memory for every step would.
+ */
+import { type Engine, exactAccount, type Pace } from './engine.ts';
+import { estimator } from './factored.ts';
+import { bestTerm } from './products.ts';
+import { paced } from './recursion.ts';
+import { impossibleAt, type Readings } from './series.ts';
+import type { Sheet } from './sheet.ts';
+import type { Ring } from './stages.ts';
+import { openSweep, type Sweep } from './sweep.ts';
 
 /** With no transition rarer than this, a state that underflows is soon outweighed by what flows into it. */
 const RAREST = 1e-100;
 
-export function isChain({ stages: [stage, ...others] }: Ring): boolean {
-  return others.length === 0 && stage.dense && stage.table.every((p) => p > RAREST);
+/** Whether the state is one variable that depends on its last value alone. */
+export function isChain({ stages }: Ring): boolean {
+  return stages.length === 1 && stages[0].dense && stages[0].size > 1;
 }
 
-/** Each state's likelihood is exp(log) times its share. */
-interface Likelihood {
-  readonly shares: Float64Array;
-  log: number;
+/** Whether scaled probabilities are safe, with no need for logs. */
+export function mixes({ stages: [{ table }] }: Ring): boolean {
+  return table.every((p) => p > RAREST);
 }
 
-/** The likelihood of a row. Where one discrete sensor is read, each of its symbols is worked out once. */
-function likelihoods(stage: Stage, sizes: readonly number[]): (readings: Readings, row: number) => Likelihood {
-  const blank = (): Likelihood => ({ shares: new Float64Array(stage.size), log: 0 });
-  const fill = (likelihood: Likelihood, readings: Readings, row: number): Likelihood => {
-    const { shares } = likelihood;
-    for (let j = 0; j < shares.length; j++) shares[j] = 0;
-    likelihood.log = weighInLogs(stage, readings, row, shares, 0);
-    for (let j = 0; j < shares.length; j++) shares[j] = Math.exp(shares[j]);
-    return likelihood;
-  };
-  const scratch = blank();
-  const known = stage.taps.map((): Likelihood[] => []);
-  let batch: Readings | undefined;
-  let symbols: Float64Array | undefined;
-  let bySymbol = known[0];
-  const open = (readings: Readings): void => {
-    const read = stage.taps.filter(({ variable }) => readings.columns[variable]);
-    batch = readings;
-    symbols = read.length === 1 && sizes[read[0].variable] > 0 ? readings.columns[read[0].variable] : undefined;
-    bySymbol = known[stage.taps.indexOf(read[0])];
-  };
-  return (readings, row) => {
-    if (readings !== batch) open(readings);
-    if (symbols === undefined || Number.isNaN(symbols[row])) return fill(scratch, readings, row);
-    const symbol = symbols[row] | 0;
-    bySymbol[symbol] ??= fill(blank(), readings, row);
-    return bySymbol[symbol];
-  };
+type Visit = (first: number, count: number) => void;
+
+/** Goes through the series from `state`, which it updates. Returns a pass that visits the blocks again, last first. */
+async function sweepThrough(
+  sweep: Sweep,
+  state: Float64Array,
+  readings: Readings,
+  pace: Pace,
+  visit: (first: number, count: number, log: number) => void,
+) {
+  const { steps, stride, rows } = sweep;
+  const size = state.length;
+  const blocks = Math.ceil(readings.count / steps);
+  const checkpoints = new Float64Array(blocks * size);
+  const inBlocks = (job: Visit, backwards: boolean): Promise<void> =>
+    paced(
+      blocks,
+      steps * size * size,
+      (done) => pace((done * readings.count) / blocks),
+      (begin, end) => {
+        for (let i = begin; i < end; i++) {
+          const first = steps * (backwards ? blocks - 1 - i : i);
+          job(first, Math.min(steps, readings.count - first));
+        }
+      },
+    );
+  await inBlocks((first, count) => {
+    rows.set(state);
+    checkpoints.set(state, (first / steps) * size);
+    visit(first, count, sweep.run(readings, first, count));
+    state.set(rows.subarray(count * stride, count * stride + size));
+  }, false);
+  return (again: Visit): Promise<void> =>
+    inBlocks((first, count) => {
+      rows.set(checkpoints.subarray((first / steps) * size, (first / steps + 1) * size));
+      sweep.run(readings, first, count);
+      again(first, count);
+    }, true);
 }
 
-/** Multiplies by the factors, rescales to a sum of one, and returns the sum that there was. */
-function reweigh(values: Float64Array, first: number, factors: Float64Array): number {
-  let sum = 0;
-  for (let j = 0; j < factors.length; j++) sum += values[first + j] * factors[j];
-  const scale = 1 / sum;
-  for (let j = 0; j < factors.length; j++) values[first + j] *= factors[j] * scale;
-  return sum;
+/** The log of the product of a block's sums. */
+function logSums({ sums }: Sweep, readings: Readings, first: number, count: number): number {
+  let log = 0;
+  let product = 1;
+  for (let i = 0; i < count; i++) {
+    if (!(sums[i] > 0)) throw impossibleAt(readings, first + i);
+    product *= sums[i];
+    if (product > RAREST) continue;
+    log += Math.log(product);
+    product = 1;
+  }
+  return log + Math.log(product);
 }
 
-export function chainRecursion({ stages: [stage], prior, sizes, cost }: Ring, targets: readonly number[]): Recursion {
-  const { size, table } = stage;
-  const transposed = table.map((_, i) => table[(i % size) * size + Math.floor(i / size)]);
-  const likelihoodAt = likelihoods(stage, sizes);
+/** Multiplies a block's filtered states by the likelihoods of the later readings, which lie in reverse order. */
+function combine({ rows, stride }: Sweep, later: Float64Array, size: number, count: number): void {
+  for (let at = stride, other = count * stride; other > 0; at += stride, other -= stride) {
+    let sum = 0;
+    for (let j = 0; j < size; j++) sum += rows[at + j] * later[other + j];
+    const scale = 1 / sum;
+    for (let j = 0; j < size; j++) rows[at + j] *= later[other + j] * scale;
+  }
+}
+
+function copyRows({ rows, stride }: Sweep, { values, width }: Sheet, first: number, count: number): void {
+  if (stride === width) values.set(rows.subarray(stride, (count + 1) * stride), first * width);
+  else
+    for (let i = 0; i < count; i++)
+      for (let j = 0; j < width; j++) values[(first + i) * width + j] = rows[(i + 1) * stride + j];
+}
+
+/** The scaled forward-backward algorithm. */
+export async function chainEngine(ring: Ring, targets: readonly number[], pace: Pace): Promise<Omit<Engine, 'decode'>> {
+  const [stage] = ring.stages;
+  const sweep = await openSweep(ring, 'forward');
+  const { rows, stride } = sweep;
+  const state = ring.prior.slice();
   const estimate = estimator(stage, targets);
-  /** The likelihood of the later readings, up to a factor. */
-  const later = new Float64Array(size).fill(1);
-  const weighed = new Float64Array(size);
-  return {
-    start: prior,
-    cost,
-    advance(readings, row, states, from, to) {
-      multiply(table, size, states, from, states, to);
-      const { shares, log } = likelihoodAt(readings, row);
-      return log + Math.log(reweigh(states, to, shares));
-    },
-    report: (readings, row, states, to, sheet) => estimate(states, to, readings, row, sheet),
-    retreat(readings, row, states, _, to, sheet) {
-      reweigh(states, to, later);
-      estimate(states, to, readings, row, sheet);
-      const { shares } = likelihoodAt(readings, row);
-      for (let j = 0; j < size; j++) weighed[j] = later[j];
-      reweigh(weighed, 0, shares);
-      multiply(transposed, size, weighed, 0, later, 0);
-    },
+  const stateAlone = targets.length === 1 && targets[0] === stage.taps[0].variable;
+  let logEvidence = 0;
+  const report = (readings: Readings, sheet: Sheet, first: number, count: number): void => {
+    if (stateAlone) copyRows(sweep, sheet, first, count);
+    else for (let i = 0; i < count; i++) estimate(rows, (i + 1) * stride, readings, first + i, sheet);
   };
+  const forward = (readings: Readings, pause: Pace, sheet?: Sheet) =>
+    sweepThrough(sweep, state, readings, pause, (first, count, log) => {
+      logEvidence += log + logSums(sweep, readings, first, count);
+      if (sheet) report(readings, sheet, first, count);
+    });
+  return {
+    filter: async (readings, sheet) => void (await forward(readings, pace, sheet)),
+    async smooth(readings, sheet) {
+      const back = await openSweep(ring, 'backward');
+      const revisit = await forward(readings, (steps) => pace(steps / 2));
+      // Rows of the matrix sum to one, so ones go through it unchanged.
+      back.rows.fill(1, 0, stage.size);
+      await revisit((first, count) => {
+        back.run(readings, first + count - 1, count);
+        back.rows.copyWithin(0, count * stride, (count + 1) * stride);
+        combine(sweep, back.predicted, stage.size, count);
+        report(readings, sheet, first, count);
+      });
+    },
+    account: () => exactAccount(logEvidence),
+  };
+}
+
+export function largestAt(values: Float64Array): number {
+  return values.reduce((best, value, j) => (value > values[best] ? j : best), 0);
+}
+
+/** Viterbi from the log probabilities `start`. Fills the path, and returns the state before it. */
+export async function chainPath(ring: Ring, start: Float64Array, readings: Readings, path: Float64Array, pace: Pace) {
+  const [stage] = ring.stages;
+  const sweep = await openSweep(ring, 'best');
+  const { rows, stride } = sweep;
+  const state = start.slice();
+  const isDead = (i: number): boolean =>
+    rows.subarray(i * stride, i * stride + stage.size).every((log) => log === -Infinity);
+  const revisit = await sweepThrough(
+    sweep,
+    state,
+    readings,
+    (steps) => pace(steps / 2),
+    (first, count) => {
+      for (let i = isDead(count) ? 0 : count; i < count; i++)
+        if (isDead(i + 1)) throw impossibleAt(readings, first + i);
+    },
+  );
+  let entry = largestAt(state);
+  await revisit((first, count) => {
+    let j = entry;
+    for (let i = count - 1; i >= 0; i--) {
+      path[first + i] = j;
+      j = bestTerm(stage, j, rows, i * stride);
+    }
+    entry = j;
+  });
+  return entry;
 }

@@ -2,7 +2,7 @@
 import { tableSize } from '../exact/loops.ts';
 import { configurationOf } from '../model/density.ts';
 import type { DynamicNetwork, GaussianNode } from '../model/types.ts';
-import { chainRecursion, isChain } from './chain.ts';
+import { chainEngine, isChain, mixes } from './chain.ts';
 import { type Engine, exactAccount, type Pace } from './engine.ts';
 import { factoredRecursion } from './factored.ts';
 import { isLinearGaussian, kalmanCost, kalmanRecursion } from './kalman.ts';
@@ -20,7 +20,7 @@ const MOST_KALMAN_COST = 2 ** 35;
 export interface ExactPlan {
   /** The multiply-adds of a step. */
   readonly cost: number;
-  start(pace: Pace): Engine;
+  start(pace: Pace): Engine | Promise<Engine>;
 }
 
 function engineOf(recursion: Recursion, pace: Pace): Omit<Engine, 'decode'> {
@@ -75,14 +75,17 @@ export function planExact(model: DynamicNetwork, targets: readonly number[], dec
   const plan = planRing(model, decoding ? targets : [], MOST_TERMS);
   const sizes = model.variables.map(({ states }) => states.length);
   if (!plan || (decoding && tableSize(plan.core, sizes) ** model.lags > MOST_TERMS)) return undefined;
-  const start = (pace: Pace): Engine => {
+  const start = async (pace: Pace): Promise<Engine> => {
     const ring = plan.build();
     const decode = async (readings: Readings): Promise<Float64Array[]> => {
       const found = await viterbi(model, ring, plan.core, readings, pace);
       const paths = new Map(plan.core.map((v, i) => [v, found[i]]));
       return targets.map((v) => paths.get(v) ?? sensorPath(model, v, paths, readings));
     };
-    const engine = engineOf((isChain(ring) ? chainRecursion : factoredRecursion)(ring, targets), pace);
+    const engine =
+      isChain(ring) && mixes(ring)
+        ? await chainEngine(ring, targets, pace)
+        : engineOf(factoredRecursion(ring, targets), pace);
     return decoding ? { ...engine, decode, account: () => exactAccount(null) } : { ...engine, decode };
   };
   return { cost: plan.cost, start };

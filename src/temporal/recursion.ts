@@ -26,7 +26,7 @@ const STRETCH = 2 ** 22;
 type Forward = Pick<Recursion, 'start' | 'cost' | 'advance'>;
 
 /** Runs `job` over parts of `count` steps, with a pause after each. */
-async function paced(count: number, cost: number, pace: Pace, job: (begin: number, end: number) => void) {
+export async function paced(count: number, cost: number, pace: Pace, job: (begin: number, end: number) => void) {
   const part = Math.ceil(STRETCH / (cost + 200));
   for (let begin = 0; begin < count; begin += part) {
     job(begin, Math.min(count, begin + part));

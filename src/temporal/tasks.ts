@@ -71,7 +71,7 @@ async function begin(job: Job, task: Task): Promise<Run> {
   const isWorthIt = method === 'exact' || isLinearGaussian(model) || (plan?.cost ?? 0) <= MOST_AUTO_COST;
   const exact = isWorthIt ? plan : undefined;
   const pace = paceOf(options, length);
-  const engine = exact?.start(pace) ?? (await particleEngine(model, task, { ...options, seed }, pace));
+  const engine = await (exact?.start(pace) ?? particleEngine(model, task, { ...options, seed }, pace));
   const variables = targets.map((v) => model.variables[v]);
   const { width } = rowLayout(variables);
   const sheet = (first: number, count: number): Sheet => {

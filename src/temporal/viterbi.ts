@@ -6,6 +6,7 @@ import { solveExact } from '../exact/solve.ts';
 import { unroll } from '../model/dynamic.ts';
 import type { Finding } from '../model/problem.ts';
 import type { DynamicNetwork } from '../model/types.ts';
+import { chainPath, isChain, largestAt } from './chain.ts';
 import type { Pace } from './engine.ts';
 import { factoredRecursion, weighInLogs } from './factored.ts';
 import { bestTerm, maximise } from './products.ts';
@@ -34,8 +35,36 @@ function opening(model: DynamicNetwork, core: readonly number[], readings: Readi
   return { scope, masses: posterior.joint ?? [1] };
 }
 
-function largestAt(values: Float64Array): number {
-  return values.reduce((best, value, j) => (value > values[best] ? j : best), 0);
+/** Viterbi from the log probabilities `start`. Fills a path for each stage, and returns the entry before them. */
+async function ringPath(
+  { stages, cost }: Ring,
+  start: Float64Array,
+  readings: Readings,
+  paths: readonly Float64Array[],
+  pace: Pace,
+) {
+  const last = stages.length - 1;
+  const levels = stages.map(({ size }) => new Float64Array(size));
+  const advance = (batch: Readings, row: number, states: Float64Array, from: number, to: number): number => {
+    let log = 0;
+    for (let s = 0; s <= last; s++) {
+      const output = s === last ? states : levels[s];
+      maximise(stages[s], s === 0 ? states : levels[s - 1], s === 0 ? from : 0, output, s === last ? to : 0);
+      log += weighInLogs(stages[s], batch, row, output, s === last ? to : 0);
+    }
+    return log;
+  };
+  let entry = largestAt(start);
+  await thereAndBack({ start, cost, advance }, readings, pace, (row, states, from, to) => {
+    if (row === readings.count - 1) entry = largestAt(states.subarray(to, to + start.length));
+    if (last > 0) advance(readings, row, states, from, to);
+    for (let s = paths.length - 1; s >= 0; s--) {
+      const stage = stages[s];
+      paths[s][row] = stage.taps[0].rowOf[entry];
+      entry = stage.from[entry] + bestTerm(stage, entry, s === 0 ? states : levels[s - 1], s === 0 ? from : 0);
+    }
+  });
+  return entry;
 }
 
 /** For each variable of `core`, its state at each step. */
@@ -46,7 +75,7 @@ export async function viterbi(
   readings: Readings,
   pace: Pace,
 ): Promise<Float64Array[]> {
-  const { stages, sizes, cost } = ring;
+  const { sizes } = ring;
   const n = model.variables.length;
   const early = rowsOf(readings, 0, Math.min(model.lags, readings.count));
   const rest = rowsOf(readings, early.count, readings.count - early.count);
@@ -59,28 +88,11 @@ export async function viterbi(
     if (Math.log(masses[i]) > start[entry]) [start[entry], openings[entry]] = [Math.log(masses[i]), i];
   }
 
-  const last = stages.length - 1;
-  const levels = stages.map(({ size }) => new Float64Array(size));
-  const advance = (batch: Readings, row: number, states: Float64Array, from: number, to: number): number => {
-    let log = 0;
-    for (let s = 0; s <= last; s++) {
-      const output = s === last ? states : levels[s];
-      maximise(stages[s], s === 0 ? states : levels[s - 1], s === 0 ? from : 0, output, s === last ? to : 0);
-      log += weighInLogs(stages[s], batch, row, output, s === last ? to : 0);
-    }
-    return log;
-  };
   const paths = core.map(() => new Float64Array(readings.count));
-  let entry = largestAt(start);
-  await thereAndBack({ start, cost, advance }, rest, pace, (row, states, from, to) => {
-    if (row === rest.count - 1) entry = largestAt(states.subarray(to, to + start.length));
-    if (last > 0) advance(rest, row, states, from, to);
-    for (let s = paths.length - 1; s >= 0; s--) {
-      const stage = stages[s];
-      paths[s][early.count + row] = stage.taps[0].rowOf[entry];
-      entry = stage.from[entry] + bestTerm(stage, entry, s === 0 ? states : levels[s - 1], s === 0 ? from : 0);
-    }
-  });
+  const later = paths.map((path) => path.subarray(early.count));
+  const entry = await (isChain(ring)
+    ? chainPath(ring, start, rest, later[0], pace)
+    : ringPath(ring, start, rest, later, pace));
   for (let i = scope.length - 1, left = openings[entry]; i >= 0; left = Math.floor(left / sizes[scope[i--]])) {
     paths[i % core.length][early.count - 1 - Math.floor(scope[i] / n)] = left % sizes[scope[i]];
   }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { decode, example, filter, hiddenMarkov, predict, smooth } from '../../src/index.ts';
+import { decode, dynamicNetwork, example, filter, hiddenMarkov, predict, smooth } from '../../src/index.ts';
 import { replay, slotAfter } from '../../src/temporal/replay.ts';
 import { oscillator, pathMass, randomDynamic, readingsOf, tracker, unrolledStep } from './models.ts';
 
@@ -75,6 +75,31 @@ describe('long series', () => {
       12,
     );
     expect((await decode(model, seen)).columns.Rain.every((state) => state === 0)).toBe(true);
+  });
+
+  it('gives a hidden Markov model the answers of the general method, across blocks of steps', async () => {
+    const states = [...'abcdef'];
+    const byState = (rowOf) => Object.fromEntries(states.map((state, k) => [state, rowOf(k)]));
+    const row = (k) => states.map((_, j) => (j === k ? 0.55 : j === (k + 1) % 6 ? 0.25 : 0.05));
+    const variables = {
+      S: { states, parents: ['S[t-1]'], table: byState(row) },
+      Y: { parents: ['S'], gaussian: byState((k) => ({ mean: k, deviation: 1 })) },
+    };
+    const prior = { S: { table: row(0) } };
+    const plain = dynamicNetwork({ prior, variables });
+    // A second state, which bears on nothing, takes the model off the path for chains.
+    const idle = { parents: ['Idle[t-1]'], table: { true: 0.9, false: 0.4 } };
+    const wider = dynamicNetwork({
+      prior: { ...prior, Idle: { table: 0.5 } },
+      variables: { ...variables, Idle: idle },
+    });
+    const readings = readingsOf(plain, 700, 1, { Y: 1, S: 0.02 });
+    for (const task of [filter, smooth]) {
+      const [fast, general] = [await task(plain, readings), await task(wider, readings, { targets: ['S'] })];
+      expect(Math.max(...fast.sheet.values.map((p, i) => Math.abs(p - general.sheet.values[i])))).toBeLessThan(1e-12);
+      expect(fast.logEvidence).toBeCloseTo(general.logEvidence, 8);
+    }
+    expect((await decode(plain, readings)).columns.S).toEqual((await decode(wider, readings)).columns.S);
   });
 
   it('recovers a fixed state that fell below the range of float64', async () => {

@@ -1,0 +1,64 @@
+;; The recursions of a hidden Markov model over a block of steps, in float64 SIMD. Arguments are addresses and lengths
+;; in bytes. A row has `stride` bytes, four states at a time. The matrix lies in panels of four of its rows, by column.
+;; Each row from `row` to `end` comes in as a step's likelihoods, and leaves as its state. The row before holds the last.
+(module
+  (import "env" "memory" (memory 1))
+
+  ;; Also writes each step's prediction `apart` bytes after its row, and from `sums` on what each row summed to.
+  (func (export "sum") (param $width i32) (param $stride i32) (param $row i32) (param $end i32)
+      (param $apart i32) (param $sums i32)
+    (local $m i32) (local $k i32) (local $last i32) (local $at i32) (local $next i32)
+    (local $a v128) (local $b v128) (local $x v128) (local $total v128)
+    (loop $steps
+      (local.set $m (i32.const 0))
+      (local.set $total (v128.const f64x2 0 0))
+      (local.set $at (local.get $row))
+      (local.set $next (i32.add (local.get $row) (local.get $stride)))
+      (loop $panels
+        (local.set $a (local.tee $b (v128.const f64x2 0 0)))
+        (local.set $k (i32.sub (local.get $row) (local.get $stride)))
+        (local.set $last (i32.add (local.get $k) (local.get $width)))
+        (loop $columns
+          (local.set $x (v128.load64_splat (local.get $k)))
+          (local.set $a (f64x2.add (local.get $a) (f64x2.mul (local.get $x) (v128.load (local.get $m)))))
+          (local.set $b (f64x2.add (local.get $b) (f64x2.mul (local.get $x) (v128.load offset=16 (local.get $m)))))
+          (local.set $m (i32.add (local.get $m) (i32.const 32)))
+          (br_if $columns (i32.lt_u (local.tee $k (i32.add (local.get $k) (i32.const 8))) (local.get $last))))
+        (v128.store (i32.add (local.get $at) (local.get $apart)) (local.get $a))
+        (v128.store offset=16 (i32.add (local.get $at) (local.get $apart)) (local.get $b))
+        (v128.store (local.get $at) (local.tee $a (f64x2.mul (local.get $a) (v128.load (local.get $at)))))
+        (v128.store offset=16 (local.get $at)
+          (local.tee $b (f64x2.mul (local.get $b) (v128.load offset=16 (local.get $at)))))
+        (local.set $total (f64x2.add (local.get $total) (f64x2.add (local.get $a) (local.get $b))))
+        (br_if $panels (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 32))) (local.get $next))))
+      (local.set $total
+        (f64x2.splat (f64.add (f64x2.extract_lane 0 (local.get $total)) (f64x2.extract_lane 1 (local.get $total)))))
+      (f64.store (local.get $sums) (f64x2.extract_lane 0 (local.get $total)))
+      (local.set $sums (i32.add (local.get $sums) (i32.const 8)))
+      (loop $rescale
+        (v128.store (local.get $row) (f64x2.div (v128.load (local.get $row)) (local.get $total)))
+        (br_if $rescale (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 16))) (local.get $next))))
+      (br_if $steps (i32.lt_u (local.get $row) (local.get $end)))))
+
+  ;; The largest term in place of the sum, with everything in logs.
+  (func (export "max") (param $width i32) (param $stride i32) (param $row i32) (param $end i32)
+    (local $m i32) (local $k i32) (local $last i32) (local $before i32) (local $next i32)
+    (local $a v128) (local $b v128) (local $x v128)
+    (loop $steps
+      (local.set $m (i32.const 0))
+      (local.set $before (i32.sub (local.get $row) (local.get $stride)))
+      (local.set $last (i32.add (local.get $before) (local.get $width)))
+      (local.set $next (i32.add (local.get $row) (local.get $stride)))
+      (loop $panels
+        (local.set $a (local.tee $b (v128.const f64x2 -inf -inf)))
+        (local.set $k (local.get $before))
+        (loop $columns
+          (local.set $x (v128.load64_splat (local.get $k)))
+          (local.set $a (f64x2.pmax (local.get $a) (f64x2.add (local.get $x) (v128.load (local.get $m)))))
+          (local.set $b (f64x2.pmax (local.get $b) (f64x2.add (local.get $x) (v128.load offset=16 (local.get $m)))))
+          (local.set $m (i32.add (local.get $m) (i32.const 32)))
+          (br_if $columns (i32.lt_u (local.tee $k (i32.add (local.get $k) (i32.const 8))) (local.get $last))))
+        (v128.store (local.get $row) (f64x2.add (local.get $a) (v128.load (local.get $row))))
+        (v128.store offset=16 (local.get $row) (f64x2.add (local.get $b) (v128.load offset=16 (local.get $row))))
+        (br_if $panels (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 32))) (local.get $next))))
+      (br_if $steps (i32.lt_u (local.get $row) (local.get $end))))))
