@@ -4,7 +4,6 @@
  */
 import { type Engine, exactAccount, type Pace } from './engine.ts';
 import { estimator } from './factored.ts';
-import { bestTerm } from './products.ts';
 import { paced } from './recursion.ts';
 import { impossibleAt, type Readings } from './series.ts';
 import type { Sheet } from './sheet.ts';
@@ -13,6 +12,8 @@ import { openSweep, type Sweep } from './sweep.ts';
 
 /** With no transition rarer than this, a state that underflows is soon outweighed by what flows into it. */
 const RAREST = 1e-100;
+/** The most links that Viterbi keeps. Those of later steps are computed again. */
+const MOST_LINKS = 2 ** 26;
 
 /** Whether the state is one variable that depends on its last value alone. */
 export function isChain({ stages }: Ring): boolean {
@@ -26,7 +27,10 @@ export function mixes({ stages: [{ table }] }: Ring): boolean {
 
 type Visit = (first: number, count: number) => void;
 
-/** Goes through the series from `state`, which it updates. Returns a pass that visits the blocks again, last first. */
+/**
+ * Goes through the series from `state`, which it updates. Returns a pass that visits the blocks again, last first,
+ * and computes them again unless they lie within the first `kept` steps.
+ */
 async function sweepThrough(
   sweep: Sweep,
   state: Float64Array,
@@ -56,10 +60,10 @@ async function sweepThrough(
     visit(first, count, sweep.run(readings, first, count));
     state.set(rows.subarray(count * stride, count * stride + size));
   }, false);
-  return (again: Visit): Promise<void> =>
+  return (again: Visit, kept = 0): Promise<void> =>
     inBlocks((first, count) => {
       rows.set(checkpoints.subarray((first / steps) * size, (first / steps + 1) * size));
-      sweep.run(readings, first, count);
+      if (first >= kept) sweep.run(readings, first, count);
       again(first, count);
     }, true);
 }
@@ -139,28 +143,26 @@ export function largestAt(values: Float64Array): number {
 export async function chainPath(ring: Ring, start: Float64Array, readings: Readings, path: Float64Array, pace: Pace) {
   const [stage] = ring.stages;
   const sweep = await openSweep(ring, 'best');
-  const { rows, stride } = sweep;
+  const { rows, stride, steps, links } = sweep;
   const state = start.slice();
   const isDead = (i: number): boolean =>
     rows.subarray(i * stride, i * stride + stage.size).every((log) => log === -Infinity);
-  const revisit = await sweepThrough(
-    sweep,
-    state,
-    readings,
-    (steps) => pace(steps / 2),
-    (first, count) => {
-      for (let i = isDead(count) ? 0 : count; i < count; i++)
-        if (isDead(i + 1)) throw impossibleAt(readings, first + i);
-    },
-  );
+  const kept = steps * Math.min(Math.ceil(readings.count / steps), Math.floor(MOST_LINKS / links.length));
+  const stored = new Uint16Array(kept * stride);
+  const half: Pace = (taken) => pace(taken / 2);
+  const revisit = await sweepThrough(sweep, state, readings, half, (first, count) => {
+    for (let i = isDead(count) ? 0 : count; i < count; i++) if (isDead(i + 1)) throw impossibleAt(readings, first + i);
+    if (first < kept) stored.set(links, first * stride);
+  });
   let entry = largestAt(state);
   await revisit((first, count) => {
+    const block = first < kept ? stored.subarray(first * stride) : links;
     let j = entry;
     for (let i = count - 1; i >= 0; i--) {
       path[first + i] = j;
-      j = bestTerm(stage, j, rows, i * stride);
+      j = block[i * stride + j];
     }
     entry = j;
-  });
+  }, kept);
   return entry;
 }

@@ -20,6 +20,8 @@ export interface Sweep {
   readonly predicted: Float64Array;
   /** What each step's row summed to. */
   readonly sums: Float64Array;
+  /** Of `best`: for each step and state, the best state before it. */
+  readonly links: Uint16Array;
   /** Takes `count` steps from row `first`. Returns the sum of the logs that were taken out of their likelihoods. */
   run(readings: Readings, first: number, count: number): number;
 }
@@ -72,7 +74,7 @@ export async function openSweep(ring: Ring, kind: 'forward' | 'backward' | 'best
   const stride = 4 * Math.ceil(size / 4);
   const steps = Math.max(LEAST_STEPS, Math.floor(BLOCK_VALUES / stride));
   const [start, length] = [stride * size, (steps + 1) * stride];
-  const memory = new WebAssembly.Memory({ initial: Math.ceil((start + 2 * length + steps) / 8192) });
+  const memory = new WebAssembly.Memory({ initial: Math.ceil((start + 3 * length) / 8192) });
   const { exports } = await WebAssembly.instantiate(await compiled, { env: { memory } });
   const kernel = exports[kind === 'best' ? 'max' : 'sum'] as (...bytes: number[]) => void;
   const heap = new Float64Array(memory.buffer);
@@ -88,5 +90,6 @@ export async function openSweep(ring: Ring, kind: 'forward' | 'backward' | 'best
     kernel(8 * size, 8 * stride, row, row + 8 * count * stride, 8 * length, 8 * (start + 2 * length));
     return log;
   };
-  return { steps, stride, rows, predicted, sums, run };
+  const links = new Uint16Array(memory.buffer, sums.byteOffset, steps * stride);
+  return { steps, stride, rows, predicted, sums, links, run };
 }

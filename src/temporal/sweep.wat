@@ -40,10 +40,11 @@
         (br_if $rescale (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 16))) (local.get $next))))
       (br_if $steps (i32.lt_u (local.get $row) (local.get $end)))))
 
-  ;; The largest term in place of the sum, with everything in logs.
+  ;; The largest term in place of the sum, with everything in logs. From `links` on, its column, in 16 bits.
   (func (export "max") (param $width i32) (param $stride i32) (param $row i32) (param $end i32)
+      (param $apart i32) (param $links i32)
     (local $m i32) (local $k i32) (local $last i32) (local $before i32) (local $next i32)
-    (local $a v128) (local $b v128) (local $x v128)
+    (local $a v128) (local $b v128) (local $x v128) (local $p v128) (local $q v128) (local $column v128) (local $best v128)
     (loop $steps
       (local.set $m (i32.const 0))
       (local.set $before (i32.sub (local.get $row) (local.get $stride)))
@@ -51,13 +52,22 @@
       (local.set $next (i32.add (local.get $row) (local.get $stride)))
       (loop $panels
         (local.set $a (local.tee $b (v128.const f64x2 -inf -inf)))
+        (local.set $best (local.tee $column (v128.const i32x4 0 0 0 0)))
         (local.set $k (local.get $before))
         (loop $columns
           (local.set $x (v128.load64_splat (local.get $k)))
-          (local.set $a (f64x2.pmax (local.get $a) (f64x2.add (local.get $x) (v128.load (local.get $m)))))
-          (local.set $b (f64x2.pmax (local.get $b) (f64x2.add (local.get $x) (v128.load offset=16 (local.get $m)))))
+          (local.set $p (f64x2.add (local.get $x) (v128.load (local.get $m))))
+          (local.set $q (f64x2.add (local.get $x) (v128.load offset=16 (local.get $m))))
+          ;; Columns ascend, so the last one that raised a maximum is the highest.
+          (local.set $best (i32x4.max_u (local.get $best) (v128.and (local.get $column)
+            (i16x8.narrow_i32x4_s (f64x2.gt (local.get $p) (local.get $a)) (f64x2.gt (local.get $q) (local.get $b))))))
+          (local.set $a (f64x2.pmax (local.get $a) (local.get $p)))
+          (local.set $b (f64x2.pmax (local.get $b) (local.get $q)))
+          (local.set $column (i32x4.add (local.get $column) (v128.const i32x4 1 1 1 1)))
           (local.set $m (i32.add (local.get $m) (i32.const 32)))
           (br_if $columns (i32.lt_u (local.tee $k (i32.add (local.get $k) (i32.const 8))) (local.get $last))))
+        (i64.store (local.get $links) (i64x2.extract_lane 0 (i16x8.narrow_i32x4_u (local.get $best) (local.get $best))))
+        (local.set $links (i32.add (local.get $links) (i32.const 8)))
         (v128.store (local.get $row) (f64x2.add (local.get $a) (v128.load (local.get $row))))
         (v128.store offset=16 (local.get $row) (f64x2.add (local.get $b) (v128.load offset=16 (local.get $row))))
         (br_if $panels (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 32))) (local.get $next))))
