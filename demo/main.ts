@@ -18,6 +18,14 @@ const builders: Record<ViewName, (shell: Shell) => View> = {
   race: raceView,
 };
 
+function addressed(): { name: ViewName; address: URLSearchParams } {
+  const [name, ...rest] = location.hash.slice(1).split('?');
+  return {
+    name: Object.hasOwn(builders, name) ? (name as ViewName) : 'denoise',
+    address: new URLSearchParams(rest.join('?')),
+  };
+}
+
 function describeDevices({ adapters: [adapter], cpu, reason }: Devices): [string, string] {
   const threads =
     cpu.threads > 1
@@ -47,7 +55,11 @@ function start(devices: Devices): void {
     devices,
     backend: () => backend.value as BackendChoice,
     placeOf: (place) => (place === 'gpu' ? gpuName : 'CPU'),
-    remember: (address) => history.replaceState(null, '', `#${current}${address.size > 0 ? `?${address}` : ''}`),
+    remember(address) {
+      // The address changes a moment before its event, and the view that is being left must not undo that.
+      if (addressed().name !== current) return;
+      history.replaceState(null, '', `#${current}${address.size > 0 ? `?${address}` : ''}`);
+    },
     handOver(name, file) {
       if (name !== current) history.pushState(null, '', `#${name}`);
       show(name, new URLSearchParams(), file);
@@ -69,8 +81,8 @@ function start(devices: Devices): void {
   }
 
   function followAddress(): void {
-    const [name, ...rest] = location.hash.slice(1).split('?');
-    show(Object.hasOwn(builders, name) ? (name as ViewName) : 'denoise', new URLSearchParams(rest.join('?')));
+    const { name, address } = addressed();
+    show(name, address);
   }
 
   window.addEventListener('hashchange', followAddress);

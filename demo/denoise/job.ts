@@ -15,6 +15,8 @@ const FRAME_MS = 33;
 const SLOWEST_FRAME_MS = 250;
 /** Gibbs goes on refining its mean past its own schedule, up to this many sweeps. */
 const GIBBS_SWEEPS = 300;
+/** Samples of levels stray by only a level or two, which would look black. */
+const LEVELS_GAIN = 6;
 const CRITICAL_TEMPERATURE = 2.27;
 
 async function openerOf({ picture, size, kind, noise }: Subject): Promise<Opener> {
@@ -44,7 +46,7 @@ class Session {
 
   constructor(
     private readonly run: Run,
-    private readonly isIsing: boolean,
+    private readonly kind: Opener['kind'],
     private readonly link: Link<GridNews, Wishes>,
   ) {}
 
@@ -91,7 +93,7 @@ class Session {
     const { run } = this;
     const [sweeps, updates, started] = [run.sweeps, run.updates, performance.now()];
     // The first sweeps change the most, so those are shown one by one.
-    const watchable = this.isIsing ? 2 : 1 + Math.floor((sweeps - this.scheduledAt) / 40);
+    const watchable = this.kind === 'ising' ? 2 : 1 + Math.floor((sweeps - this.scheduledAt) / 40);
     await run.step(fullSpeed ? this.batch : Math.min(this.batch, watchable));
     const elapsed = Math.max(0.1, performance.now() - started);
     if (run.sweeps === sweeps) return;
@@ -111,9 +113,10 @@ class Session {
 
   private async draw({ view, viewport }: Wishes): Promise<void> {
     const moved = JSON.stringify(viewport) !== JSON.stringify(this.granted?.viewport);
-    const before = moved && !this.isIsing ? await this.bitmap('input', viewport) : undefined;
+    const before = moved && this.kind !== 'ising' ? await this.bitmap('input', viewport) : undefined;
     const after = await this.bitmap(view, viewport);
-    this.link.send({ type: 'frame', viewport, before, after }, before ? [before, after] : [after]);
+    const gain = view === 'uncertainty' && this.kind !== 'binary' ? LEVELS_GAIN : 1;
+    this.link.send({ type: 'frame', viewport, before, after, gain }, before ? [before, after] : [after]);
   }
 
   private async report(wishes: Wishes, urgent: boolean): Promise<void> {
@@ -123,7 +126,10 @@ class Session {
     let measures: Measures | undefined;
     if (!wasAtRest && (urgent || started >= this.nextMeasure)) {
       const { energy, ...others } = await run.measure();
-      measures = { ...others, energy: this.isIsing ? energy : energy / (run.lattice.width * run.lattice.height) };
+      measures = {
+        ...others,
+        energy: this.kind === 'ising' ? energy : energy / (run.lattice.width * run.lattice.height),
+      };
       // Measuring a large picture costs more than sweeping it, so it gets a fifth of the time at most.
       // The first measurement compiles a kernel, and says nothing of the next.
       if (granted) this.nextMeasure = started + 5 * (performance.now() - started);
@@ -143,7 +149,7 @@ export async function runGrid(subject: Subject, link: Link<GridNews, Wishes>): P
       run = await open(backend);
       const { width, height } = run.lattice;
       link.send({ type: 'opened', kind, width, height, backend: run.origin.backend, knobs: run.parameters });
-      await new Session(run, kind === 'ising', link).follow();
+      await new Session(run, kind, link).follow();
     } catch (error) {
       if (!(error instanceof DeviceError) || backend === 'cpu') throw error;
       link.send({ type: 'lost', message: error.message });

@@ -124,7 +124,7 @@ class DenoiseView implements View {
     uncertainty.disabled = method !== 'gibbs';
     if (uncertainty.disabled && uncertainty.checked) byId<HTMLInputElement>('denoise-estimate').checked = true;
     const view = method ? (checkedValue('view') as GridView) : 'state';
-    byId('denoise-after').textContent = view === 'uncertainty' ? 'Uncertainty: white is most' : 'After';
+    byId('denoise-after').textContent = view === 'uncertainty' ? 'Uncertainty (bright), once warmed up' : 'After';
     byId('denoise-pause').textContent = this.presses.paused ? 'Resume' : 'Pause';
     const settings = { ...this.moved, method };
     const { viewport } = this.stage;

@@ -36,7 +36,7 @@ class SeriesView implements View {
   private readonly engine = new Engine('track');
   private modelFile?: ModelFile;
   private table?: File;
-  private seed = 1;
+  private seed = 2;
   private variables: readonly Variable[] = [];
   private readings?: Readings;
   private passes: { filtered?: Pass; smoothed?: Pass } = {};

@@ -114,6 +114,19 @@ inBothBrowsers((visit, { webgpu, place }) => {
     expect(await user.messages()).toBe('');
   });
 
+  test('a worker that is stuck is replaced when the question changes', async () => {
+    const user = await visit('network?model=harvest&method=likelihood-weighting&e.Cost=-3');
+    await user.until(() => user.figure('Samples')).toBeGreaterThan(0);
+    const workers = user.page.workers();
+    const names = await Promise.all(workers.map((worker) => worker.evaluate('name')));
+    const stuck = workers[names.indexOf('estimate')];
+    await stuck.evaluate('setTimeout(() => { for (;;); })');
+    await user.press('clear');
+    await user.reaches('Converged');
+    await expectEstimate(user, 0.3);
+    await user.until(() => user.page.workers().includes(stuck)).toBe(false);
+  });
+
   test('a failed diagnostic is shown in words', async () => {
     const user = await visit('network?model=harvest&method=likelihood-weighting&e.Cost=-3');
     // The page gives a run a minute. This worker's clock runs a hundred times as fast.
@@ -156,25 +169,22 @@ inBothBrowsers((visit, { webgpu, place }) => {
     expect(await user.page.$$('main :is(img, b, i)')).toEqual([]);
   });
 
-  test.runIf(existsSync(corpusPath('networks/link.bif')))(
-    'link can be used, and a long exact run cut short',
-    async () => {
-      const user = await visit('network?model=fever');
-      await user.choose('tolerance', '0.01');
-      await user.open('link.bif', readFileSync(corpusPath('networks/link.bif')));
-      await user.until(async () => (await user.page.$$('#network-variable option')).length).toBe(724);
-      await user.choose('method', 'exact');
-      await user.choose('method', 'likelihood-weighting');
-      await settled(user);
-      await user.choose('variable', '400');
-      await user.page.click(state(400, 0));
-      await settled(user);
-      expect(
-        await user.page.$$eval('#network-stage .observed', (nodes) => nodes.map((node) => node.dataset.variable)),
-      ).toEqual(['400']);
-      expect((await user.page.$$('#network-stage .node:not(.away)')).length).toBeLessThan(100);
-    },
-  );
+  test.runIf(existsSync(corpusPath('networks/link.bif')))('the 724 nodes of link can be used', async () => {
+    const user = await visit('network?model=fever');
+    await user.choose('tolerance', '0.01');
+    await user.open('link.bif', readFileSync(corpusPath('networks/link.bif')));
+    await user.until(async () => (await user.page.$$('#network-variable option')).length).toBe(724);
+    await user.choose('method', 'exact');
+    await user.choose('method', 'likelihood-weighting');
+    await settled(user);
+    await user.choose('variable', '400');
+    await user.page.click(state(400, 0));
+    await settled(user);
+    expect(
+      await user.page.$$eval('#network-stage .observed', (nodes) => nodes.map((node) => node.dataset.variable)),
+    ).toEqual(['400']);
+    expect((await user.page.$$('#network-stage .node:not(.away)')).length).toBeLessThan(100);
+  });
 });
 
 const isolation = { 'Cross-Origin-Opener-Policy': 'same-origin', 'Cross-Origin-Embedder-Policy': 'require-corp' };
