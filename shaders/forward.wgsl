@@ -19,7 +19,6 @@ var<storage, read> blocks: array<u32>;
 var<storage, read_write> records: array<u32>;
 
 var<private> firstRecord: u32;
-var<private> recordLane: u32;
 var<private> laneWeight: f32;
 var<private> kept: bool;
 
@@ -34,17 +33,16 @@ fn keepAll(row: u32) {
 
 fn record(row: u32, variable: u32, column: u32) {
   if kept {
-    records[firstRecord + column * LANES + recordLane] = stateOf(variable);
+    records[firstRecord + column * LANES + invocationLane] = stateOf(variable);
   }
 }
 
 fn invoke(group: u32, lane: u32) {
   let samples = blocks[4u * group + 1u];
   seedRandom(params.seedLow, params.seedHigh, vec4u(lane, blocks[4u * group], blocks[4u * group + 2u], params.stream));
-  useChains(group, lane);
+  useChains(group);
   useCase(blocks[4u * group + 3u]);
   firstRecord = group * params.columns * LANES;
-  recordLane = lane;
   let first = group * (params.slots + 2u + LANES);
 
   var unit = LOG_ZERO;

@@ -24,16 +24,15 @@ struct Params {
 var<storage, read_write> saved: array<u32>;
 
 var<private> firstSaved: u32;
-var<private> savedLane: u32;
 var<private> firstOfSuperchain: u32;
 var<private> carried: f32;
 
 fn restore(row: u32, variable: u32) {
-  setState(variable, saved[firstSaved + variable * LANES + savedLane]);
+  setState(variable, saved[firstSaved + variable * LANES + invocationLane]);
 }
 
 fn save(row: u32, variable: u32) {
-  saved[firstSaved + variable * LANES + savedLane] = stateOf(variable);
+  saved[firstSaved + variable * LANES + invocationLane] = stateOf(variable);
 }
 
 // A part numbers its slots from 0, between these two steps.
@@ -49,9 +48,8 @@ fn invoke(group: u32, lane: u32) {
   let superchain = group % params.superchains;
   let part = params.firstPart + group / params.superchains;
   seedRandom(params.seedLow, params.seedHigh, vec4u(superchain * LANES + lane, params.sweep, part, params.stream));
-  useChains(superchain, lane);
+  useChains(superchain);
   firstSaved = superchain * params.variables * LANES;
-  savedLane = lane;
   firstOfSuperchain = superchain * params.slots;
   weight = f32(lane * params.superchains + superchain < params.counted);
 

@@ -30,7 +30,7 @@ var<private> firstParticle: u32;
 
 fn beginBlock(group: u32, lane: u32) {
   seedRandom(params.seedLow, params.seedHigh, vec4u(lane, group, params.time, params.stream));
-  useChains(group, lane);
+  useChains(group);
 }
 
 fn place(column: u32) -> u32 {

@@ -38,7 +38,8 @@ fn threefry(key: vec4u, counter: vec4u) -> vec4u {
 
 // Starts the stream that belongs to this counter. Costs about as much as twenty draws.
 fn seedRandom(seedLow: u32, seedHigh: u32, counter: vec4u) {
-  generator = threefry(vec4u(seedLow, seedHigh, 0u, 0u), counter);
+  // The generator's counter starts level in all lanes, so the CPU keeps it as one scalar.
+  generator = vec4u(threefry(vec4u(seedLow, seedHigh, 0u, 0u), counter).xyz, 1u);
 }
 
 fn randomBits() -> u32 {
@@ -48,7 +49,7 @@ fn randomBits() -> u32 {
   return bits;
 }
 
-// Uniform on (0, 1): never 0, never 1, and as fine as 2^-32 near 0.
+// Uniform on (0, 1): never 0, never 1, and as fine as 2^-31 near 0.
 fn randomUnit() -> f32 {
   return min((f32(i32(randomBits() >> 1u)) + 0.5) * 4.656612873e-10, 0.99999994);
 }

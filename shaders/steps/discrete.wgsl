@@ -24,11 +24,26 @@ fn numberAt(index: u32) -> f32 {
 // The alias method, with one random word and one load. The row has mask + 1 columns, a power of two. The word's low
 // bits pick one; its entry holds another state in those bits, and above them the signed threshold for keeping the
 // column. Probabilities are thus multiples of 2^-32, and 0 is exact.
-fn draw(row: u32, variable: u32, mask: u32) {
+fn aliasDraw(row: u32, mask: u32) -> u32 {
   let bits = randomBits();
   let column = bits & mask;
   let entry = tables[row + column];
-  setState(variable, select(entry & mask, column, i32(bits | mask) < i32(entry)));
+  return select(entry, column, i32(bits | mask) < i32(entry)) & mask;
+}
+
+fn draw(row: u32, variable: u32, mask: u32) {
+  setState(variable, aliasDraw(row, mask));
+}
+
+// Several variables at once, as the bit fields of one state.
+var<private> together: u32;
+
+fn drawTogether(row: u32, mask: u32) {
+  together = aliasDraw(row, mask);
+}
+
+fn unpack(row: u32, variable: u32, shift: u32, mask: u32) {
+  setState(variable, (together >> shift) & mask);
 }
 
 // For a table with no randomness in it.
@@ -97,6 +112,10 @@ fn count(row: u32, firstSlot: u32, slots: u32) {
   for (var k = 0u; k < slots; k++) {
     tally(firstSlot + k, select(0.0, weight, row == k));
   }
+}
+
+fn countStates(row: u32, variable: u32, firstSlot: u32, slots: u32) {
+  count(stateOf(variable), firstSlot, slots);
 }
 
 // Tallies a row of conditional probabilities, which varies less than the draw from it.

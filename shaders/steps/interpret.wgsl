@@ -7,13 +7,19 @@ fn PHASESteps(part: u32) {
   let end = steps[bounds + 1u];
   var at = steps[bounds];
   while at < end {
-    let next = at + 7u + 2u * steps[at + 1u];
+    let terms = steps[at + 1u];
+    let next = at + 7u + 2u * terms;
     if PHASEGuard(steps[at + 2u]) {
-      var row = steps[at + 3u];
-      for (var i = at + 7u; i < next; i += 2u) {
-        row += term(steps[i], steps[i + 1u]);
+      if terms == 0u {
+        // This row is the same in every lane, which spares the CPU a load for each.
+        PHASEUniform(steps[at], steps[at + 3u], steps[at + 4u], steps[at + 5u], steps[at + 6u]);
+      } else {
+        var row = steps[at + 3u] + term(steps[at + 7u], steps[at + 8u]);
+        for (var i = at + 9u; i < next; i += 2u) {
+          row += term(steps[i], steps[i + 1u]);
+        }
+        PHASEVarying(steps[at], row, steps[at + 4u], steps[at + 5u], steps[at + 6u]);
       }
-      PHASEStep(steps[at], row, steps[at + 4u], steps[at + 5u], steps[at + 6u]);
     }
     at = next;
   }

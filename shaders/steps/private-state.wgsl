@@ -2,7 +2,7 @@
 
 var<private> state: array<u32, VARIABLES>;
 
-fn useChains(group: u32, lane: u32) {}
+fn useChains(group: u32) {}
 
 fn stateOf(variable: u32) -> u32 {
   return state[variable];

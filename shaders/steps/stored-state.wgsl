@@ -3,17 +3,15 @@
 
 var<storage, read_write> chains: array<u32>;
 var<private> firstState: u32;
-var<private> chainLane: u32;
 
-fn useChains(group: u32, lane: u32) {
+fn useChains(group: u32) {
   firstState = group * params.variables * LANES;
-  chainLane = lane;
 }
 
 fn stateOf(variable: u32) -> u32 {
-  return chains[firstState + variable * LANES + chainLane];
+  return chains[firstState + variable * LANES + invocationLane];
 }
 
 fn setState(variable: u32, value: u32) {
-  chains[firstState + variable * LANES + chainLane] = value;
+  chains[firstState + variable * LANES + invocationLane] = value;
 }

@@ -3,12 +3,13 @@ import { indicator } from '../exact/factors.ts';
 import { miniBuckets } from '../exact/mini-buckets.ts';
 import { ImpossibleEvidenceError, InputError } from '../model/errors.ts';
 import { ancestors } from '../model/graph.ts';
-import type { Factor, Network } from '../model/types.ts';
+import { allParents, type Factor, type Network } from '../model/types.ts';
+import { type Draw, fusedSteps, type Plain } from './fuse.ts';
 import type { NodeSteps } from './nodes.ts';
 import { Readout, type Tally } from './readout.ts';
 import { NO_ROW, type Step, type StepProgram, step } from './script.ts';
 import { nodeStepsOf, type Subject } from './subject.ts';
-import { chooseStep, drawStep, logFactor, scoreSteps, weighSteps } from './tables.ts';
+import { chooseStep, logFactor, scoreSteps, weighSteps } from './tables.ts';
 
 /** Steps that draw the relevant variables and leave a log weight. exp(logScale) · weight estimates the evidence. */
 export interface Proposal {
@@ -37,32 +38,41 @@ function networkOf({ network }: Subject, method: string): Network {
   throw new InputError(`${method} needs a Bayesian network; for a Markov field use the method importance or gibbs`);
 }
 
+/** Draws the variables from their own nodes. `then` gives the steps that follow each. */
+export function drawAll(nodes: NodeSteps, variables: readonly number[], then?: (v: number) => Step[]): Step[] {
+  return fusedSteps(
+    nodes.script,
+    variables.map((v) => nodes.fusable(v)),
+    then,
+  );
+}
+
 /** Draws a node, or weighs by it if it is observed. */
-function drawOrWeigh(nodes: NodeSteps, { problem }: Subject, v: number): Step[] {
+function drawOrWeigh(nodes: NodeSteps, { problem }: Subject, v: number): Draw | Plain {
   const type = problem.findings.get(v)?.type;
-  if (type === 'state' || type === 'value') return nodes.weigh(v);
-  return type === 'interval' ? nodes.drawBetween(v) : nodes.draw(v);
+  if (type === 'state' || type === 'value') return { variable: v, steps: nodes.weigh(v) };
+  return type === 'interval' ? { variable: v, steps: nodes.drawBetween(v) } : nodes.fusable(v);
 }
 
 export function likelihoodWeighting(subject: Subject): Proposal {
   const network = networkOf(subject, 'likelihood weighting');
   const nodes = nodeStepsOf(subject, false);
   const factors: Factor[] = [];
-  const steps = subject.relevant.flatMap((v) => {
+  const items = subject.relevant.flatMap((v) => {
     const finding = subject.problem.findings.get(v);
     if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
     if (finding?.type !== 'state' || network.nodes[v].type !== 'table') return drawOrWeigh(nodes, subject, v);
     factors.push(nodes.factor(v));
     return [];
   });
-  return weighted(nodes, steps, factors);
+  return weighted(nodes, fusedSteps(nodes.script, items), factors);
 }
 
 export function rejection(subject: Subject): Proposal {
   const network = networkOf(subject, 'rejection');
   const nodes = nodeStepsOf(subject, false);
   const factors: Factor[] = [];
-  const steps = subject.relevant.flatMap((v) => {
+  const checks = subject.relevant.flatMap((v) => {
     const finding = subject.problem.findings.get(v);
     if (finding?.type === 'value') {
       const cause = `no sample hits the exact value given for ${network.variables[v].name}`;
@@ -70,10 +80,9 @@ export function rejection(subject: Subject): Proposal {
     }
     if (finding?.type === 'state') factors.push(indicator(v, nodes.script.sizes[v], [finding.state]));
     if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
-    const check = finding?.type === 'interval' ? [step('rejectOutside', NO_ROW, v, nodes.bounds(v))] : [];
-    return [...nodes.draw(v), ...check];
+    return finding?.type === 'interval' ? step('rejectOutside', NO_ROW, v, nodes.bounds(v)) : [];
   });
-  return weighted(nodes, steps, factors);
+  return weighted(nodes, [...drawAll(nodes, subject.relevant), ...checks], factors);
 }
 
 /** Draws the discrete variables from weighted mini-buckets, and then any continuous ones from their own nodes. */
@@ -82,13 +91,17 @@ export function miniBucketProposal(subject: Subject, cap: number): Proposal {
   const { script } = nodes;
   const { buckets, logScale } = miniBuckets(subject.reduced(), cap);
   if (logScale === -Infinity) throw new ImpossibleEvidenceError();
-  const discrete = buckets.flatMap(({ variable, tables }) =>
-    tables.length === 1
-      ? [drawStep(script, variable, tables[0].scope.slice(0, -1), tables[0].values)]
-      : [...scoreSteps(script, variable, tables.map(logFactor)), chooseStep(script, variable, true)],
+  const discrete = buckets.map(({ variable, tables }): Draw | Plain => {
+    if (tables.length === 1) return { variable, given: tables[0].scope.slice(0, -1), values: tables[0].values };
+    return {
+      variable,
+      steps: [...scoreSteps(script, variable, tables.map(logFactor)), chooseStep(script, variable, true)],
+    };
+  });
+  const hybrid = subject.hybrid.map((v) =>
+    script.sizes[v] > 0 ? { variable: v, steps: nodes.weigh(v) } : drawOrWeigh(nodes, subject, v),
   );
-  const hybrid = subject.hybrid.flatMap((v) => (script.sizes[v] > 0 ? nodes.weigh(v) : drawOrWeigh(nodes, subject, v)));
-  return { nodes, steps: [...discrete, ...hybrid], logScale };
+  return { nodes, steps: fusedSteps(script, [...discrete, ...hybrid]), logScale };
 }
 
 function recordSteps(variables: readonly number[], keep: Step): Step[] {
@@ -100,7 +113,7 @@ export function tallyPlan(subject: Subject, { nodes, steps, logScale }: Proposal
   const readout = new Readout(nodes.script, subject.problem, 1);
   const tally = [
     ...subject.relevant.flatMap((v) => readout.count(v)),
-    ...subject.barren.flatMap((v) => [...nodes.draw(v), ...readout.count(v)]),
+    ...drawAll(nodes, subject.barren, (v) => readout.count(v)),
     ...readout.countJoint(),
     ...recordSteps(readout.recorded, step('keepByWeight', NO_ROW)),
   ];
@@ -114,11 +127,7 @@ export function recordPlan(
   { nodes, steps, logScale }: Proposal,
   recorded: readonly number[],
 ): ForwardPlan {
-  const weigh = [
-    ...steps,
-    ...subject.barren.flatMap((v) => nodes.draw(v)),
-    ...recordSteps(recorded, step('keepAll', NO_ROW)),
-  ];
+  const weigh = [...steps, ...drawAll(nodes, subject.barren), ...recordSteps(recorded, step('keepAll', NO_ROW))];
   return { program: nodes.script.finish({ weigh: [weigh], tally: [[]] }), logScale, tallies: [], slots: 1, recorded };
 }
 
@@ -129,15 +138,19 @@ export function casesPlan(subject: Subject, columns: readonly number[]): Forward
   const columnOf = new Map(columns.map((v, column) => [v, column]));
   const isRelevant = ancestors(network, columns);
   const guarded = (steps: Step[], guard: number): Step[] => steps.map((each) => ({ ...each, guard }));
-  const weigh = subject.barren
-    .filter((v) => isRelevant[v])
-    .flatMap((v) => {
-      const column = columnOf.get(v);
-      if (column === undefined) return nodes.draw(v);
-      const observed = [step('observe', NO_ROW, v, column), ...nodes.weigh(v)];
-      return [...guarded(nodes.draw(v), 2 * column + 2), ...guarded(observed, 2 * column + 3)];
-    });
   const relevant = subject.barren.filter((v) => isRelevant[v]);
+  // A column with no relevant child can wait until the end, which leaves longer runs of draws to fuse.
+  const parents = new Set(relevant.flatMap((v) => allParents(network.nodes[v])));
+  const waits = (v: number): number => Number(!parents.has(v));
+  const items = relevant
+    .toSorted((a, b) => waits(a) - waits(b))
+    .map((v): Draw | Plain => {
+      const column = columnOf.get(v);
+      if (column === undefined) return nodes.fusable(v);
+      const observed = [step('observe', NO_ROW, v, column), ...nodes.weigh(v)];
+      return { variable: v, steps: [...guarded(nodes.draw(v), 2 * column + 2), ...guarded(observed, 2 * column + 3)] };
+    });
+  const weigh = fusedSteps(nodes.script, items);
   const barren = subject.barren.filter((v) => !isRelevant[v]);
   return tallyPlan({ ...subject, relevant, barren }, { nodes, steps: weigh, logScale: 0 });
 }

@@ -2,6 +2,7 @@
 import { childrenOf, scopesByVariable } from '../model/graph.ts';
 import { type Block, tiedBlocks, wholeBlock } from './blocks.ts';
 import { blockConditionals, type Conditional } from './conditionals.ts';
+import { drawAll } from './forward.ts';
 import type { NodeSteps } from './nodes.ts';
 import { Readout, type Tally } from './readout.ts';
 import { NO_ROW, type Step, type StepProgram, step } from './script.ts';
@@ -48,7 +49,7 @@ function drawSteps(
   const probabilities = logs[0].values.map(Math.exp);
   const draw = drawStep(script, variable, given, probabilities);
   if (slot === undefined) return [draw];
-  if (draw.op === 'lookUp') return [draw, step('count', script.rowOf(0, [variable], 1), slot, states - 1)];
+  if (draw.op === 'lookUp') return [draw, step('countStates', NO_ROW, variable, slot, states - 1)];
   const row = script.rowOf(script.table(new Float32Array(probabilities)), given, states);
   return [draw, step('expectRow', row, slot, states - 1)];
 }
@@ -154,7 +155,7 @@ export function gibbsPlan(subject: Subject, blockEntries?: number, power = 1): G
   const forward: Move = {
     writes: [],
     reads: [],
-    steps: () => [...subject.barren.flatMap((v) => [...nodes.draw(v), ...readout.count(v)]), ...readout.countJoint()],
+    steps: () => [...drawAll(nodes, subject.barren, (v) => readout.count(v)), ...readout.countJoint()],
   };
   const stages = moves.length >= COLOURED_MOVES ? [...colourClasses(moves), [[forward]]] : [[[...moves, forward]]];
   const sweep = stages.flat().map((part) => {

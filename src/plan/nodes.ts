@@ -3,6 +3,7 @@ import type { Finding, Findings } from '../model/problem.ts';
 import type { Factor, GaussianNode, Linear, Node } from '../model/types.ts';
 import { deterministicSteps, noisyMaxScores } from './compact.ts';
 import { type Frame, framed } from './frame.ts';
+import type { Draw, Plain } from './fuse.ts';
 import { NO_ROW, type Row, type Script, type Step, shifted, step } from './script.ts';
 import { chooseStep, drawStep, logFactor, weighStep } from './tables.ts';
 
@@ -41,15 +42,15 @@ export class NodeSteps {
     if (node.type === 'gaussian') return [...this.mean(v), step('drawNormal', this.gaussian(v), v)];
     if (node.type === 'deterministic') return deterministicSteps(this.script, node, v);
     if (node.type !== 'table') return [...this.scores(node), chooseStep(this.script, v, false)];
+    const { given, values } = this.fusable(v) as Draw;
+    return [drawStep(this.script, v, given, values)];
+  }
+
+  /** The same as `draw`, in the form that `fusedSteps` takes. */
+  fusable(v: number): Draw | Plain {
+    if (this.nodes[v].type !== 'table') return { variable: v, steps: this.draw(v) };
     const { scope, values } = this.factor(v, true);
-    return [
-      drawStep(
-        this.script,
-        v,
-        scope.filter((u) => u !== v),
-        values,
-      ),
-    ];
+    return { variable: v, given: scope.filter((u) => u !== v), values };
   }
 
   /** Draws a continuous variable within its observed interval, and weighs by the interval's probability. */

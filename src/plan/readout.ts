@@ -43,7 +43,7 @@ export class Readout {
     const slot = this.claim(v);
     const states = this.script.sizes[v];
     if (slot === undefined) return [];
-    if (states > 0) return [step('count', this.script.rowOf(0, [v], 1), slot, states - 1)];
+    if (states > 0) return [step('countStates', NO_ROW, v, slot, states - 1)];
     this.recorded.push(v);
     return [step('countMoments', NO_ROW, v, slot)];
   }

@@ -22,11 +22,17 @@ export function stepLibrary(stateIsStored: boolean): Shader[] {
   return Object.entries({ random, ...state, ...steps }).map(([name, source]) => ({ name: `${name}.wgsl`, source }));
 }
 
-/** The operations of a phase, with the number of constants that each takes. Its place here is its code. */
-function operationsOf(parts: readonly (readonly Step[])[]): [string, number][] {
+/** The operations of some steps, with the number of constants that each takes. Its place here is its code. */
+function operationsOf(steps: readonly Step[]): [string, number][] {
   const arities = new Map<string, number>();
-  for (const part of parts) for (const { op, args } of part) arities.set(op, args.length);
+  for (const { op, args } of steps) arities.set(op, args.length);
   return [...arities].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** Steps whose rows have no terms, and those whose rows have some, each have their own codes. */
+function kindsOf(parts: readonly (readonly Step[])[]): [string, number][][] {
+  const steps = parts.flat();
+  return [false, true].map((varying) => operationsOf(steps.filter(({ row }) => row.terms.length > 0 === varying)));
 }
 
 /** The buffer `steps`, laid out as `interpret.wgsl` says. */
@@ -34,7 +40,7 @@ export function encodeSteps({ phases }: StepProgram): Uint32Array {
   const all = Object.values(phases);
   const words: number[] = all.map(() => 0);
   all.forEach((parts, phase) => {
-    const codes = new Map(operationsOf(parts).map(([op], code) => [op, code]));
+    const codes = kindsOf(parts).map((operations) => new Map(operations.map(([op], code) => [op, code])));
     const bounds = words.length;
     words[phase] = bounds;
     words.length += parts.length + 1;
@@ -42,7 +48,7 @@ export function encodeSteps({ phases }: StepProgram): Uint32Array {
       words[bounds + i] = words.length;
       for (const { op, row, args, guard = 0 } of part) {
         words.push(
-          codes.get(op) as number,
+          codes[Math.sign(row.terms.length)].get(op) as number,
           row.terms.length,
           guard,
           row.base,
@@ -61,15 +67,19 @@ export function encodeSteps({ phases }: StepProgram): Uint32Array {
 /** Reads the steps from a buffer. It depends only on which operations occur, so many models share one. */
 export function tableDriven({ phases }: StepProgram): Shader[] {
   const shaders = Object.entries(phases).map(([phase, parts], index) => {
-    const calls = operationsOf(parts).map(
-      ([op, arity], code) => `if op == ${code}u { ${op}(${['row', 'a', 'b', 'c'].slice(0, arity + 1).join(', ')}); }`,
-    );
+    const [uniform, varying] = kindsOf(parts).map((operations) => {
+      const calls = operations.map(
+        ([op, arity], code) => `if op == ${code}u { ${op}(${['row', 'a', 'b', 'c'].slice(0, arity + 1).join(', ')}); }`,
+      );
+      return `(op: u32, row: u32, a: u32, b: u32, c: u32) {\n  ${calls.join('\n  else ')}\n}`;
+    });
     // A guard makes control flow look divergent to a GPU's compiler, which a phase that tallies cannot have.
     const guarded = parts.some((part) => part.some(({ guard }) => guard));
     const source = `${interpret.replaceAll('PHASE', phase)}
 const ${phase}Index = ${index}u;
 fn ${phase}Guard(guard: u32) -> bool { return ${guarded ? 'passes(guard)' : 'true'}; }
-fn ${phase}Step(op: u32, row: u32, a: u32, b: u32, c: u32) {\n  ${calls.join('\n  else ')}\n}`;
+fn ${phase}Uniform${uniform}
+fn ${phase}Varying${varying}`;
     return { name: 'steps/interpret.wgsl', source };
   });
   return [{ name: 'the steps', source: 'var<storage, read> steps: array<u32>;' }, ...shaders];

@@ -89,13 +89,16 @@ export async function* drive(sampler: Sampler, station: Station, course: Course)
   /** The samples that the tolerance seems to need. */
   let needed = Infinity;
   let secondsLeft = 0;
+  // A batch under way also runs while the caller has the floor, so that time counts too.
+  let paced = elapsed();
   let stop: Moment['stop'];
   const step = async (): Promise<void> => {
-    const [before, started] = [sampler.completed, elapsed()];
+    const before = sampler.completed;
     await sampler.advance(Math.max(1, Math.min(pace.batch, check - sampler.drawn)), secondsLeft);
     stop = sampler.finished ? 'samples' : signal?.aborted ? 'signal' : elapsed() >= timeLimit ? 'time' : undefined;
     if (stop || sampler.drawn >= check) await sampler.settle();
-    pace.record(sampler.completed - before, elapsed() - started, timeLimit - elapsed());
+    pace.record(sampler.completed - before, elapsed() - paced, timeLimit - elapsed());
+    paced = elapsed();
     // The first batches are too small to fill a device, so their rate says little.
     const remaining = (Math.min(share, needed) - sampler.drawn) / Math.max(pace.rate, 1e9 / sampler.cost);
     secondsLeft = Math.min(remaining, timeLimit - elapsed(), Number.isFinite(share) ? Infinity : 20 * elapsed());

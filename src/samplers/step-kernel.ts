@@ -8,7 +8,10 @@ export const LANES = 32;
 /** `table` reads the model from buffers; `model` unrolls it; `auto` starts with the first and may switch. */
 export type KernelChoice = 'auto' | 'table' | 'model';
 
-/** Beyond so many steps an unrolled shader outgrows the instruction cache, or takes the driver too long. */
+/**
+ * Beyond so many steps an unrolled shader takes the driver too long. On the CPU none pays: a gang of 32 lanes already
+ * shares the cost of reading a step, and unrolled code overflows the instruction cache.
+ */
 const MOST_UNROLLED = { cpu: 0, gpu: 6000 };
 const COMPILE_SECONDS_PER_STEP = 1e-3;
 

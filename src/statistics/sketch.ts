@@ -14,7 +14,7 @@ export class Sketch {
   private count = 0;
 
   constructor(private readonly columns: number) {
-    this.capacity = columns === 0 ? 0 : Math.max(256, Math.min(2 ** 16, Math.floor(2 ** 22 / columns)));
+    this.capacity = columns === 0 ? 0 : Math.max(256, Math.min(2 ** 15, Math.floor(2 ** 22 / columns)));
   }
 
   /** Adds the point whose value in column c is `source[placeOf(c)]`. */

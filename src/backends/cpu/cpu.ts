@@ -59,9 +59,6 @@ async function runDispatches(heap: Heap, crew: Crew, threads: number, dispatches
 
 /** Work before which a job does not wake other threads, in milliseconds: starting one costs more than that. */
 const SOLO_MS = 20;
-/** How long the kernels may keep the event loop from timers and signals, in milliseconds. */
-const YIELD_MS = 15;
-let lastYield = 0;
 
 export function openCpu(platform: Platform, wanted: number = platform.cores()): Backend {
   machine ??= { heap: new Heap(shared), crew: new Crew(platform) };
@@ -108,9 +105,6 @@ export function openCpu(platform: Platform, wanted: number = platform.cores()): 
         const large = busy > SOLO_MS || dispatches.reduce((sum, { groups }) => sum + groups, 0) > 2048;
         await runDispatches(heap, crew, large ? threads : 1, dispatches);
         busy += performance.now() - started;
-        if (performance.now() - lastYield < YIELD_MS) return;
-        await platform.nextTask();
-        lastYield = performance.now();
       }),
     read: (buffer, firstWord = 0, words = buffer.words - firstWord) =>
       inOrder(() => heap.view((buffer as CpuBuffer).address + 4 * firstWord, words).slice().buffer),

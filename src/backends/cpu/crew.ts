@@ -51,11 +51,15 @@ const WORKER = `{
   onJob((job) => work(job, runs, 0, (index, seen) => Atomics.wait(job.counters, index, seen, 1000) !== 'timed-out'));
 }`;
 
+/** How long the kernels may keep the event loop waiting, in milliseconds. */
+const YIELD_MS = 10;
+
 /** The calling thread and its workers. The caller works too, so a job never waits for a worker to start. */
 export class Crew {
   private readonly workers = new Set<Thread>();
   private readonly runs = new Map<number, Run>();
   private deaths = 0;
+  private lastYield = 0;
 
   constructor(private readonly platform: Platform) {}
 
@@ -67,6 +71,11 @@ export class Crew {
       worker.post({ ...job, scratch: others[i] });
     });
     const deaths = this.deaths;
+    // The caller's own work on the last results, and timers and signals, go ahead while the workers start on this job.
+    if (performance.now() - this.lastYield > YIELD_MS) {
+      await this.platform.nextTask();
+      this.lastYield = performance.now();
+    }
     const mine = { ...job, scratch: own };
     for (let step = work(mine, this.runs, 0, () => false); step < job.steps.length; ) {
       await new Promise((resolve) => setTimeout(resolve));

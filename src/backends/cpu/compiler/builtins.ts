@@ -42,8 +42,8 @@ function countOneBits(out: Emitter, a: Scalar): Scalar {
 /** Reduces a float over the gang, which is the whole workgroup. */
 function overLanes(name: string): Builtin {
   return (out, a) => {
-    const total = out.local('v128');
-    const get = `(local.get ${total})`;
+    const [get] = out.variable('f32', true).code;
+    const total = get.slice('(local.get '.length, -1);
     out.emit(`(local.set ${total} ${out.fold(name, (a.varying ? a : out.copy(a, true)).code)})`);
     for (const lanes of [
       [2, 3, 0, 1],
@@ -52,7 +52,7 @@ function overLanes(name: string): Builtin {
       const bytes = lanes.flatMap((lane) => [0, 1, 2, 3].map((byte) => 4 * lane + byte));
       out.emit(`(local.set ${total} (${name} ${get} (i8x16.shuffle ${bytes.join(' ')} ${get} ${get})))`);
     }
-    return uniform('f32', `(f32x4.extract_lane 0 ${get})`);
+    return out.fix(uniform('f32', `(f32x4.extract_lane 0 ${get})`));
   };
 }
 

@@ -104,7 +104,6 @@ function lower(module: Module, lanes: number, divergent: Set<string>): Context {
     structs: new Map(module.nodes.filter((node) => node instanceof Ast.Struct).map((node) => [node.name, node])),
     hasEffects: module.hasEffects,
     locate: module.linked.locate,
-    scratchBytes: 64,
     call(caller, site, name, args) {
       const definition = module.functions.get(name);
       if (!definition) return null;
@@ -146,7 +145,6 @@ export function compileToWasm(linked: Linked, lanes: number, sharedMemory: boole
   } while (divergent.size > known);
   const text = `(module (import "env" "memory" (memory 1 65536 ${sharedMemory ? 'shared' : ''}))
     (func (export "run") (param $descriptor i32) (param $scratch i32) (param $group i32) (param $end i32)
-    ${context.out.declarations()}
-    ${context.out.lines.join('\n')}))`;
-  return { binary: assemble(text) as Uint8Array<ArrayBuffer>, scratchBytes: context.scratchBytes };
+    ${context.out.text()}))`;
+  return { binary: assemble(text) as Uint8Array<ArrayBuffer>, scratchBytes: context.out.scratchBytes };
 }

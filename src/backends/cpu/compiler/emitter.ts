@@ -2,9 +2,18 @@ import { concrete, lanesOf, type Scalar, type ScalarType } from './values.ts';
 
 type LocalType = 'i32' | 'f32' | 'v128';
 
-/** Collects the text of one WebAssembly function, and hands out its locals like a stack. */
+/** Bounds the search of the lines that are held back. */
+const MOST_HELD = 48;
+
+/**
+ * Collects the text of one WebAssembly function, and hands out its locals like a stack. A run of vector statements is
+ * held back, and then written for one vector after the other: all at once, their values would not fit in registers.
+ */
 export class Emitter {
-  readonly lines: string[] = [];
+  /** The bytes of a thread's scratch space that are taken. The first are where the stores of idle lanes go. */
+  scratchBytes = 64;
+  private readonly lines: string[] = [];
+  private readonly held: string[][] = [];
   private readonly used: Record<LocalType, number> = { i32: 0, f32: 0, v128: 0 };
   private readonly declared: Record<LocalType, number> = { i32: 0, f32: 0, v128: 0 };
   private labels = 0;
@@ -12,8 +21,31 @@ export class Emitter {
   /** @param vectors how many v128 values hold one varying scalar */
   constructor(readonly vectors: number) {}
 
+  /** Adds a line that follows all those before it. */
   emit(line: string): void {
+    for (let v = 0; v < this.vectors; v++) for (const statement of this.held) this.lines.push(statement[v]);
+    this.held.length = 0;
     this.lines.push(line);
+  }
+
+  /** Adds a statement whose line for each vector touches only that vector's lanes. */
+  emitEach(line: (v: number) => string): void {
+    if (this.held.push(Array.from({ length: this.vectors }, (_, v) => line(v))) > MOST_HELD) this.emit('');
+  }
+
+  /** The function's locals and body. */
+  text(): string {
+    const locals = Object.entries(this.declared).flatMap(([type, count]) =>
+      Array.from({ length: count }, (_, i) => `(local $${type}_${i} ${type})`),
+    );
+    this.emit('');
+    return `${locals.join(' ')}\n${this.lines.join('\n')}`;
+  }
+
+  /** The offset of room in the scratch space for so many varying values. */
+  reserve(values: number): number {
+    this.scratchBytes += 16 * this.vectors * values;
+    return this.scratchBytes - 16 * this.vectors * values;
   }
 
   label(): string {
@@ -27,16 +59,10 @@ export class Emitter {
     Object.assign(this.used, before);
   }
 
-  local(type: LocalType): string {
+  private local(type: LocalType): string {
     const index = this.used[type]++;
     this.declared[type] = Math.max(this.declared[type], index + 1);
     return `$${type}_${index}`;
-  }
-
-  declarations(): string {
-    return Object.entries(this.declared)
-      .flatMap(([type, count]) => Array.from({ length: count }, (_, i) => `(local $${type}_${i} ${type})`))
-      .join(' ');
   }
 
   varying(type: ScalarType, code: (v: number) => string): Scalar {
@@ -56,12 +82,30 @@ export class Emitter {
     return { type, varying, form: 'variable', code: [read(type === 'f32' ? 'f32' : 'i32')] };
   }
 
+  /** A varying variable that lives in the scratch space, not yet set. */
+  inMemory(type: ScalarType): Scalar {
+    const offset = this.reserve(1);
+    return {
+      ...this.varying(type, (v) => `(v128.load offset=${offset + 16 * v} (local.get $scratch))`),
+      form: 'variable',
+    };
+  }
+
   set(variable: Scalar, value: Scalar): void {
-    variable.code.forEach((read, v) => {
-      this.emit(
-        `(local.set${read.slice('(local.get'.length, -1)} ${variable.varying ? lanesOf(value, v) : value.code[0]})`,
-      );
-    });
+    const write = (v: number, code: string): string =>
+      `${variable.code[v]
+        .replace(/^\(local.get/, '(local.set')
+        .replace('v128.load', 'v128.store')
+        .slice(0, -1)} ${code})`;
+    if (variable.varying) {
+      const shared = value.varying ? value : this.share(value);
+      this.emitEach((v) => write(v, lanesOf(shared, v)));
+      return;
+    }
+    // A scalar may be set ahead of the statements that are held back, unless it needs them or they need its old value.
+    const [code] = value.code;
+    if (code.includes('v128') || this.held.some(([line]) => line.includes(variable.code[0]))) this.emit(write(0, code));
+    else this.lines.push(write(0, code));
   }
 
   copy(value: Scalar, varying = value.varying): Scalar {

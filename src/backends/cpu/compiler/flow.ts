@@ -42,8 +42,12 @@ export class Flow {
     return this.frames.at(-1)?.mask;
   }
 
-  declare(key: string, initial: Scalar): Cell {
-    const value = this.out.copy(initial, initial.varying || this.divergent.has(key));
+  /** @param inMemory whether to keep it out of the registers, if it is varying */
+  declare(key: string, initial: Scalar, inMemory: boolean): Cell {
+    const varying = initial.varying || this.divergent.has(key);
+    const { type } = concrete(initial);
+    const value = varying && inMemory ? this.out.inMemory(type) : this.out.variable(type, varying);
+    this.out.set(value, initial);
     return { value, key, depth: this.frames.length };
   }
 

@@ -68,14 +68,13 @@ export function store(out: Emitter, memory: Memory, index: Scalar, given: Scalar
   value = out.share(value);
   const storeVectors = (laneBase: Scalar): void => {
     const start = startOf(out, memory, laneBase);
-    for (let v = 0; v < out.vectors; v++) out.emit(`(v128.store offset=${16 * v} ${start} ${lanesOf(value, v)})`);
+    out.emitEach((v) => `(v128.store offset=${16 * v} ${start} ${lanesOf(value, v)})`);
   };
   const storeLanes = (): void => {
-    scattered(out, memory, word, mask).code.forEach((address, v) => {
-      for (let i = 0; i < 4; i++) {
-        out.emit(`(v128.store32_lane ${i} (i32x4.extract_lane ${i} ${address}) ${lanesOf(value, v)})`);
-      }
-    });
+    const { code } = scattered(out, memory, word, mask);
+    const storeLane = (v: number, i: number): string =>
+      `(v128.store32_lane ${i} (i32x4.extract_lane ${i} ${code[v]}) ${lanesOf(value, v)})`;
+    out.emitEach((v) => [0, 1, 2, 3].map((i) => storeLane(v, i)).join(' '));
   };
   if (!word.laneBase) storeLanes();
   else if (!mask || blends) storeVectors(word.laneBase);

@@ -100,6 +100,7 @@ export function binary(out: Emitter, symbol: string, left: Scalar, right: Scalar
 }
 
 export function unary(out: Emitter, symbol: string, a: Scalar): Scalar {
+  if (symbol === '!' && !a.varying && a.constant === undefined) return uniform('bool', `(i32.eqz ${a.code[0]})`);
   if (symbol === '!') return binary(out, '^', a, constant('bool', 1));
   if (symbol === '~') return binary(out, '^', a, constant('int', -1));
   if (symbol !== '-') throw new Unsupported('a pointer');

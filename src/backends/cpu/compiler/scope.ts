@@ -19,7 +19,6 @@ export interface Context {
   /** Whether evaluating the expression may change a variable. */
   hasEffects(expression: Ast.Expression): boolean;
   locate(line: number): string;
-  scratchBytes: number;
 }
 
 export interface Scope {

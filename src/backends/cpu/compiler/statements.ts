@@ -6,9 +6,14 @@ import { binary, unary } from './operators.ts';
 import { type Cells, innerScope, lookUp, type Scope, scalarType, zeroOf } from './scope.ts';
 import { constant, leaves, mapLeaves, type Scalar, scalar, Unsupported, type Value } from './values.ts';
 
+/** A gang this wide fills half the registers with one value, so its long-lived variables are better off in memory. */
+const WIDE_VECTORS = 8;
+
 export function declareCells(scope: Scope, key: string, initial: Value): Cells {
+  const { flow, out } = scope.context;
+  const inMemory = scope.outer === undefined && out.vectors >= WIDE_VECTORS;
   let leaf = 0;
-  return mapLeaves(initial, (value) => scope.context.flow.declare(`${scope.path}/${key}.${leaf++}`, value));
+  return mapLeaves(initial, (value) => flow.declare(`${scope.path}/${key}.${leaf++}`, value, inMemory));
 }
 
 function assignCells(scope: Scope, cells: Cells, value: Value): void {
@@ -22,8 +27,7 @@ function declareArray(scope: Scope, name: string, type: Ast.ArrayType): void {
   const { context } = scope;
   const bytes = type.count * 16 * context.out.vectors;
   if (!(bytes > 0)) throw new Unsupported('an array whose size is not a constant declared before it');
-  const base = context.out.fix(binary(context.out, '+', SCRATCH, constant('u32', context.scratchBytes)));
-  context.scratchBytes += bytes;
+  const base = context.out.fix(binary(context.out, '+', SCRATCH, constant('u32', context.out.reserve(type.count))));
   context.out.emit(`(memory.fill ${base.code[0]} (i32.const 0) (i32.const ${bytes}))`);
   scope.names.set(name, { memory: { element: scalarType(type.format), base, perLane: true } });
 }
