@@ -8,6 +8,9 @@ export interface Diagnosis {
   readonly posteriors: number[];
 }
 
+const fixed = (x: number): bigint => BigInt(Math.round(x * 2 ** 256));
+const product = (factors: bigint[]): bigint => factors.reduce((a, b) => (a * b) >> 256n);
+
 /** A two-layer noisy-OR network with some findings positive and some negative. */
 export function diagnosis(
   diseases: number,
@@ -31,18 +34,21 @@ export function diagnosis(
   const observed = signs.slice(0, positive + negative);
 
   // Inclusion and exclusion over the positive findings: with any set of findings negative, diseases are independent.
-  const masses = priors.map(() => 0);
-  let total = 0;
+  // Its terms cancel to far below float64's precision, so they are fixed-point numbers.
+  const spared = (among: typeof signs, d: number): bigint[] =>
+    among.map(({ strengths }) => fixed(1 - (strengths.get(d) ?? 0)));
+  const [positives, negatives] = [observed.slice(0, positive), observed.slice(positive)];
+  const unrefuted = priors.map((prior, d) => product([fixed(prior), ...spared(negatives, d)]));
+  const masses = priors.map(() => 0n);
+  let total = 0n;
   for (let subset = 0; subset < 2 ** positive; subset++) {
-    const absent = observed.filter((_, f) => f >= positive || (subset >> f) & 1);
-    const present = priors.map((prior, d) =>
-      absent.reduce((p, { strengths }) => p * (1 - (strengths.get(d) ?? 0)), prior),
-    );
-    const leaks = absent.reduce((p, { leak }) => p * (1 - leak), (-1) ** (absent.length - negative));
-    const term = present.reduce((p, mass, d) => p * (mass + 1 - priors[d]), leaks);
+    const absent = positives.filter((_, f) => (subset >> f) & 1);
+    const present = unrefuted.map((mass, d) => product([mass, ...spared(absent, d)]));
+    const either = present.map((mass, d) => mass + fixed(1 - priors[d]));
+    const term = (-1n) ** BigInt(absent.length) * product([...absent.map(({ leak }) => fixed(1 - leak)), ...either]);
     total += term;
-    for (const [d, mass] of present.entries()) masses[d] += (term * mass) / (mass + 1 - priors[d]);
+    for (const [d, mass] of present.entries()) masses[d] += (term * mass) / either[d];
   }
   const evidence = Object.fromEntries(observed.map((_, f) => [`F${f}`, f < positive]));
-  return { model: network({ variables }), evidence, posteriors: masses.map((mass) => mass / total) };
+  return { model: network({ variables }), evidence, posteriors: masses.map((mass) => Number(mass) / Number(total)) };
 }

@@ -11,7 +11,7 @@ evidence <- fromJSON(args[2])
 targets <- setdiff(file$nodes, names(evidence))
 samples <- seconds <- 0
 while (seconds < 2) {
-  seconds <- seconds + system.time(cpdist(network, targets, evidence, method = "lw", n = 50000), gcFirst = FALSE)[["elapsed"]]
+  seconds <- seconds + system.time(cpdist(network, nodes = targets, evidence = evidence, method = "lw", n = 50000), gcFirst = FALSE)[["elapsed"]]
   samples <- samples + 50000
 }
 cat(toJSON(list(samples = samples, seconds = seconds), auto_unbox = TRUE), "\n")

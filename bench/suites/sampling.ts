@@ -20,6 +20,15 @@ async function rateOf({ model, evidence }: Solved, method: Method, options: RunO
   return samples / seconds / 1e6;
 }
 
+/** The best of three runs each, taken in turns, since a shared machine's speed wanders. */
+async function threadGain(solved: Solved): Promise<number> {
+  const best = [0, 0];
+  for (const threads of [1, 2, 1, 2, 1, 2]) {
+    best[threads - 1] = Math.max(best[threads - 1], await rateOf(solved, WEIGHTING, { backend: 'cpu', threads }));
+  }
+  return best[1] / best[0];
+}
+
 function bnlearn(...args: string[]): Figure['peer'] {
   const peer = runPeer('r', ...args);
   return peer && { name: 'bnlearn', value: peer.samples / peer.seconds / 1e6 };
@@ -36,11 +45,7 @@ async function* weighting(backend: 'cpu' | 'gpu'): AsyncGenerator<Figure> {
     if (backend === 'gpu')
       yield { name, value: (value * solved.model.variables.length) / 1e3, unit: 'billion node-samples/s' };
     else if (network === 'alarm' || network === 'link') {
-      yield {
-        name: `${name}, 2 threads against 1`,
-        value: (await rateOf(solved, WEIGHTING, { backend, threads: 2 })) / value,
-        unit: '×',
-      };
+      yield { name: `${name}, 2 threads against 1`, value: await threadGain(solved), unit: '×' };
     }
   }
   for await (const solved of gaussianCases()) {
