@@ -6,7 +6,9 @@ export type Domains = readonly (readonly number[] | undefined)[];
 
 /** The variables of all the scopes, each once, in order of appearance. */
 export function unionOf(scopes: readonly (readonly number[])[]): number[] {
-  return [...new Set(scopes.flat())];
+  const all = new Set<number>();
+  for (const scope of scopes) for (const v of scope) all.add(v);
+  return [...all];
 }
 
 /** The product of the factors as a table over `scope`, with every other variable summed out. It is not rescaled. */

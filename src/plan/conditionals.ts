@@ -1,6 +1,6 @@
 /** The tables from which a block is drawn given its blanket. All products are of logs, so none underflows. */
-import { product, unionOf } from '../exact/factors.ts';
-import { tableSize } from '../exact/loops.ts';
+import { unionOf } from '../exact/factors.ts';
+import { stridesOf, tableSize } from '../exact/loops.ts';
 import type { Factor } from '../model/types.ts';
 import type { Block } from './blocks.ts';
 
@@ -14,8 +14,15 @@ function sumOfLogs(logs: readonly Factor[], last: number, sizes: readonly number
   const scope = [...unionOf(logs.map((factor) => factor.scope)).filter((v) => v !== last), last];
   const values = new Float64Array(tableSize(scope, sizes));
   for (const factor of logs) {
-    const spread = product([factor], scope, sizes).values;
-    for (let i = 0; i < values.length; i++) values[i] += spread[i];
+    const strides = stridesOf(scope, factor.scope, sizes);
+    const add = (depth: number, to: number, from: number): void => {
+      const count = sizes[scope[depth]];
+      for (let k = 0; k < count; k++, from += strides[depth]) {
+        if (depth === scope.length - 1) values[to * count + k] += factor.values[from];
+        else add(depth + 1, to * count + k, from);
+      }
+    };
+    add(0, 0, 0);
   }
   return { scope, values };
 }

@@ -4,6 +4,7 @@ import type { Problem } from '../model/problem.ts';
 import { casesPlan, type ForwardPlan } from '../plan/forward.ts';
 import { type Subject, subjectOf } from '../plan/subject.ts';
 import type { Ledger } from '../statistics/ledger.ts';
+import { Tail } from '../statistics/weights.ts';
 import { type Block, BlockRunner, planCost, STREAMS } from './blocks.ts';
 import { ledgerOf, sketchedOf } from './entries.ts';
 import { Pool } from './pool.ts';
@@ -44,6 +45,8 @@ export class CaseWeighting {
   private readonly ledger: Ledger;
   private readonly entryOf: ReadonlyMap<number, number>;
   private runner?: BlockRunner;
+  /** The seconds that the table may take one CPU core. */
+  private work = 0;
 
   /** @param shared the model with no findings, and every target that some case has */
   constructor(
@@ -58,12 +61,16 @@ export class CaseWeighting {
     this.entryOf = new Map(shared.targets.map((v, i) => [v, i]));
   }
 
-  /** An outcome for each case; none where no sample had any weight. */
-  async solve(cases: readonly Case[], signal?: AbortSignal): Promise<(Outcome | undefined)[]> {
+  /**
+   * An outcome for each case; none where no sample had any weight.
+   * @param more whether many more cases follow, which makes a GPU worth starting
+   */
+  async solve(cases: readonly Case[], more: boolean, signal?: AbortSignal): Promise<(Outcome | undefined)[]> {
     const { tolerance, samples, timeLimit } = this.settings;
     const first = tolerance > 0 ? Math.min(FIRST_ROUND, samples) : samples;
     const all = cases.map((each, index) => this.pending(each, index, Math.min(first, 2 ** 24)));
     const words = this.caseWords(cases);
+    this.work = 1e-9 * planCost(this.plan) * first * cases.length * (more ? 100 : 1);
     let spent = 0;
     for (let open = all; open.length > 0; ) {
       const started = performance.now();
@@ -94,7 +101,12 @@ export class CaseWeighting {
       return { ...entry, slot: undefined, possible: entry.possible.map((_, k) => Number(k === finding.state)) };
     });
     const ledger = { entries: entries.concat(this.ledger.entries.slice(this.entryOf.size)), slots: this.ledger.slots };
-    const pool = new Pool(this.plan, ledger, sketchedOf({ ...this.subject, problem }, ledger));
+    const pool = new Pool(
+      this.plan,
+      ledger,
+      sketchedOf({ ...this.subject, problem }, ledger),
+      new Tail((3 * BLOCKS_PER_ROUND * LANES) / 2),
+    );
     return { ...given, index, pool, ledger, names: namesOf(problem), blocks: 0, wanted };
   }
 
@@ -131,14 +143,11 @@ export class CaseWeighting {
     words: Uint32Array,
     signal?: AbortSignal,
   ) {
-    const { station, plan, settings } = this;
+    const { station, plan, settings, work } = this;
     const attach = async (backend: Awaited<ReturnType<Station['open']>>): Promise<void> => {
       this.runner = new BlockRunner(backend, plan, settings.seed, STREAMS.samples, settings.kernel);
     };
     const cost = planCost(plan);
-    const seconds = 1e-9 * cost * blocks.reduce((sum, { samples }) => sum + samples, 0);
-    // A table that fills one batch is likely to go on.
-    const work = all.length > 100 ? 20 * seconds : seconds;
     if (!this.runner) await attach(await station.open(work));
     for (let next = 0; next < blocks.length; ) {
       signal?.throwIfAborted();

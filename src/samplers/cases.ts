@@ -21,8 +21,9 @@ export interface CaseResult<S extends Schema = Schema> {
   readonly error?: Error;
 }
 
-/** How many cases are sampled together, or answered one by one before they are handed over. */
-const CASES_TOGETHER = 256;
+/** How many cases are in hand at a time: enough to fill a GPU, or few enough that their objects die young. */
+const CASES_TOGETHER = { cpu: 24, gpu: 512 };
+/** Answers that come slowly are handed over after this long. */
 const HOLD_MS = 200;
 
 function isPoint(findings: Findings, v: number): boolean {
@@ -71,15 +72,18 @@ export async function* queryCases<S extends Schema>(
     const failure = (line: number, { message }: Error): Error => new NoAnswerError(`${cases.name}:${line}: ${message}`);
 
     for await (const batch of cases.batches) {
-      for (let first = 0; first < batch.lines.length; first += CASES_TOGETHER) {
+      for (let first = 0, count = 0; first < batch.lines.length; first += count) {
+        count = CASES_TOGETHER[station.kind];
         const rows = batch.lines
-          .slice(first, first + CASES_TOGETHER)
+          .slice(first, first + count)
           .map((_, i) => rowOf(shared, !options.targets?.length, cases, batch, first + i));
         let since = performance.now();
         const good = rows
           .filter(({ known }) => !known.error)
           .map(({ problem, known }) => ({ problem, number: known.line }));
-        const outcomes = weighting ? (await weighting.solve(good, options.signal)).reverse() : undefined;
+        const outcomes = weighting
+          ? (await weighting.solve(good, batch.lines.length > 100, options.signal)).reverse()
+          : undefined;
         const seconds = (performance.now() - since) / 1000 / good.length;
         let results: CaseResult[] = [];
         for (const { problem, known } of rows) {

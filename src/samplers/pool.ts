@@ -12,7 +12,6 @@ import { LANES } from './step-kernel.ts';
 export class Pool {
   readonly sums: Sums;
   private readonly spans: Span[];
-  private readonly tail = new Tail();
   private readonly sketch: Sketch;
   private readonly columns: number[];
 
@@ -21,6 +20,7 @@ export class Pool {
     private readonly plan: ForwardPlan,
     ledger: Ledger,
     sketched: readonly number[],
+    private readonly tail = new Tail(),
   ) {
     this.spans = spansOf(ledger);
     this.sums = emptySums(ledger.slots + this.spans.length);

@@ -41,7 +41,7 @@ export interface SampleBatch {
 }
 
 /** The values in one batch, which bounds the memory of a stream. */
-const BATCH_VALUES = 2 ** 19;
+const BATCH_VALUES = 2 ** 17;
 
 function fixedValue({ findings }: Problem, v: number): number | undefined {
   const finding = findings.get(v);

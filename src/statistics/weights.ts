@@ -2,30 +2,45 @@
 import { effectiveSamples, type Sums } from './sums.ts';
 
 const TAIL = 512;
+/** Each lane reports only its largest weight, so the tail must be a small part of the lanes, 32 to a group. */
+const TAIL_SHARE = 0.1;
+const NONE = -1e29;
 /** Below this the central limit theorem, on which the errors rest, is not yet in force. */
 const LEAST_EFFECTIVE = 100;
 /** Above this shape a Pareto tail's mean converges too slowly for its error to be estimated (Vehtari et al. 2024). */
 const HEAVY_SHAPE = 0.7;
 
-/** The largest of the log weights that it is shown. */
+/** The largest of the log weights that it is shown, in a heap with the least of them on top. */
 export class Tail {
-  private kept: number[] = [];
-  private least = -1e29;
+  private readonly heap: Float64Array;
+
+  /** @param lanes about how many it will be shown, if that is few */
+  constructor(lanes = Infinity) {
+    this.heap = new Float64Array(1 + Math.min(TAIL, Math.ceil(lanes * TAIL_SHARE))).fill(NONE);
+  }
 
   add(logWeights: ArrayLike<number>, from = 0, to = logWeights.length): void {
-    for (let i = from; i < to; i++) if (logWeights[i] > this.least) this.kept.push(logWeights[i]);
-    if (this.kept.length > 4 * TAIL) this.least = this.largest()[TAIL];
+    const { heap } = this;
+    for (let i = from; i < to; i++) {
+      const value = logWeights[i];
+      if (!(value > heap[0])) continue;
+      let at = 0;
+      for (let child = 1; child < heap.length; child = 2 * at + 1) {
+        if (child + 1 < heap.length && heap[child + 1] < heap[child]) child++;
+        if (heap[child] >= value) break;
+        heap[at] = heap[child];
+        at = child;
+      }
+      heap[at] = value;
+    }
   }
 
   /** In descending order. */
   largest(): number[] {
-    this.kept = Array.from(
-      new Float64Array(this.kept)
-        .sort()
-        .reverse()
-        .subarray(0, TAIL + 1),
-    );
-    return this.kept;
+    const ascending = this.heap.toSorted();
+    const largest: number[] = [];
+    for (let i = ascending.length - 1; i >= 0 && ascending[i] > NONE; i--) largest.push(ascending[i]);
+    return largest;
   }
 }
 
@@ -68,8 +83,7 @@ export interface WeightDiagnostics {
 /** @param tail the largest log weights, in descending order */
 export function diagnoseWeights(sums: Sums, tail: readonly number[]): { figures: WeightDiagnostics; faults: string[] } {
   const effectiveSampleSize = effectiveSamples(sums);
-  // Each lane reports only its largest weight, so the tail must be a small part of the lanes.
-  const size = Math.floor(Math.min((sums.groups * 32) / 5, 3 * Math.sqrt(sums.samples)));
+  const size = Math.floor(Math.min(32 * sums.groups * TAIL_SHARE, 3 * Math.sqrt(sums.samples)));
   const largest = tail.slice(0, size + 1).map((log) => Math.exp(log - sums.logUnit));
   const threshold = largest[largest.length - 1];
   // Discrete weights tie a lot. Those level with the threshold are no part of the tail.

@@ -1,43 +1,17 @@
 import { type Command, Option } from 'commander';
-import { csvCell, csvLine, SAMPLE_METHODS, type SampleBatch, type SampleOptions, sample } from '../../index.ts';
+import { csvLine, SAMPLE_METHODS, type SampleBatch, type SampleOptions, sample } from '../../index.ts';
 import { type EvidenceOptions, nameList, parseAssignments, readEvidence, withEvidenceOptions } from '../evidence.ts';
 import { writeOutput } from '../files.ts';
 import { loadModel } from '../model-file.ts';
 import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
 import { counted, place } from '../report.ts';
+import { rowWriter } from '../sample-rows.ts';
 import { printJson, runTask } from '../terminal.ts';
 
 interface Flags extends EvidenceOptions, ComputeOptions, Pick<SampleOptions, 'samples' | 'method'> {
   readonly do?: string[];
   readonly target?: string[];
   readonly output?: string;
-}
-
-/** Room for a number and its separator. */
-const NUMBER_BYTES = 32;
-
-/** Writes rows as bytes. Each state's cell is encoded once, which is several times faster than joining strings. */
-function rowWriter({ variables }: SampleBatch, weighted: boolean): (batch: SampleBatch) => Buffer {
-  const width = variables.length + Number(weighted);
-  const ending = (column: number): string => (column === width - 1 ? '\n' : ',');
-  const cells = variables.map(({ states }, j) => states.map((state) => Buffer.from(csvCell(state) + ending(j))));
-  const rowBytes = cells.reduce(
-    (sum, each) => sum + each.reduce((most, { length }) => Math.max(most, length), NUMBER_BYTES),
-    NUMBER_BYTES,
-  );
-  return ({ columns, logWeights }) => {
-    const bytes = Buffer.allocUnsafe(rowBytes * logWeights.length);
-    let at = 0;
-    for (let i = 0; i < logWeights.length; i++) {
-      for (let j = 0; j < width; j++) {
-        const value = j < columns.length ? columns[j][i] : logWeights[i];
-        const cell = j < columns.length && cells[j].length > 0 && cells[j][value];
-        if (cell) for (let b = 0; b < cell.length; b++) bytes[at++] = cell[b];
-        else at += bytes.write(value + ending(j), at, 'latin1');
-      }
-    }
-    return bytes.subarray(0, at);
-  };
 }
 
 async function run(argument: string, flags: Flags): Promise<void> {
