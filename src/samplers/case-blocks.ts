@@ -1,4 +1,6 @@
 /** Likelihood weighting of many cases at once: one plan, one kernel, and the blocks of many cases in a dispatch. */
+
+import type { Station } from '../backends/station.ts';
 import { possibleStates } from '../exact/reduce.ts';
 import type { Problem } from '../model/problem.ts';
 import { casesPlan, type ForwardPlan } from '../plan/forward.ts';
@@ -9,7 +11,6 @@ import { type Block, BlockRunner, planCost, STREAMS } from './blocks.ts';
 import { ledgerOf, sketchedOf } from './entries.ts';
 import { Pool } from './pool.ts';
 import { type Names, namesOf, type Outcome } from './result.ts';
-import type { Station } from './run.ts';
 import type { Settings } from './sampler.ts';
 import { LANES } from './step-kernel.ts';
 import { judge, sampledOutcome, type Verdict } from './verdict.ts';

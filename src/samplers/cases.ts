@@ -1,3 +1,4 @@
+import { Station } from '../backends/station.ts';
 import { type CaseBatch, type Cases, caseFindings } from '../formats/cases.ts';
 import { InputError, NoAnswerError } from '../model/errors.ts';
 import type { Findings, Problem } from '../model/problem.ts';
@@ -6,7 +7,6 @@ import { CaseWeighting } from './case-blocks.ts';
 import { problemOf, type Question, type RunOptions, settingsOf } from './options.ts';
 import { answer, lastEstimate } from './query.ts';
 import type { QueryResult } from './result.ts';
-import { Station } from './run.ts';
 import { noWeight } from './verdict.ts';
 
 /** The answer to one row of a table, or why it has none. */

@@ -1,4 +1,5 @@
 import type { BackendOptions } from '../backends/backend.ts';
+import { Station } from '../backends/station.ts';
 import { mostProbable, mostProbableCost } from '../exact/most-probable.ts';
 import { checkChoice } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
@@ -8,7 +9,6 @@ import { anneal, type Explanation } from './anneal.ts';
 import { problemOf, type Question, settingsOf } from './options.ts';
 import { EXACT_UNIT } from './proposals.ts';
 import type { QueryResult } from './result.ts';
-import { Station } from './run.ts';
 
 export const EXPLAIN_METHODS = ['auto', 'exact', 'anneal'] as const;
 

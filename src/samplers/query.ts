@@ -1,10 +1,11 @@
+import { Station } from '../backends/station.ts';
 import { exactCost, solveExact } from '../exact/solve.ts';
 import type { Problem } from '../model/problem.ts';
 import type { Model, Schema } from '../model/types.ts';
 import { begin, type Tools } from './choose.ts';
 import { problemOf, type Question, type RunOptions, settingsOf } from './options.ts';
 import { exactOutcome, namesOf, type Outcome, type QueryResult } from './result.ts';
-import { drive, type Moment, Station } from './run.ts';
+import { drive, type Moment } from './run.ts';
 import { shardOf } from './shards.ts';
 import { judge, noWeight, sampledOutcome } from './verdict.ts';
 

@@ -1,4 +1,5 @@
 import type { Backend, BackendOptions } from '../backends/backend.ts';
+import { Station } from '../backends/station.ts';
 import { possibleStates } from '../exact/reduce.ts';
 import { checkChoice } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
@@ -10,7 +11,6 @@ import { type Subject, subjectOf } from '../plan/subject.ts';
 import { type BlockResults, BlockRunner, planCost, STREAMS } from './blocks.ts';
 import { problemOf, type Question, settingsOf } from './options.ts';
 import { bestProposal } from './proposals.ts';
-import { Station } from './run.ts';
 import type { Settings } from './sampler.ts';
 import { LANES } from './step-kernel.ts';
 import { noWeight } from './verdict.ts';
