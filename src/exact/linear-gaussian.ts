@@ -13,7 +13,8 @@ export const POINT_MASS_LOG = 1e4;
 
 /** Below this share of the terms that it was computed from, a deviation or a residual is rounding error. */
 const ROUNDING = 1e-13;
-const MATCH = 1e-9;
+/** An observed value within this share of a point mass is at it. */
+export const MATCH = 1e-9;
 
 export interface Conditioned {
   readonly logDensity: number;

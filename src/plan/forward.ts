@@ -9,7 +9,7 @@ import type { NodeSteps } from './nodes.ts';
 import { Readout, type Tally } from './readout.ts';
 import { NO_ROW, type Step, type StepProgram, step } from './script.ts';
 import { nodeStepsOf, type Subject } from './subject.ts';
-import { chooseStep, logFactor, scoreSteps, weighSteps } from './tables.ts';
+import { chooseStep, logFactor, mergedLogs, scoreSteps, weighStep } from './tables.ts';
 
 /** Steps that draw the relevant variables and leave a log weight. exp(logScale) · weight estimates the evidence. */
 export interface Proposal {
@@ -27,10 +27,16 @@ export interface ForwardPlan {
   readonly recorded: readonly number[];
 }
 
-function weighted(nodes: NodeSteps, steps: readonly Step[], factors: readonly Factor[]): Proposal {
-  const weights = weighSteps(nodes.script, factors);
-  if (weights.logScale === -Infinity) throw new ImpossibleEvidenceError();
-  return { nodes, steps: [...steps, ...weights.steps], logScale: weights.logScale };
+function weighted(
+  nodes: NodeSteps,
+  steps: readonly Step[],
+  factorsOfLogs: readonly Factor[],
+  logConstant = 0,
+): Proposal {
+  const { logs, logScale } = mergedLogs(factorsOfLogs);
+  if (logScale === -Infinity) throw new ImpossibleEvidenceError();
+  const weights = logs.map((each) => weighStep(nodes.script, each));
+  return { nodes, steps: [...steps, ...weights], logScale: logScale + logConstant + nodes.logScale };
 }
 
 function networkOf({ network }: Subject, method: string): Network {
@@ -57,15 +63,18 @@ function drawOrWeigh(nodes: NodeSteps, { problem }: Subject, v: number): Draw | 
 export function likelihoodWeighting(subject: Subject): Proposal {
   const network = networkOf(subject, 'likelihood weighting');
   const nodes = nodeStepsOf(subject, false);
-  const factors: Factor[] = [];
+  const { likelihoods } = subject;
+  const factors = [...likelihoods.factors];
   const items = subject.relevant.flatMap((v) => {
+    if (likelihoods.variables.has(v)) return [];
     const finding = subject.problem.findings.get(v);
     if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
     if (finding?.type !== 'state' || network.nodes[v].type !== 'table') return drawOrWeigh(nodes, subject, v);
     factors.push(nodes.factor(v));
     return [];
   });
-  return weighted(nodes, fusedSteps(nodes.script, items), factors);
+  const logs = [...factors.map(logFactor), ...likelihoods.remainders];
+  return weighted(nodes, fusedSteps(nodes.script, items), logs, likelihoods.logScale);
 }
 
 export function rejection(subject: Subject): Proposal {
@@ -82,7 +91,7 @@ export function rejection(subject: Subject): Proposal {
     if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
     return finding?.type === 'interval' ? step('rejectOutside', NO_ROW, v, nodes.bounds(v)) : [];
   });
-  return weighted(nodes, [...drawAll(nodes, subject.relevant), ...checks], factors);
+  return weighted(nodes, [...drawAll(nodes, subject.relevant), ...checks], factors.map(logFactor));
 }
 
 /** Draws the discrete variables from weighted mini-buckets, and then any continuous ones from their own nodes. */
@@ -101,7 +110,7 @@ export function miniBucketProposal(subject: Subject, cap: number): Proposal {
   const hybrid = subject.hybrid.map((v) =>
     script.sizes[v] > 0 ? { variable: v, steps: nodes.weigh(v) } : drawOrWeigh(nodes, subject, v),
   );
-  return { nodes, steps: fusedSteps(script, [...discrete, ...hybrid]), logScale };
+  return weighted(nodes, fusedSteps(script, [...discrete, ...hybrid]), subject.likelihoods.remainders, logScale);
 }
 
 function recordSteps(variables: readonly number[], keep: Step): Step[] {

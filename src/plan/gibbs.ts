@@ -1,13 +1,16 @@
 /** Plans for `gibbs.wgsl`: a sweep is a list of moves, each of which draws some variables given the others. */
+import { keptEntries } from '../exact/factors.ts';
+import { NoAnswerError } from '../model/errors.ts';
 import { childrenOf, scopesByVariable } from '../model/graph.ts';
+import type { Network } from '../model/types.ts';
 import { type Block, tiedBlocks, wholeBlock } from './blocks.ts';
 import { blockConditionals, type Conditional } from './conditionals.ts';
 import { drawAll } from './forward.ts';
 import type { NodeSteps } from './nodes.ts';
 import { Readout, type Tally } from './readout.ts';
-import { NO_ROW, type Step, type StepProgram, step } from './script.ts';
+import { NO_ROW, type Script, type Step, type StepProgram, step } from './script.ts';
 import { nodeStepsOf, type Subject } from './subject.ts';
-import { chooseStep, drawStep, scoreSteps } from './tables.ts';
+import { chooseStep, drawStep, logFactor, scoreSteps } from './tables.ts';
 
 export interface GibbsPlan {
   readonly program: StepProgram;
@@ -54,6 +57,23 @@ function drawSteps(
   return [draw, step('expectRow', row, slot, states - 1)];
 }
 
+/** A chain cannot move along an exact equation, nor find a spike this much narrower than the variable's other Gaussians. */
+const SPIKE = 1e-6;
+
+function refusePointMasses({ network, hybrid, problem }: Subject, { sizes, known }: Script): void {
+  for (const v of hybrid) {
+    const { nodes, variables } = network as Network;
+    const node = nodes[v];
+    if (node.type !== 'gaussian') continue;
+    const deviations = Array.from(keptEntries(node.parents, sizes, known), (row) => node.rows[row][0].deviation);
+    const isFixed = node.inputs.length === 0 && (deviations.length === 1 || problem.findings.get(v)?.type === 'value');
+    const widest = deviations.reduce((a, b) => Math.max(a, b));
+    if (isFixed || deviations.every((deviation) => deviation > SPIKE * widest)) continue;
+    const cause = `${variables[v].name} has a deviation of 0, or nearly 0, which traps its chains`;
+    throw new NoAnswerError(`gibbs cannot work: ${cause}. Use the method exact or importance`);
+  }
+}
+
 function movesOf(
   subject: Subject,
   nodes: NodeSteps,
@@ -64,7 +84,10 @@ function movesOf(
   const { network, hybrid, problem } = subject;
   const reduced = subject.reduced();
   const { sizes } = reduced;
-  const logs = reduced.factors.map(({ scope, values }) => ({ scope, values: values.map((p) => power * Math.log(p)) }));
+  const logs = [...reduced.factors.map(logFactor), ...subject.likelihoods.remainders].map(({ scope, values }) => ({
+    scope,
+    values: values.map((log) => power * log),
+  }));
   const holders = scopesByVariable(
     logs.map(({ scope }) => scope),
     sizes.length,
@@ -149,6 +172,7 @@ function colourClasses(moves: readonly Move[]): Move[][][] {
 export function gibbsPlan(subject: Subject, blockEntries?: number, power = 1): GibbsPlan {
   const nodes = nodeStepsOf(subject, true);
   const { script } = nodes;
+  refusePointMasses(subject, script);
   const readout = new Readout(script, subject.problem, 0);
   const cap = blockEntries ?? Math.max(32, Math.min(2 ** 15, 2 ** 21 / subject.reduced().variables.length));
   const { moves, whole } = movesOf(subject, nodes, readout, cap, power);

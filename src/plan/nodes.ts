@@ -1,4 +1,4 @@
-import { restrict } from '../exact/factors.ts';
+import { keptEntries, restrict } from '../exact/factors.ts';
 import type { Finding, Findings } from '../model/problem.ts';
 import type { Factor, GaussianNode, Linear, Node } from '../model/types.ts';
 import { deterministicSteps, noisyMaxScores } from './compact.ts';
@@ -15,6 +15,8 @@ const COEFFICIENTS = 4;
 
 /** The steps that draw each node of a network given its parents, or weigh by it. Mixtures must be split first. */
 export class NodeSteps {
+  /** What has been taken out of the log densities of the observed Gaussians that have steps. */
+  logScale = 0;
   private readonly gaussians = new Map<number, Row>();
   private readonly weighed = new Map<number, Step[]>();
 
@@ -76,7 +78,11 @@ export class NodeSteps {
     const { low, high } = this.findings.get(v) as Finding & { type: 'interval' };
     const inFrame = (x: number): number =>
       Math.max(-1e18, Math.min(1e18, (x - this.frame.centres[v]) / this.frame.scales[v]));
-    return this.script.table(Float32Array.of(inFrame(low), inFrame(high)));
+    // An interval holds its ends, so a point mass on one must not be cut in half.
+    const hasPoints = (this.nodes[v] as GaussianNode).rows.some(([{ deviation }]) => deviation === 0);
+    const widened = (x: number, side: number): number =>
+      hasPoints ? x + side * (3e-7 * Math.abs(x) + 8 * LEAST_DEVIATION) : x;
+    return this.script.table(Float32Array.of(widened(inFrame(low), -1), widened(inFrame(high), 1)));
   }
 
   private weighAnew(v: number): Step[] {
@@ -117,9 +123,7 @@ export class NodeSteps {
   }
 
   private inputs({ inputs }: Node, coefficients: Row): Step[] {
-    return inputs.flatMap((input, j) =>
-      this.findings.get(input)?.type === 'value' ? [] : [step('addInput', shifted(coefficients, j), input)],
-    );
+    return inputs.map((input, j) => step('addInput', shifted(coefficients, j), input));
   }
 
   private mean(v: number): Step[] {
@@ -127,22 +131,33 @@ export class NodeSteps {
   }
 
   private gaussian(v: number): Row {
+    const made = this.gaussians.get(v);
+    if (made) return made;
     const { parents, inputs, rows } = this.nodes[v] as GaussianNode;
     const scale = this.frame.scales[v];
+    const deviationOf = (configuration: number): number =>
+      Math.max(LEAST_DEVIATION, rows[configuration][0].deviation / scale);
+    const logPeakOf = (configuration: number): number =>
+      -Math.log(deviationOf(configuration) * scale * Math.sqrt(2 * Math.PI));
+    // A float32 sum of many log densities stays precise only near 0, so the value that each is expected to have is taken out.
+    let typical = 0;
+    if (this.findings.get(v)?.type === 'value') {
+      const peaks = Float64Array.from(keptEntries(parents, this.script.sizes, this.script.known), logPeakOf);
+      typical = peaks.reduce((a, b) => a + b) / peaks.length - 0.5;
+    }
+    this.logScale += typical;
     const numbersAt = (configuration: number): number[] => {
       const [component] = rows[configuration];
       const { intercept, coefficients } = framed(component, inputs, this.frame);
-      const deviation = Math.max(LEAST_DEVIATION, component.deviation / scale);
-      const logPeak = -Math.log(deviation * scale * Math.sqrt(2 * Math.PI));
       return [
         (intercept - this.frame.centres[v]) / scale,
-        deviation,
-        logPeak,
+        deviationOf(configuration),
+        logPeakOf(configuration) - typical,
         -1,
         ...coefficients.map((c) => c / scale),
       ];
     };
-    const row = this.gaussians.get(v) ?? this.script.numbers(parents, COEFFICIENTS + inputs.length, numbersAt);
+    const row = this.script.numbers(parents, COEFFICIENTS + inputs.length, numbersAt);
     this.gaussians.set(v, row);
     return row;
   }

@@ -49,18 +49,25 @@ export function costOf(steps: readonly Step[]): number {
   return cost;
 }
 
+/** The one state of each observed discrete variable. */
+export function knownStates(findings: Findings): (readonly number[] | undefined)[] {
+  const known: number[][] = [];
+  for (const [v, finding] of findings) if (finding.type === 'state') known[v] = [finding.state];
+  return known;
+}
+
 /** Gathers the tables of a program, and knows its variables: the model's, then any that the plan adds. */
 export class Script {
   readonly sizes: number[];
   /** The one state of each observed variable. Tables are sliced at it, so it takes no part in any row. */
-  readonly known: (readonly number[] | undefined)[] = [];
+  readonly known: (readonly number[] | undefined)[];
   private readonly chunks: Uint32Array[] = [];
   private words = 0;
   private states = 2;
 
   constructor(sizes: readonly number[], findings: Findings = new Map()) {
     this.sizes = [...sizes];
-    for (const [v, finding] of findings) if (finding.type === 'state') this.known[v] = [finding.state];
+    this.known = knownStates(findings);
   }
 
   addVariable(size: number): number {

@@ -42,24 +42,21 @@ export function chooseStep(script: Script, variable: number, weighted: boolean):
 }
 
 /**
- * Weighs by factors, with one step for all those of one scope. Each table is shifted to a largest entry of 0, so that
- * float32 sums stay small; `logScale` is what was taken out.
+ * Sums the factors of logs that have one scope. Each sum is shifted to a largest entry of 0, so that float32 sums stay
+ * small; `logScale` is what was taken out.
  */
-export function weighSteps(script: Script, factors: readonly Factor[]): { steps: Step[]; logScale: number } {
+export function mergedLogs(factors: readonly Factor[]): { logs: Factor[]; logScale: number } {
   const merged = new Map<string, Factor>();
-  for (const factor of factors) {
-    const logs = logFactor(factor);
-    merged.get(`${factor.scope}`)?.values.forEach((log, i) => {
-      logs.values[i] += log;
-    });
-    merged.set(`${factor.scope}`, logs);
+  for (const { scope, values } of factors) {
+    const before = merged.get(`${scope}`)?.values;
+    merged.set(`${scope}`, { scope, values: before ? values.map((log, i) => log + before[i]) : values });
   }
-  const steps: Step[] = [];
+  const logs: Factor[] = [];
   let logScale = 0;
   for (const { scope, values } of merged.values()) {
     const largest = values.reduce((a, b) => Math.max(a, b));
     logScale += largest;
-    if (scope.length > 0) steps.push(weighStep(script, { scope, values: values.map((log) => log - largest) }));
+    if (scope.length > 0) logs.push({ scope, values: values.map((log) => log - largest) });
   }
-  return { steps, logScale };
+  return { logs, logScale };
 }

@@ -43,7 +43,7 @@ async function samplerFor(problem: Problem, method: SamplerMethod, tools: Tools)
 
 export type Solved = ReturnType<typeof solveExact>;
 
-/** Nothing, if the job turns out too large for its method. Impossible evidence is an error all the same. */
+/** Nothing, if the job turns out too large for its method, or beyond it. Impossible evidence is an error all the same. */
 function unlessTooLarge<T>(job: () => T): T | undefined {
   try {
     return job();
@@ -67,7 +67,10 @@ async function cheapest(problem: Problem, tools: Tools, exactAllowed: boolean): 
   const best = await bestProposal(search, exact);
   if (exact <= best.cost && exact <= 1e9 * timeLimit) return exactly();
   const hopeless = best.cost > 1e9 * Math.min(HOPELESS * timeLimit, HOPELESS_SECONDS);
-  return hopeless ? new GibbsSampler(subject, search.possible, search.settings) : importance(search, best);
+  const gibbs = hopeless
+    ? unlessTooLarge(() => new GibbsSampler(subject, search.possible, search.settings))
+    : undefined;
+  return gibbs ?? importance(search, best);
 }
 
 /** The exact answer, or the sampler that is to find one. `auto` takes the cheapest way, but for a shard it samples. */

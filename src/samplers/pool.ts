@@ -8,6 +8,10 @@ import type { BlockResults, BlockRunner } from './blocks.ts';
 import type { Harvest } from './sampler.ts';
 import { LANES } from './step-kernel.ts';
 
+/** Beyond this size, a float32 log weight is rounded by more than 0.1%. */
+const MOST_LOG_WEIGHT = 2 ** 15;
+const ROUNDED = 'the evidence is so far from what the samples predict that float32 cannot resolve their weights';
+
 /** The blocks of one case, pooled in float64. */
 export class Pool {
   readonly sums: Sums;
@@ -51,6 +55,7 @@ export class Pool {
 
   harvest(figures: Harvest['figures'] = {}): Harvest {
     const { sums, sketch, plan } = this;
-    return { sums, sketch, logScale: plan.logScale, tail: this.tail.largest(), figures, faults: [] };
+    const faults = sums.weight > 0 && Math.abs(sums.logUnit) > MOST_LOG_WEIGHT ? [ROUNDED] : [];
+    return { sums, sketch, logScale: plan.logScale, tail: this.tail.largest(), figures, faults };
   }
 }

@@ -1,0 +1,63 @@
+/**
+ * An observed Gaussian whose inputs are all known is just a factor over its discrete parents. Worked out here in
+ * float64, thousands of them or a far outlier lose no precision, and proposals and blocks can take them in.
+ */
+import { freeScope, keptEntries } from '../exact/factors.ts';
+import { MATCH } from '../exact/linear-gaussian.ts';
+import { ImpossibleEvidenceError } from '../model/errors.ts';
+import type { Findings } from '../model/problem.ts';
+import type { Factor, GaussianComponent, GaussianNode, Network } from '../model/types.ts';
+import { knownStates } from './script.ts';
+import { mergedLogs } from './tables.ts';
+
+/** The least log that goes into a factor of probabilities, whose products must not underflow. */
+const LEAST_LOG = -40;
+
+export interface Likelihoods {
+  /** The observed variables that these stand for. */
+  readonly variables: ReadonlySet<number>;
+  /** The product of their densities is exp(logScale) times `factors`, times the exponentials of `remainders`. */
+  readonly logScale: number;
+  readonly factors: readonly Factor[];
+  readonly remainders: readonly Factor[];
+}
+
+/** The log density of a value under each component; nothing if some have a mass there and others a density. */
+function logDensities(value: number, components: readonly GaussianComponent[]): Float64Array | undefined {
+  const isAt = ({ intercept, deviation }: GaussianComponent): boolean =>
+    deviation === 0 && Math.abs(value - intercept) <= MATCH * Math.abs(intercept);
+  const points = components.filter(({ deviation }) => deviation === 0);
+  // A sum that cancels can miss by its rounding, which the kernels' stand-in deviation allows for.
+  const nearly = points.some((each) => !isAt(each) && Math.abs(value - each.intercept) < MATCH);
+  if (nearly || (points.some(isAt) && points.length < components.length)) return undefined;
+  return Float64Array.from(components, (each) => {
+    const { intercept, deviation } = each;
+    if (deviation === 0) return isAt(each) ? 0 : -Infinity;
+    return -0.5 * ((value - intercept) / deviation) ** 2 - Math.log(deviation * Math.sqrt(2 * Math.PI));
+  });
+}
+
+/** @param network with its mixtures split and its known inputs folded in */
+export function likelihoodsOf({ nodes, variables }: Network, findings: Findings): Likelihoods {
+  const sizes = variables.map(({ states }) => states.length);
+  const known = knownStates(findings);
+  const found = new Map<number, Factor>();
+  for (const [v, finding] of findings) {
+    const { parents, inputs, rows } = nodes[v] as GaussianNode;
+    if (finding.type !== 'value' || inputs.length > 0) continue;
+    const components = Array.from(keptEntries(parents, sizes, known), (configuration) => rows[configuration][0]);
+    const values = logDensities(finding.value, components);
+    if (values) found.set(v, { scope: freeScope(parents, sizes, known), values });
+  }
+  const { logs, logScale } = mergedLogs([...found.values()]);
+  if (logScale === -Infinity) throw new ImpossibleEvidenceError();
+  const mapped = (some: readonly Factor[], each: (log: number) => number): Factor[] =>
+    some.map(({ scope, values }) => ({ scope, values: values.map(each) }));
+  const steep = logs.filter(({ values }) => values.some((log) => log < LEAST_LOG));
+  return {
+    variables: new Set(found.keys()),
+    logScale,
+    factors: mapped(logs, (log) => (log === -Infinity ? 0 : Math.exp(Math.max(log, LEAST_LOG)))),
+    remainders: mapped(steep, (log) => Math.min(0, log - LEAST_LOG)),
+  };
+}
