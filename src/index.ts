@@ -5,7 +5,6 @@ export * from './exact/index.ts';
 export {
   type CaseBatch,
   type Cases,
-  caseFindings,
   csvCell,
   csvLine,
   readCases,
@@ -13,7 +12,6 @@ export {
   type TableSource,
 } from './formats/cases.ts';
 export * from './formats/index.ts';
-export { textOf } from './formats/text.ts';
 export * from './grid/index.ts';
 export * from './learning/index.ts';
 export { DeviceError, ImpossibleEvidenceError, InputError, NoAnswerError } from './model/errors.ts';

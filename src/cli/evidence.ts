@@ -1,20 +1,26 @@
+import { stat } from 'node:fs/promises';
 import type { Command } from 'commander';
 import {
   type Evidence,
   InputError,
   type Model,
   type Observation,
-  readUaiEvidence,
+  readEvidence,
   type Variable,
   variableNamed,
 } from '../index.ts';
-import { parseJson, readText } from './files.ts';
+import { readDocument } from './files.ts';
 import { repeated } from './options.ts';
+import { tableChunks } from './table-file.ts';
 
 export interface EvidenceOptions {
   readonly evidence?: readonly string[];
   readonly likelihood?: readonly string[];
   readonly evidenceFile?: string;
+}
+
+export interface QuestionOptions extends EvidenceOptions {
+  readonly do?: readonly string[];
 }
 
 export function withEvidenceOptions(command: Command): Command {
@@ -28,9 +34,25 @@ export function withEvidenceOptions(command: Command): Command {
     .option('--evidence-file <file>', 'a JSON object, a UAI .evid file, or for query a CSV with one case a row');
 }
 
-/** Whether an evidence file is a table of cases. */
-export function isTable(path: string): boolean {
-  return !/\.(json|evid)(\.gz)?$/i.test(path);
+/** The options of the commands that also take interventions. */
+export function withQuestionOptions(command: Command): Command {
+  return withEvidenceOptions(command).option(
+    '--do <var=value>',
+    'an intervention, which cuts the variable off from its parents (repeatable)',
+    repeated,
+  );
+}
+
+const TABLE = /^-$|\.[ct]sv(\.gz)?$/i;
+
+/** Whether an evidence file is a table of cases: by its name, or else by not starting as JSON or UAI evidence does. */
+export async function isTable(path: string): Promise<boolean> {
+  if (/\.(json|evid)(\.gz)?$/i.test(path)) return false;
+  // What is read from a pipe cannot be read again.
+  if (TABLE.test(path) || !(await stat(path).catch(() => undefined))?.isFile()) return true;
+  for await (const start of tableChunks(path))
+    return !/^\s*\{|^\s*\d+( +\d+)*\s[\d\s]*$/.test(new TextDecoder().decode(start));
+  return true;
 }
 
 /** Splits `A=x`. Names and states may hold the operators too, so it takes the first split that names a variable. */
@@ -100,25 +122,12 @@ function gathered(entries: readonly [string, Observation][]): Evidence {
   return Object.fromEntries(evidence);
 }
 
-/** Arguments such as `A=x`, as evidence. */
-export function parseAssignments(model: Model, texts: readonly string[] = []): Evidence {
-  return gathered(texts.map((text) => observationOf(model, text)));
-}
-
 async function evidenceIn(path: string, model: Model): Promise<Evidence> {
-  if (isTable(path)) throw new InputError(`${path}: only query takes a table of cases; name a .json or .evid file`);
-  const text = await readText(path);
-  if (!/\.json(\.gz)?$/i.test(path)) {
-    const cases = await readUaiEvidence(text, path, model);
-    if (cases.length > 1) throw new InputError(`${path} holds ${cases.length} cases; give one, or put them in a CSV`);
-    return cases[0] ?? {};
-  }
-  const evidence = parseJson(text, path);
-  if (typeof evidence === 'object' && evidence !== null && !Array.isArray(evidence)) return evidence as Evidence;
-  throw new InputError(`${path} must hold one object, such as {"Alarm": "true"}`);
+  if (TABLE.test(path)) throw new InputError(`${path}: only query takes a table of cases; name a .json or .evid file`);
+  return readEvidence(await readDocument(path), path, model);
 }
 
-export async function readEvidence(
+export async function evidenceOf(
   { evidence = [], likelihood = [], evidenceFile }: EvidenceOptions,
   model: Model,
 ): Promise<Evidence> {
@@ -128,6 +137,11 @@ export async function readEvidence(
     ...evidence.map((text) => observationOf(model, text)),
     ...likelihood.map((text) => likelihoodOf(model, text)),
   ]);
+}
+
+export async function questionOf(flags: QuestionOptions, model: Model): Promise<{ evidence: Evidence; do: Evidence }> {
+  const interventions = gathered((flags.do ?? []).map((text) => observationOf(model, text)));
+  return { evidence: await evidenceOf(flags, model), do: interventions };
 }
 
 /** Names, each given alone or several with commas between. */

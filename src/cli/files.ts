@@ -1,9 +1,10 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, rmSync } from 'node:fs';
 import { readFile, realpath, rename, rm, stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { getSystemErrorMap } from 'node:util';
-import { InputError, textOf } from '../index.ts';
+import { createGzip } from 'node:zlib';
+import { checkFileSize, InputError } from '../index.ts';
 
 type Chunk = string | Uint8Array;
 
@@ -21,17 +22,10 @@ export async function readBytes(path: string): Promise<Uint8Array> {
   }
 }
 
-/** A text file, gzipped or not. */
-export async function readText(path: string): Promise<string> {
-  return textOf(await readBytes(path), path);
-}
-
-export function parseJson(text: string, path: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new InputError(`${path} is not JSON: ${(error as Error).message}`);
-  }
+/** The bytes of a model, of evidence or of a result. A file past the limit is refused unread. */
+export async function readDocument(path: string): Promise<Uint8Array> {
+  checkFileSize((await stat(path).catch(() => undefined))?.size ?? 0, path);
+  return readBytes(path);
 }
 
 /** Streams text to a file, or to standard output if there is no path or it is `-`. */
@@ -40,17 +34,29 @@ export async function writeOutput(path: string | undefined, chunks: AsyncIterabl
   else await writeWhole(path, chunks);
 }
 
-/** Writes a file whole or not at all. A pipe or a device is written directly, since it cannot be replaced. */
+/**
+ * Writes a file whole or not at all, gzipped if its name ends in `.gz`. A pipe or a device is written directly, since
+ * it cannot be replaced.
+ */
 export async function writeWhole(path: string, content: Chunk | AsyncIterable<Chunk>): Promise<void> {
   const chunks = Readable.from(typeof content === 'string' || content instanceof Uint8Array ? [content] : content);
   const existing = await stat(path).catch(() => undefined);
   const target = existing?.isFile() ? await realpath(path) : path;
   const partial = existing && !existing.isFile() ? undefined : `${target}.${process.pid}.partial`;
+  const terminate = (signal: NodeJS.Signals): void => {
+    if (partial) rmSync(partial, { force: true });
+    process.kill(process.pid, signal);
+  };
+  process.once('SIGTERM', terminate);
   try {
-    await pipeline(chunks, createWriteStream(partial ?? target, { mode: existing?.mode }));
+    const file = createWriteStream(partial ?? target, { mode: existing?.mode });
+    await pipeline([chunks, ...(/\.gz$/i.test(path) ? [createGzip()] : []), file]);
     if (partial) await rename(partial, target);
   } catch (error) {
     if (partial) await rm(partial, { force: true });
+    if ((error as NodeJS.ErrnoException).code === 'EPIPE') process.exit();
     throw fileError('write', path, error);
+  } finally {
+    process.off('SIGTERM', terminate);
   }
 }

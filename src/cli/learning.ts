@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { FitOptions, FitResult, LearningProgress, Model, Unseen } from '../index.ts';
 import { saveModel } from './model-file.ts';
 import { type ComputeOptions, number, withComputeOptions } from './options.ts';
+import { counted } from './report.ts';
 import { tableName } from './table-file.ts';
 import { print, printJson, runTask, warn } from './terminal.ts';
 
@@ -24,11 +25,11 @@ export function withLearningOptions(command: Command): Command {
 }
 
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${counted(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 function describeProgress({ stage, done, total }: LearningProgress): [number, string] {
-  if (stage === 'reading') return [0, `reading row ${done.toLocaleString('en-US')}`];
+  if (stage === 'reading') return [0, `reading row ${counted(done)}`];
   return [done / (total || 1), stage === 'searching' ? 'searching' : `EM iteration ${done}`];
 }
 

@@ -1,11 +1,17 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { InputError } from '../index.ts';
+import { checkOutputs } from './outputs.ts';
 import { printable } from './terminal.ts';
 
 const program = new Command('ergodic')
   .description('Sampling and exact inference for graphical models, on the GPU or the CPU')
   .version(version)
+  .hook('preAction', (_, command) => checkOutputs(command))
+  .addHelpText(
+    'after',
+    '\nTry:\n  ergodic query burglary -e JohnCalls=true -e MaryCalls=true\n  ergodic info burglary --variables',
+  )
   .exitOverride();
 
 const commands = import.meta.glob<Record<string, (program: Command) => void>>('./commands/*.ts', { eager: true });
@@ -25,5 +31,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') fail(new Error(`cannot write the output: ${error.message}`));
   process.exit();
 });
+
+// Nor is it one to lose the warnings.
+process.stderr.on('error', () => {});
 
 await program.parseAsync().catch(fail);

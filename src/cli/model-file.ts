@@ -1,20 +1,19 @@
 import { stat } from 'node:fs/promises';
-import { gzipSync } from 'node:zlib';
 import {
-  checkFileSize,
   EXAMPLE_NAMES,
   example,
   InputError,
   type Model,
   nearestExample,
+  type ReadOptions,
   readModel,
   writeModel,
 } from '../index.ts';
-import { readBytes, writeWhole } from './files.ts';
+import { readDocument, writeWhole } from './files.ts';
 import { warn } from './terminal.ts';
 
 /** The model that a command's argument names: a file, or else a built-in example. */
-export async function loadModel(argument: string): Promise<Model> {
+export async function loadModel(argument: string, options: ReadOptions = {}): Promise<Model> {
   const entry = await stat(argument).catch(() => undefined);
   if (entry === undefined || entry.isDirectory()) {
     const nearest = nearestExample(argument);
@@ -24,12 +23,10 @@ export async function loadModel(argument: string): Promise<Model> {
       throw new InputError(`no file or built-in example ${JSON.stringify(argument)}; ${hint}`);
     }
   }
-  checkFileSize(entry?.size ?? 0, argument);
-  return readModel(await readBytes(argument), argument, { onWarning: warn });
+  return readModel(await readDocument(argument), argument, { ...options, onWarning: warn });
 }
 
 /** Writes a model in the format of the path's extension, gzipped if that ends in `.gz`. */
 export async function saveModel(model: Model, path: string): Promise<void> {
-  const text = await writeModel(model, path, { onWarning: warn });
-  await writeWhole(path, /\.gz$/i.test(path) ? gzipSync(text) : text);
+  await writeWhole(path, await writeModel(model, path, { onWarning: warn }));
 }

@@ -18,16 +18,22 @@ export function withError(value: number, error: number): [string, string] {
   return [value.toFixed(digits), `± ${error.toFixed(digits)}`];
 }
 
+const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30FF\uFF01-\uFF60]/gu;
+/** A longer cell pushes its own row along, and not the whole table. */
+const WIDEST_COLUMN = 40;
+
+/** How many of a terminal's columns a text takes. */
+function widthOf(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : [...text.replace(/\p{Mn}/gu, '').replace(WIDE, '  ')].length;
+}
+
 /** Rows of cells as lines, each column as wide as its widest cell. */
 export function aligned(rows: readonly (readonly string[])[]): string[] {
   const widths: number[] = [];
-  for (const row of rows) for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);
-  return rows.map((row) =>
-    row
-      .map((cell, i) => cell.padEnd(widths[i]))
-      .join('  ')
-      .trimEnd(),
-  );
+  for (const row of rows)
+    for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, Math.min(WIDEST_COLUMN, widthOf(cell)));
+  const padded = (cell: string, i: number): string => cell + ' '.repeat(Math.max(0, widths[i] - widthOf(cell)));
+  return rows.map((row) => row.map(padded).join('  ').replaceAll('\n', '\uFFFD').trimEnd());
 }
 
 function momentLines(name: string, { mean, variance, standardError, quantiles, histogram }: Moments): string[] {
@@ -83,7 +89,7 @@ function summaryLines(result: QueryResult): string[] {
   return diagnostics.converged ? lines : [...lines, 'NOT CONVERGED: do not rely on these numbers'];
 }
 
-export function resultText(result: QueryResult): string {
+function resultText(result: QueryResult): string {
   const marginals = Object.entries(result.marginals).flatMap(([name, states]) =>
     Object.entries(states).map(([state, p], k) => [
       k === 0 ? name : '',

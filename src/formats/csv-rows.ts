@@ -62,7 +62,7 @@ export async function* wholeLines(source: TableSource, name: string): AsyncGener
 }
 
 /** Takes each line as a row of its own, so that a stray quote spoils one row and not all that follow. */
-export function rowsByLine(parse: ParseLines, text: string, delimiter: string, firstLine: number): Row[] {
+function rowsByLine(parse: ParseLines, text: string, delimiter: string, firstLine: number): Row[] {
   return text
     .slice(0, -1)
     .split('\n')
@@ -78,7 +78,7 @@ export function rowsByLine(parse: ParseLines, text: string, delimiter: string, f
 /** The rows of pieces of whole lines, a batch for each piece. */
 export async function* rowBatches(
   parse: ParseLines,
-  pieces: AsyncIterable<string>,
+  pieces: AsyncIterable<string> | Iterable<string>,
   delimiter: string,
   firstLine: number,
 ): AsyncGenerator<Row[]> {

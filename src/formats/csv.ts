@@ -1,7 +1,7 @@
 /** A CSV file as a spreadsheet saves it: finds the separator and the header, and streams the rows below. */
 import { InputError, nearestName, suggestion } from '../model/errors.ts';
 import { cellText, nameIndex } from './csv-cells.ts';
-import { loadParser, type Row, rowBatches, rowsByLine, type TableSource, wholeLines } from './csv-rows.ts';
+import { loadParser, type ParseLines, type Row, rowBatches, type TableSource, wholeLines } from './csv-rows.ts';
 
 export interface TableOptions {
   /** The file's name, for messages. */
@@ -110,6 +110,12 @@ async function* bodyRows(batches: AsyncIterable<Row[]>, header: Row, series: boo
   }
 }
 
+async function rowsOf(parse: ParseLines, text: string, delimiter: string): Promise<Row[]> {
+  const batches: Row[][] = [];
+  for await (const batch of rowBatches(parse, [text], delimiter, 1)) batches.push(batch);
+  return batches.flat();
+}
+
 /** Reads as far as the header: the first line with one of `names`, or without names the first that looks like one. */
 export async function openTable(source: TableSource, options: TableOptions, names?: readonly string[]): Promise<Table> {
   const { name = 'the table', series = false } = options;
@@ -127,8 +133,8 @@ export async function openTable(source: TableSource, options: TableOptions, name
     if (!enough && names === undefined) continue;
     const declared = /^"?sep=(.)"?[,;\t]*$/i.exec(lines[0] ?? '')?.[1];
     const head = `${(declared ? lines.with(0, '') : lines).join('\n')}\n`;
-    const readings = (declared ? [declared] : DELIMITERS).map(
-      (each) => [rowsByLine(parse, head, each, 1), each] as const,
+    const readings = await Promise.all(
+      (declared ? [declared] : DELIMITERS).map(async (each) => [await rowsOf(parse, head, each), each] as const),
     );
     const [best] = readings
       .flatMap(([rows, each]) => (names ? headerByNames(rows, each, isName) : headerByShape(rows, each)) ?? [])

@@ -6,7 +6,9 @@ import { allParents, type Model, type Node } from '../model/types.ts';
 import type { Warn } from './draft.ts';
 import { textOf } from './text.ts';
 
-export { checkFileSize } from './text.ts';
+export { readEvidence } from './evidence.ts';
+export { jsonOf } from './json-text.ts';
+export { checkFileSize, textOf } from './text.ts';
 export { readUaiEvidence, writeMar, writePr } from './uai-results.ts';
 
 export interface FileOptions {
@@ -14,18 +16,23 @@ export interface FileOptions {
   readonly onWarning?: Warn;
 }
 
-type Reader = (text: string, fileName: string, warn: Warn) => Model;
+export interface ReadOptions extends FileOptions {
+  /** Reads a temporal XDSL model as a dynamic network, and not unrolled. */
+  readonly dynamic?: boolean;
+}
+
+type Reader = (text: string, fileName: string, warn: Warn, dynamic?: boolean) => Model;
 type Writer = (model: Model, warn: Warn) => string;
 
 async function xmlReader(): Promise<Reader> {
-  const [{ parseXml }, { xdslNetwork }, { xmlbifNetwork }] = await Promise.all([
+  const [{ parseXml }, { xdslDynamic, xdslNetwork }, { xmlbifNetwork }] = await Promise.all([
     import('./xml.ts'),
     import('./xdsl.ts'),
     import('./xmlbif.ts'),
   ]);
-  return (text, fileName) => {
+  return (text, fileName, warn, dynamic) => {
     const root = parseXml(text, fileName);
-    if (root.tag === 'smile') return xdslNetwork(root, fileName);
+    if (root.tag === 'smile') return dynamic ? xdslDynamic(root, fileName, warn) : xdslNetwork(root, fileName);
     return root.tag === 'bif'
       ? xmlbifNetwork(root, fileName)
       : fail(fileName, `<${root.tag}> is the root of neither XMLBIF nor XDSL`);
@@ -105,7 +112,7 @@ function warnOfAgrum(text: string, fileName: string, model: Model, warn: Warn): 
 export async function readModel(
   content: string | Uint8Array,
   fileName: string,
-  options: FileOptions = {},
+  options: ReadOptions = {},
 ): Promise<Model> {
   const { onWarning = () => {} } = options;
   const text = await textOf(content, fileName);
@@ -120,7 +127,7 @@ export async function readModel(
       fileName,
       `not a known format of model; those are ${FORMATS.map(({ extensions }) => `.${extensions[0]}`).join(', ')}`,
     );
-  const model = (await format.reader())(text, fileName, onWarning);
+  const model = (await format.reader())(text, fileName, onWarning, options.dynamic);
   warnOfAgrum(text, fileName, model, onWarning);
   return model;
 }

@@ -8,7 +8,7 @@ import { specOf } from '../model/spec-of.ts';
 import type { Model } from '../model/types.ts';
 import { bnlearnNetwork } from './bnlearn.ts';
 import { baseName } from './draft.ts';
-import { placeOf } from './scanner.ts';
+import { jsonOf } from './json-text.ts';
 
 const builders: Readonly<Record<string, (spec: never) => Model>> = {
   network,
@@ -17,41 +17,12 @@ const builders: Readonly<Record<string, (spec: never) => Model>> = {
   'hidden-markov': hiddenMarkov,
 };
 
-/** JSON.parse keeps the last of two equal keys, which would drop a variable or a row without a word. */
-function checkKeys(text: string, fileName: string): void {
-  const open: Set<string>[] = [];
-  for (const { 0: token, 1: key, 2: colon, index } of text.matchAll(/[{}]|("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g)) {
-    if (token === '{') open.push(new Set());
-    else if (token === '}') open.pop();
-    else if (colon) {
-      const keys = open[open.length - 1];
-      if (keys.has(key)) fail(placeOf(text, fileName, index), `the key ${key} is given twice`);
-      keys.add(key);
-    }
-  }
-}
-
-function parse(text: string, fileName: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    const { message } = error as SyntaxError;
-    // V8 gives either a position, or an excerpt that starts ten characters before the fault.
-    const excerpt = /, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON/s.exec(message)?.[1];
-    const position = excerpt ? text.indexOf(excerpt) + 10 : Number(/position (\d+)/.exec(message)?.[1]);
-    const at = /end of (JSON|data)/.test(message) ? text.length : position;
-    const cause = message.replace(/( in JSON at position|, (\.\.\.)?").*/s, '');
-    return fail(at >= 0 ? placeOf(text, fileName, at) : fileName, `not valid JSON: ${cause}`);
-  }
-}
-
 function kindOf({ kind, factors, prior, emission }: Fields): unknown {
   return kind ?? (emission ? 'hidden-markov' : factors ? 'field' : prior ? 'dynamic' : 'network');
 }
 
 export function parseJson(text: string, fileName: string): Model {
-  const data = parse(text, fileName);
-  checkKeys(text, fileName);
+  const data = jsonOf(text, fileName);
   if (isRecord(data) && data.cpds !== undefined) return bnlearnNetwork(data, fileName);
   return within(fileName, () => {
     const spec = record(data, '');

@@ -67,7 +67,8 @@ export function writeMar(
     const finding = findings.get(v);
     if (finding?.type === 'state') return [states.length, ...states.map((_, state) => Number(state === finding.state))];
     const marginal = Object.hasOwn(marginals, name) ? marginals[name] : undefined;
-    if (!marginal) throw new InputError(`a MAR file needs the marginal of every variable, and ${name} is not a target`);
+    if (!marginal)
+      throw new InputError(`a MAR file needs the marginal of every variable, and ${name} is not a target; name none`);
     return [states.length, ...states.map((state) => marginal[state])];
   });
   return `MAR\n${rows.length} ${rows.flat().join(' ')}\n`;

@@ -4,9 +4,9 @@ import { nameAt } from '../model/dynamic.ts';
 import { InputError } from '../model/errors.ts';
 import { checkLimit, LIMITS } from '../model/limits.ts';
 import { checkTableLength, configurationCount, normaliseRow } from '../model/rows.ts';
-import { stateAt } from '../model/shape.ts';
-import type { Network } from '../model/types.ts';
-import { Draft } from './draft.ts';
+import { fail, stateAt } from '../model/shape.ts';
+import type { DynamicNetwork, Network, Node } from '../model/types.ts';
+import { Draft, tableNode, type Warn } from './draft.ts';
 import { childrenNamed, type Element, numbersOf, onlyChild, wordsOf } from './xml.ts';
 
 type Define = (draft: Draft, child: number, parents: readonly number[], element: Element) => void;
@@ -120,13 +120,17 @@ function defineAt(draft: Draft, node: Element, t: number, { roles, later }: Time
   });
 }
 
-export function xdslNetwork(root: Element, fileName: string): Network {
-  const draft = new Draft();
-  draft.name = root.attributes.get('id') ?? '';
+function contentsOf(root: Element): { nodes: readonly Element[]; timeline: Timeline } {
   const nodes = root.at(() => onlyChild(root, 'nodes')).children;
   for (const node of nodes) node.at(() => definitionOf(node));
-  const timeline = timelineOf(nodes, childrenNamed(root, 'dynamic')[0]);
-  const inPlate = (node: Element): boolean => node.attributes.get('dynamic') === 'plate';
+  return { nodes, timeline: timelineOf(nodes, childrenNamed(root, 'dynamic')[0]) };
+}
+
+const inPlate = (node: Element): boolean => node.attributes.get('dynamic') === 'plate';
+
+export function xdslNetwork(root: Element, fileName: string, { nodes, timeline } = contentsOf(root)): Network {
+  const draft = new Draft();
+  draft.name = root.attributes.get('id') ?? '';
   const everySlice = Array.from({ length: nodes.some(inPlate) ? timeline.slices : 0 }, (_, t) => t);
   // A node outside the plate sees its last slice.
   const timesOf = (node: Element): number[] => (inPlate(node) ? everySlice : [timeline.slices - 1]);
@@ -137,4 +141,46 @@ export function xdslNetwork(root: Element, fileName: string): Network {
   }
   for (const node of nodes) for (const t of timesOf(node)) defineAt(draft, node, t, timeline);
   return draft.finish(fileName);
+}
+
+/** The table by which a variable keeps the state of its parent. */
+function keeping(parent: number, size: number): Node {
+  checkLimit('table entries for a node outside the plate', size * size, LIMITS.writtenEntries);
+  return tableNode(
+    [parent],
+    Float64Array.from({ length: size * size }, (_, i) => Number(i % (size + 1) === 0)),
+  );
+}
+
+/**
+ * A temporal model for any number of steps. The slices that have tables of their own become the prior, the next one is
+ * the transition, and a node outside the plate keeps its state. A file with no temporal arc is an ordinary network.
+ */
+export function xdslDynamic(root: Element, fileName: string, warn: Warn): DynamicNetwork | Network {
+  const { nodes, timeline } = contentsOf(root);
+  if (timeline.later.size === 0) return xdslNetwork(root, fileName);
+  const lags = [...timeline.later.values()].flat().reduce((most, { order }) => Math.max(most, order), 1);
+  const final = nodes.find(
+    (node) => !inPlate(node) && parentsOf(node).some((id) => timeline.roles.get(id) === 'plate'),
+  );
+  if (final) fail(fileName, `${idOf(final)} depends on the last slice, which a series does not have; use query`);
+  const over = (slices: number): Network => xdslNetwork(root, fileName, { nodes, timeline: { ...timeline, slices } });
+  const [prior, longer] = [over(lags), over(lags + 1)];
+  const size = nodes.length;
+  // For each variable of a network over these slices, its number as seen from the slice `lags`.
+  const places = (slices: number, outside: number): number[] =>
+    nodes.flatMap((node, v) =>
+      inPlate(node) ? Array.from({ length: slices }, (_, t) => (lags - t) * size + v) : outside + v,
+    );
+  const place = places(lags + 1, 0);
+  const current = [...place.keys()].filter((i) => place[i] < size);
+  const variables = current.map((i, v) => ({ name: idOf(nodes[v]), states: longer.variables[i].states }));
+  const transition = current.map((i, v) =>
+    inPlate(nodes[v])
+      ? { ...longer.nodes[i], parents: longer.nodes[i].parents.map((parent) => place[parent]) }
+      : keeping(size + v, variables[v].states.length),
+  );
+  const order = longer.order.map((i) => place[i]).filter((v) => v < size);
+  warn(`${fileName}: t = 1 is GeNIe's slice ${lags}; the slices before it are the prior, and have no readings`);
+  return { kind: 'dynamic', name: prior.name, variables, lags, transition, order, prior, priorOf: places(lags, size) };
 }

@@ -30,7 +30,7 @@ export interface Spread {
   readonly deviation: number;
 }
 
-export const MOST_STATES = 2 ** 15 - 1;
+const MOST_STATES = 2 ** 15 - 1;
 
 /** A cell, with NaN for a missing one of either kind. */
 export function cellAt(column: Column, row: number): number {

@@ -12,7 +12,7 @@ import { type Dataset, totalWeight } from './dataset.ts';
 export type FamilyScore = (child: number, parents: readonly number[]) => number;
 
 /** A family with a larger table scores −∞. */
-export const MOST_CELLS = 2 ** 20;
+const MOST_CELLS = 2 ** 20;
 const MOST_CACHED_SETS = 2 ** 21;
 
 interface SparseColumn {

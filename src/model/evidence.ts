@@ -33,7 +33,7 @@ function looseIndex(name: string, known: readonly string[]): number {
 }
 
 /** The index of a variable, or -1. Letter case counts only where it tells two variables apart. */
-export function findVariable({ variables }: HasVariables, name: string): number {
+function findVariable({ variables }: HasVariables, name: string): number {
   const index = indexes.get(variables) ?? new Map(variables.map((variable, i) => [variable.name, i]));
   indexes.set(variables, index);
   return index.get(name) ?? looseIndex(name, [...index.keys()]);
@@ -51,7 +51,7 @@ export function variableNamed(model: HasVariables, name: string): Variable {
 }
 
 /** The index of a state. Letter case counts only where it tells two states apart. */
-export function stateIndex({ name, states }: Variable, state: string): number {
+function stateIndex({ name, states }: Variable, state: string): number {
   const index = states.includes(state) ? states.indexOf(state) : looseIndex(state, states);
   if (index >= 0) return index;
   throw new InputError(`${name} has no state ${JSON.stringify(state)}${suggestion(state, states)}`);

@@ -1,4 +1,3 @@
-export { assembleField, assembleNetwork } from './assemble.ts';
 export { type Assignment, logProbability, probability } from './density.ts';
 export { dynamicNetwork, hiddenMarkov, unroll } from './dynamic.ts';
 export { EXAMPLE_NAMES, type ExampleName, example, nearestExample } from './examples.ts';

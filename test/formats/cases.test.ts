@@ -167,3 +167,11 @@ describe('writing', () => {
     await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 });
+
+test('a quoted name in the header may span lines', async () => {
+  const model = { variables: [{ name: 'A', states: ['x', 'y'] }] };
+  const cases = await readCases(model, 'A,"patient\nnumber"\ny,7\n');
+  expect(cases.extraColumns).toEqual(['patient\nnumber']);
+  const { value } = await cases.batches[Symbol.asyncIterator]().next();
+  expect([value.lines, [...value.values], value.errors.size]).toEqual([[3], [1], 0]);
+});

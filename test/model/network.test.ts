@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { assembleNetwork } from '../../src/model/assemble.ts';
 import { conditional, tableOf } from '../../src/model/density.ts';
 import { InputError } from '../../src/model/errors.ts';
-import { assembleNetwork, network } from '../../src/model/index.ts';
+import { network } from '../../src/model/index.ts';
 import { everyNode } from './specs.ts';
 
 const coin = { table: 0.5 };

@@ -14,10 +14,11 @@ import {
   separated,
   treewidth,
 } from '../../index.ts';
-import { type EvidenceOptions, nameList, readEvidence, withEvidenceOptions } from '../evidence.ts';
+import { type EvidenceOptions, evidenceOf, nameList, withEvidenceOptions } from '../evidence.ts';
 import { writeWhole } from '../files.ts';
 import { loadModel } from '../model-file.ts';
 import { repeated } from '../options.ts';
+import { aligned, counted } from '../report.ts';
 import { print, printJson, runTask, warn } from '../terminal.ts';
 
 interface InfoOptions extends EvidenceOptions {
@@ -42,15 +43,9 @@ interface Section {
 const KINDS = { network: 'Bayesian network', field: 'Markov random field', dynamic: 'dynamic Bayesian network' };
 const MOST_STATES_LISTED = 12;
 
-const count = (value: number): string => value.toLocaleString('en-US');
 const listed = (names: readonly string[]): string => (names.length > 0 ? names.join(', ') : 'none');
 
-function aligned(rows: readonly (readonly string[])[]): string[] {
-  const widths = rows[0].map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, Math.min(40, row[column].length)), 0),
-  );
-  return rows.map((row) => `  ${row.map((cell, column) => cell.padEnd(widths[column])).join('  ')}`.trimEnd());
-}
+const indented = (rows: readonly (readonly string[])[]): string[] => aligned(rows).map((line) => `  ${line}`);
 
 function summary(model: Model): Section {
   const { name, kind, variables } = model;
@@ -71,9 +66,9 @@ function summary(model: Model): Section {
     .filter(([key, value]) => value > 0 || (key !== 'continuous' && key !== 'mostStates'))
     .map(([key, value]) => [
       key.replace(/[A-Z]/, ' $&').toLowerCase(),
-      `${key === 'treewidth' ? 'at most ' : ''}${count(value)}`,
+      `${key === 'treewidth' ? 'at most ' : ''}${counted(value)}`,
     ]);
-  return { fields: { name, kind, ...figures }, lines: [`${name}: ${KINDS[kind]}`, ...aligned(rows)] };
+  return { fields: { name, kind, ...figures }, lines: [`${name}: ${KINDS[kind]}`, ...indented(rows)] };
 }
 
 function variableList(model: Model): Section {
@@ -93,7 +88,7 @@ function variableList(model: Model): Section {
   const rows = model.variables.map(({ name, states }, v) => [name, statesOf(states), linked[v].join(', ')]);
   return {
     fields: { nodes: model.variables.map(({ name, states }, v) => ({ name, states, [relation]: linked[v] })) },
-    lines: aligned([['variable', 'states', relation], ...rows]),
+    lines: indented([['variable', 'states', relation], ...rows]),
   };
 }
 
@@ -132,18 +127,18 @@ function rebuilding(before: Model, after: Network): Section {
   }));
   const nameOf = (v: number): string => after.variables[v].name;
   const nodes = after.order.map((v) => ({ name: nameOf(v), parents: after.nodes[v].parents.map(nameOf) }));
-  const sizes = `${count(rebuilt.arcs)} arcs and ${count(rebuilt.parameters)} parameters`;
+  const sizes = `${counted(rebuilt.arcs)} arcs and ${counted(rebuilt.parameters)} parameters`;
   return {
     fields: { reordered: { ...rebuilt, nodes } },
     lines: [
-      `In this order: ${sizes}, against ${count(old.arcs)} and ${count(old.parameters)}`,
-      ...aligned([['variable', 'parents'], ...nodes.map(({ name, parents }) => [name, listed(parents)])]),
+      `In this order: ${sizes}, against ${counted(old.arcs)} and ${counted(old.parameters)}`,
+      ...indented([['variable', 'parents'], ...nodes.map(({ name, parents }) => [name, listed(parents)])]),
     ],
   };
 }
 
 async function annotationsOf(model: Model, options: InfoOptions): Promise<Annotations> {
-  const evidence = await readEvidence(options, model);
+  const evidence = await evidenceOf(options, model);
   if (Object.keys(evidence).length === 0 && !options.marginals) return {};
   if (options.svg === undefined && (options.dot === undefined || options.marginals)) {
     throw new InputError(

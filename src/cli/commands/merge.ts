@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { merge, type QueryResult } from '../../index.ts';
-import { parseJson, readText } from '../files.ts';
+import { jsonOf, merge, type QueryResult, textOf } from '../../index.ts';
+import { readDocument } from '../files.ts';
 import { report } from '../report.ts';
 
 export function addMerge(program: Command): void {
@@ -11,7 +11,7 @@ export function addMerge(program: Command): void {
     .option('--json', 'print the result as JSON')
     .action(async (names: string[], { json }: { json?: boolean }) => {
       const parts: QueryResult[] = [];
-      for (const name of names) parts.push(parseJson(await readText(name), name) as QueryResult);
+      for (const name of names) parts.push(jsonOf(await textOf(await readDocument(name), name), name) as QueryResult);
       report(merge(parts, { names }), json);
     });
 }

@@ -7,26 +7,19 @@ import {
   type QueryResult,
   query,
   type RunOptions,
+  variableNamed,
   writeMar,
   writePr,
 } from '../../index.ts';
 import { answerTable } from '../cases.ts';
-import {
-  type EvidenceOptions,
-  isTable,
-  nameList,
-  parseAssignments,
-  readEvidence,
-  withEvidenceOptions,
-} from '../evidence.ts';
+import { isTable, nameList, type QuestionOptions, questionOf, withQuestionOptions } from '../evidence.ts';
 import { writeWhole } from '../files.ts';
 import { loadModel } from '../model-file.ts';
 import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
 import { counted, report } from '../report.ts';
 import { runTask } from '../terminal.ts';
 
-interface Flags extends EvidenceOptions, ComputeOptions, RunOptions {
-  readonly do?: string[];
+interface Flags extends QuestionOptions, ComputeOptions, RunOptions {
   readonly target?: string[];
   readonly joint?: string[];
   readonly output?: string;
@@ -40,30 +33,28 @@ function shard(text: string): RunOptions['shard'] {
   return { index: Number(index), count: Number(count) };
 }
 
-async function writeFiles(
-  { output, mar, pr }: Flags,
-  model: Model,
-  evidence: Evidence,
-  result: QueryResult,
-): Promise<void> {
-  if (output !== undefined) await writeWhole(output, `${JSON.stringify(result)}\n`);
-  if (mar !== undefined) await writeWhole(mar, await writeMar(model, result.marginals, evidence));
-  if (pr === undefined) return;
-  if (result.logEvidence === null)
-    throw new InputError(`${result.method} does not estimate the evidence, which --pr needs`);
-  await writeWhole(pr, await writePr(result.logEvidence));
+/** Refuses before the run what the UAI competition's files could not hold after it. */
+function checkUaiFiles({ mar, pr, method }: Flags, model: Model, targets: readonly string[], fixed: Evidence): void {
+  if (pr !== undefined && method === 'gibbs')
+    throw new InputError('gibbs does not estimate the evidence, which --pr needs; use --method importance');
+  if (mar === undefined) return;
+  const reported = targets.length > 0 ? targets.map((name) => variableNamed(model, name)) : model.variables;
+  writeMar(model, Object.fromEntries(reported.map(({ name }) => [name, {}])), fixed);
 }
 
 async function run(argument: string, flags: Flags): Promise<void> {
+  const { evidenceFile, output, mar, pr } = flags;
   const model = await loadModel(argument);
-  const table = flags.evidenceFile !== undefined && isTable(flags.evidenceFile) ? flags.evidenceFile : undefined;
-  const evidence = await readEvidence(table === undefined ? flags : { ...flags, evidenceFile: undefined }, model);
+  const table = evidenceFile !== undefined && (await isTable(evidenceFile)) ? evidenceFile : undefined;
+  const question = await questionOf(table === undefined ? flags : { ...flags, evidenceFile: undefined }, model);
   const [targets, joint] = [flags.target, flags.joint].map((names) => nameList(model, names));
-  const options = { ...flags, evidence, do: parseAssignments(model, flags.do), targets, joint };
+  const options = { ...flags, ...question, targets, joint };
   if (table !== undefined) {
-    if (flags.mar ?? flags.pr) throw new InputError('--mar and --pr hold one case, not a table of them');
+    if (mar ?? pr) throw new InputError('--mar and --pr hold one case, not a table of them');
     return runTask((task) => answerTable(model, table, options, flags, task));
   }
+  const fixed = { ...question.evidence, ...question.do };
+  checkUaiFiles(flags, model, targets, fixed);
   const result = await runTask(({ signal, progress }) => {
     const onProgress = ({ fraction, estimate }: { fraction: number; estimate: QueryResult }): void =>
       progress(
@@ -72,8 +63,14 @@ async function run(argument: string, flags: Flags): Promise<void> {
       );
     return query(model, { ...options, signal, onProgress: process.stderr.isTTY ? onProgress : undefined });
   });
-  report(result, flags.json);
-  await writeFiles(flags, model, evidence, result);
+  // The files come first, since a closed pipe ends the process. The result is printed even if one of them fails.
+  try {
+    if (output !== undefined && output !== '-') await writeWhole(output, `${JSON.stringify(result)}\n`);
+    if (mar !== undefined) await writeWhole(mar, writeMar(model, result.marginals, fixed));
+    if (pr !== undefined) await writeWhole(pr, writePr(result.logEvidence));
+  } finally {
+    report(result, flags.json || output === '-');
+  }
 }
 
 export function addQuery(program: Command): void {
@@ -81,8 +78,7 @@ export function addQuery(program: Command): void {
     .command('query')
     .description('posterior marginals, moments and the probability of the evidence')
     .argument('<model>', 'a model file, or a built-in example such as burglary');
-  withEvidenceOptions(command)
-    .option('--do <var=value>', 'an intervention, which cuts the variable off from its parents (repeatable)', repeated)
+  withQuestionOptions(command)
     .option('-t, --target <var>', 'a variable to report (repeatable; default: all that are unobserved)', repeated)
     .option('--joint <vars>', 'report the joint posterior of these variables, such as A,B', repeated)
     .addOption(new Option('--method <name>', 'how to answer').choices(METHODS).default('auto'))

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { csvLine, SAMPLE_METHODS, type SampleBatch, type SampleOptions, sample } from '../../index.ts';
-import { type EvidenceOptions, nameList, parseAssignments, readEvidence, withEvidenceOptions } from '../evidence.ts';
+import { csvLine, InputError, SAMPLE_METHODS, type SampleBatch, type SampleOptions, sample } from '../../index.ts';
+import { nameList, type QuestionOptions, questionOf, withQuestionOptions } from '../evidence.ts';
 import { writeOutput } from '../files.ts';
 import { loadModel } from '../model-file.ts';
 import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
@@ -8,18 +8,17 @@ import { counted, place } from '../report.ts';
 import { rowWriter } from '../sample-rows.ts';
 import { printJson, runTask } from '../terminal.ts';
 
-interface Flags extends EvidenceOptions, ComputeOptions, Pick<SampleOptions, 'samples' | 'method'> {
-  readonly do?: string[];
+interface Flags extends QuestionOptions, ComputeOptions, Pick<SampleOptions, 'samples' | 'method'> {
   readonly target?: string[];
   readonly output?: string;
 }
 
 async function run(argument: string, flags: Flags): Promise<void> {
-  const model = await loadModel(argument);
-  const evidence = await readEvidence(flags, model);
-  const options = { ...flags, evidence, do: parseAssignments(model, flags.do), targets: nameList(model, flags.target) };
-  const weighted = model.kind === 'field' || Object.keys(evidence).length > 0;
   const toFile = flags.output !== undefined && flags.output !== '-';
+  if (flags.json && !toFile) throw new InputError('samples are CSV, and --json reports on them: add -o FILE');
+  const model = await loadModel(argument);
+  const options = { ...flags, ...(await questionOf(flags, model)), targets: nameList(model, flags.target) };
+  const weighted = model.kind === 'field' || Object.keys(options.evidence).length > 0;
   let rows = 0;
   let last: SampleBatch | undefined;
   await runTask(({ signal, progress }) => {
@@ -37,7 +36,7 @@ async function run(argument: string, flags: Flags): Promise<void> {
   });
   const { seed, backend, adapter, drawn } = last as SampleBatch;
   const dropped = rows < drawn ? ` (${counted(drawn - rows)} more had no weight)` : '';
-  if (flags.json && toFile) printJson({ samples: drawn, rows, output: flags.output, seed, backend, adapter });
+  if (flags.json) printJson({ samples: drawn, rows, output: flags.output, seed, backend, adapter });
   else
     process.stderr.write(
       `wrote ${counted(rows)} samples${dropped}, drawn ${place({ backend, adapter })} with seed ${seed}\n`,
@@ -51,8 +50,7 @@ export function addSample(program: Command): void {
     .argument('<model>', 'a model file, or a built-in example')
     .requiredOption('--samples <n>', 'how many to draw, such as 1e6', number)
     .option('-o, --output <file>', 'the CSV file (default: standard output)');
-  withEvidenceOptions(command)
-    .option('--do <var=value>', 'an intervention (repeatable)', repeated)
+  withQuestionOptions(command)
     .option('-t, --target <var>', 'a column to write (repeatable; default: all)', repeated)
     .addOption(new Option('--method <name>', 'how to draw').choices(SAMPLE_METHODS).default('auto'));
   withComputeOptions(command).action(run);
