@@ -13,7 +13,7 @@ const PROPOSALS = 3u;
 var<private> reached: u32;
 
 fn recall(row: u32, variable: u32, column: u32) {
-  setState(variable, now[column * params.particles + reached]);
+  setState(variable, now[column * params.stride + reached]);
 }
 
 fn recallLater(row: u32, variable: u32, column: u32) {
@@ -34,7 +34,7 @@ fn record(row: u32, variable: u32, column: u32, discrete: u32) {
 fn invoke(group: u32, lane: u32) {
   beginBlock(group, lane);
   let size = params.blocks * params.rounds * LANES;
-  let ancestors = params.kept * params.particles;
+  let ancestors = params.kept * params.stride;
   let island = ancestors + group / params.blocks * size;
   weight = 1.0;
   for (var turn = 0u; turn < params.rounds; turn++) {

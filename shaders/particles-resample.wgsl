@@ -8,7 +8,7 @@ struct Params {
   stream: u32,
   time: u32,
   slots: u32,
-  particles: u32,
+  stride: u32,
   blocks: u32,
   rounds: u32,
   kept: u32,
@@ -66,8 +66,8 @@ fn invoke(group: u32, lane: u32) {
   let children = edges.y - edges.x;
   let offset = offsetOf(group, 1u) & 255u;
   let first = group * params.rounds * LANES;
-  let weights = (params.kept + 1u) * params.particles + first;
-  let marks = (params.kept + 2u) * params.particles + firstBlock * params.rounds * LANES;
+  let weights = (params.kept + 1u) * params.stride + first;
+  let marks = (params.kept + 2u) * params.stride + firstBlock * params.rounds * LANES;
   // `rounds` is a power of two.
   let lastRound = params.rounds - 1u;
   let shift = countOneBits(lastRound);

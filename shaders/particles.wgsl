@@ -1,6 +1,6 @@
 // What the kernels that run steps on particles share. Particles form independent groups, here called islands, of
 // `blocks` workgroups each. A workgroup takes its particles 32 at a time, in `rounds`. One time step's particles are a
-// generation: columns of `particles` words, by block, round and lane. After the `kept` columns of variables come
+// generation: columns `stride` words apart, by block, round and lane. After the `kept` columns of variables come
 //
 //   ancestors: each particle's place in the generation before
 //   weights:   the running sum of each lane's whole-number weights
@@ -13,7 +13,7 @@ struct Params {
   time: u32,
   variables: u32,
   slots: u32,
-  particles: u32,
+  stride: u32,
   blocks: u32,
   rounds: u32,
   kept: u32,
@@ -34,9 +34,9 @@ fn beginBlock(group: u32, lane: u32) {
 }
 
 fn place(column: u32) -> u32 {
-  return column * params.particles + firstParticle + invocationLane;
+  return column * params.stride + firstParticle + invocationLane;
 }
 
 fn inherit(row: u32, variable: u32, column: u32) {
-  setState(variable, before[column * params.particles + ancestor]);
+  setState(variable, before[column * params.stride + ancestor]);
 }

@@ -42,6 +42,16 @@ export class Station {
     }
   }
 
+  /** Runs a job that opens its backend here. If the device fails, it starts over, and `open` then gives the CPU. */
+  async restarting<Result>(job: () => Promise<Result>): Promise<Result> {
+    let result: Result | undefined;
+    const keep = async (): Promise<void> => {
+      result = await job();
+    };
+    await this.surviving(keep, async () => undefined);
+    return result as Result;
+  }
+
   close(): void {
     this.current?.close();
   }

@@ -2,8 +2,9 @@ import type { Backend } from '../backends/backend.ts';
 import { chooseSeed } from '../backends/seed.ts';
 import { InputError } from '../model/errors.ts';
 import { type BinarySubject, binaryModel } from './binary.ts';
+import { errorMap } from './error-map.ts';
 import { type GreySubject, greyModel, greySubject } from './grey.ts';
-import { openForGrid } from './lattice.ts';
+import { openForGrid, runForGrid } from './lattice.ts';
 import { fromOpponent } from './opponent.ts';
 import { type Bitmap, missingOf, psnr, type Raster, rasterOf, thresholded, twoToneOf } from './picture.ts';
 import { type GridRun, given, type Origin, startRun } from './run.ts';
@@ -18,7 +19,7 @@ import {
 import type { GridMethod, Progress } from './stepper.ts';
 
 export interface DenoiseOptions extends DenoiseSetup, Progress {
-  /** Also returns a map of how much the samples of `gibbs` disagree. */
+  /** Also returns a map of how far the result of `gibbs` may be from the truth. */
   readonly uncertainty?: boolean;
 }
 
@@ -30,6 +31,7 @@ export interface DenoiseResult extends DenoiseMeasures, Origin {
   readonly parameters: DenoiseParameters;
   readonly sweeps: number;
   readonly updates: number;
+  readonly warnings: readonly string[];
   readonly seconds: number;
 }
 
@@ -84,8 +86,8 @@ async function restore(
 ): Promise<Omit<DenoiseResult, 'seconds'>> {
   const words = wordsOf(subject);
   const work = words * (options.sweeps ?? 50) * ('twoTone' in subject ? 15e-9 : 5e-9);
-  const run = await runOn(await openForGrid(options, words, work), subject, options, seed);
-  try {
+  return runForGrid(options, words, work, async (backend) => {
+    const run = await runOn(backend, subject, options, seed);
     await run.finish(options);
     const { parameters, sweeps, updates } = run;
     const uncertainty = options.uncertainty ? await run.picture('uncertainty') : undefined;
@@ -101,9 +103,7 @@ async function restore(
       updates,
       ...run.origin,
     });
-  } finally {
-    await run.close();
-  }
+  });
 }
 
 /** The channels are independent, so this gives the very picture that `restore` would, in a third of the memory. */
@@ -113,25 +113,30 @@ export async function restoreByChannel(
   seed: number,
 ): Promise<Omit<DenoiseResult, 'seconds'>> {
   const { raster, original, clean } = subject;
-  const map = options.uncertainty ? new Uint8Array(3 * raster.width * raster.height) : undefined;
+  const sampled = options.uncertainty && options.temperature !== undefined;
+  let map: Uint8Array | undefined = sampled ? new Uint8Array(3 * raster.width * raster.height) : undefined;
+  const warnings: string[] = [];
   let result = { picture: raster, energy: 0, sweeps: 0, updates: 0 } as Omit<DenoiseResult, 'seconds'>;
   for (const channel of subject.channels) {
     const onProgress: Progress['onProgress'] = ({ fraction, sweeps }) =>
       options.onProgress?.({ fraction: (channel + fraction) / 3, sweeps });
     const part = await restore(
       { ...subject, raster: result.picture, channels: [channel], original: undefined, clean: undefined },
-      { ...options, onProgress },
+      { ...options, onProgress, uncertainty: sampled, backend: warnings.length > 0 ? 'cpu' : options.backend },
       seed,
     );
+    warnings.push(...part.warnings);
     part.uncertainty?.data.forEach((value, pixel) => {
       (map as Uint8Array)[3 * pixel + channel] = value;
     });
     const sweeps = Math.max(result.sweeps, part.sweeps);
     result = { ...part, energy: result.energy + part.energy, sweeps, updates: result.updates + part.updates };
   }
+  if (options.uncertainty) map ??= errorMap(result.picture, subject, options.noise);
   if (original) fromOpponent(result.picture, raster, original);
   return given({
     ...result,
+    warnings,
     uncertainty: map && { ...raster, channels: 3, data: map },
     psnr: clean && psnr(result.picture, clean),
   });
@@ -140,7 +145,7 @@ export async function restoreByChannel(
 /** Restores a binary, grey or colour picture. One with two values is binary. */
 export async function denoise(picture: Bitmap, options: DenoiseOptions = {}): Promise<DenoiseResult> {
   const started = performance.now();
-  const subject = subjectOf(picture, options, options.uncertainty === true);
+  const subject = subjectOf(picture, options, options.uncertainty === true && options.temperature !== undefined);
   if (options.uncertainty && (options.method ?? 'gibbs') !== 'gibbs') {
     throw new InputError(`only the method gibbs gives an uncertainty map, not ${options.method}`);
   }

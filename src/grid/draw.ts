@@ -5,7 +5,7 @@ import { InputError } from '../model/errors.ts';
 import { type Board, bufferAt, type Lattice, placesOf } from './lattice.ts';
 
 const VIEWS = ['state', 'input', 'estimate', 'uncertainty'] as const;
-/** The chain as it is now, the noisy picture, the answer so far, or how much the averaged sweeps disagree. */
+/** The chain as it is now, the noisy picture, the answer so far, or how unsure that answer is. */
 export type View = (typeof VIEWS)[number];
 
 /** A window of `width` × `height` pixels on the grid. */

@@ -1,5 +1,6 @@
 import type { Backend } from '../backends/backend.ts';
 import { InputError } from '../model/errors.ts';
+import { errorMap, type Noisy } from './error-map.ts';
 import { estimateRoughness, type Roughness, rounded } from './estimate.ts';
 import { type LevelSubject, Levels } from './levels.ts';
 import { fromOpponent, NOISE_SHARES, toOpponent } from './opponent.ts';
@@ -9,11 +10,8 @@ import { given } from './run.ts';
 import { checkSettings, type DenoiseModel, type DenoiseSettings } from './settings.ts';
 import { affordable, cooling, DESCENT, MAX_SWEEPS, type Schedule, sampling } from './stepper.ts';
 
-export interface GreySubject extends LevelSubject {
+export interface GreySubject extends LevelSubject, Noisy {
   readonly kind: 'grey' | 'colour';
-  readonly roughness: Roughness;
-  /** Set when `raster` is in opponent colours. */
-  readonly opponent?: Readonly<Record<keyof typeof NOISE_SHARES, Roughness>>;
   /** The picture in red, green and blue, if results are to be turned back to those. */
   readonly original?: Raster;
   readonly clean?: Raster;
@@ -132,7 +130,11 @@ export function greyModel(backend: Backend, subject: GreySubject, setup: Denoise
       );
       return given({ energy, psnr: clean && psnr(shown(estimate), clean) });
     },
-    scene: async () => ({ ...levels.scene(), opponent: original !== undefined }),
+    async scene(view, averaged) {
+      if (view !== 'uncertainty' || settings.temperature !== undefined)
+        return { ...levels.scene(), opponent: original !== undefined };
+      return levels.sceneOf(errorMap(await read(averaged), subject, settings.noise));
+    },
     async picture(view, averaged) {
       if (view === 'input') return { ...raster, data: new Uint8Array((original ?? raster).data) };
       return shown(await read(view === 'estimate' ? averaged : 0));

@@ -2,13 +2,13 @@ import type { Backend, BackendOptions } from '../backends/backend.ts';
 import { chooseSeed } from '../backends/seed.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
-import { openForGrid, planeWords } from './lattice.ts';
+import { openForGrid, planeWords, runForGrid } from './lattice.ts';
 import { type GridModel, type GridRun, given, type Origin, originOf, startRun } from './run.ts';
 import { Series } from './series.ts';
 import { readBits } from './spin-bits.ts';
 import type { Couplings } from './spin-tables.ts';
 import { type Counts, Spins } from './spins.ts';
-import { MAX_SWEEPS, type Progress, Stepper, type Sweeper } from './stepper.ts';
+import { affordable, MAX_SWEEPS, type Progress, Stepper, type Sweeper } from './stepper.ts';
 
 /** E = −Σ x x′ − field Σ x on a periodic square lattice. */
 export interface IsingParameters {
@@ -26,7 +26,7 @@ export interface IsingSetup extends BackendOptions {
 }
 
 export interface IsingOptions extends IsingSetup, Progress {
-  /** The sweeps that are measured. The default is 1000. */
+  /** The sweeps that are measured. The default is 4000, falling to 1000 on large lattices. */
   readonly sweeps?: number;
   /** The sweeps before those. The default is 200. */
   readonly burnIn?: number;
@@ -48,6 +48,8 @@ export interface IsingResult extends IsingMeasures, IsingParameters, Origin {
   readonly diagnostics: { readonly converged: boolean; readonly effectiveSamples: number };
   readonly warnings: readonly string[];
   readonly updates: number;
+  /** Of the sweeps after the first, which waits for the kernels to compile. */
+  readonly updatesPerSecond: number;
   readonly seconds: number;
 }
 
@@ -103,14 +105,13 @@ function measuresOf(spins: Spins, counts: Counts, parameters: IsingParameters): 
 export async function ising(options: IsingOptions): Promise<IsingResult> {
   const started = performance.now();
   const parameters = checkSetup(options);
-  const { size, sweeps = 1000, burnIn = 200 } = options;
+  const { size, sweeps = affordable(2e9, size ** 2, 1000, 4000), burnIn = 200 } = options;
   checkInteger('sweeps', sweeps, 1, 1e9);
   checkInteger('the burn-in', burnIn, 0, 1e9);
   const seed = chooseSeed(options.seed);
   const updates = size * size * (burnIn + sweeps);
-  const backend = await openForGrid(options, size ** 2 / 32, updates / 3e9);
-  const series = [new Series(sweeps), new Series(sweeps), new Series(sweeps)];
-  try {
+  const run = await runForGrid(options, size ** 2 / 32, updates / 3e9, async (backend) => {
+    const series = [new Series(sweeps), new Series(sweeps), new Series(sweeps)];
     const spins = newSpins(backend, size, seed);
     if (options.start === 'random') await randomise(backend, spins, parameters);
     const sweep: Sweeper = async (batch, lastChange) => {
@@ -126,11 +127,14 @@ export async function ising(options: IsingOptions): Promise<IsingResult> {
         series[2].add(magnetisation);
       }
     };
-    await new Stepper(backend, sweep, { sweeps: burnIn + sweeps, move: () => parameters }).finish(options);
-  } finally {
-    backend.close();
-  }
-  const [energy, absolute, signed] = series.map((each) => each.summary());
+    const stepper = new Stepper(backend, sweep, { sweeps: burnIn + sweeps, move: () => parameters });
+    await stepper.step(Math.min(1, burnIn + sweeps - 1));
+    const [untimed, warm] = [stepper.sweeps * size ** 2, performance.now()];
+    await stepper.finish(options);
+    const updatesPerSecond = (1000 * (updates - untimed)) / Math.max(1e-3, performance.now() - warm);
+    return { series, updatesPerSecond, origin: originOf(backend, seed) };
+  });
+  const [energy, absolute, signed] = run.series.map((each) => each.summary());
   const effectiveSamples = Math.min(energy.effectiveSamples, absolute.effectiveSamples);
   const converged = effectiveSamples >= ENOUGH_SAMPLES;
   const warning = `the sweeps are worth only ${effectiveSamples.toFixed(1)} independent samples, so the errors are unreliable; use more sweeps and a longer burn-in`;
@@ -148,9 +152,10 @@ export async function ising(options: IsingOptions): Promise<IsingResult> {
       signedMagnetisation: signed.standardError,
     },
     diagnostics: { converged, effectiveSamples },
-    warnings: converged ? [] : [warning],
-    ...originOf(backend, seed),
+    warnings: [...(converged ? [] : [warning]), ...run.warnings],
+    ...run.origin,
     updates,
+    updatesPerSecond: run.updatesPerSecond,
     seconds: (performance.now() - started) / 1000,
   };
 }

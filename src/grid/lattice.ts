@@ -2,6 +2,7 @@ import latticeSource from '../../shaders/grid/lattice.wgsl?raw';
 import random from '../../shaders/random.wgsl?raw';
 import type { Backend, BackendOptions, DeviceBuffer, Dispatch, Kernel } from '../backends/backend.ts';
 import { openBackend } from '../backends/open.ts';
+import { Station } from '../backends/station.ts';
 import { DeviceError } from '../model/errors.ts';
 
 /** Whole rows of a grid that share buffers. */
@@ -44,7 +45,26 @@ const BAND_WORDS = 2 ** 25;
  * @param work about how many seconds the job would take on one CPU core
  */
 export function openForGrid(options: BackendOptions, words: number, work?: number): Promise<Backend> {
-  return openBackend({ backend: options.backend, threads: options.threads ?? (words < 2 ** 15 ? 1 : undefined) }, work);
+  return openBackend(optionsFor(options, words), work);
+}
+
+function optionsFor({ backend, threads }: BackendOptions, words: number): BackendOptions {
+  return { backend, threads: threads ?? (words < 2 ** 15 ? 1 : undefined) };
+}
+
+/** Runs a whole job on a backend like that of `openForGrid`. If the device fails, it starts over on the CPU. */
+export async function runForGrid<Result>(
+  options: BackendOptions,
+  words: number,
+  work: number,
+  job: (backend: Backend) => Promise<Result>,
+): Promise<Result & { readonly warnings: readonly string[] }> {
+  const station = new Station(optionsFor(options, words));
+  try {
+    return { ...(await station.restarting(async () => job(await station.open(work)))), warnings: station.warnings };
+  } finally {
+    station.close();
+  }
 }
 
 /** @param planes the most planes that any of the grid's buffers has */

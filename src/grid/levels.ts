@@ -1,5 +1,6 @@
 import changes from '../../shaders/grid/changes.wgsl?raw';
 import drawLevels from '../../shaders/grid/draw-levels.wgsl?raw';
+import drawMap from '../../shaders/grid/draw-map.wgsl?raw';
 import levels from '../../shaders/grid/levels.wgsl?raw';
 import descend from '../../shaders/grid/levels-descend.wgsl?raw';
 import relax from '../../shaders/grid/levels-relax.wgsl?raw';
@@ -39,7 +40,7 @@ export interface LevelSubject {
   /** The channels of the raster to restore. */
   readonly channels: readonly number[];
   readonly missing?: Uint8Array;
-  /** Whether to gather what an uncertainty map needs. */
+  /** Whether to gather the deviation of the samples. */
   readonly spread: boolean;
 }
 
@@ -74,6 +75,7 @@ export class Levels {
   readonly lattice: Lattice;
   readonly channels: readonly Channel[];
   private averaging = false;
+  private maps?: readonly Board[];
 
   constructor(
     private readonly backend: Backend,
@@ -89,22 +91,17 @@ export class Levels {
 
   /** Sets every site to its observed level, or a missing one to a guess. */
   load(): void {
-    const { backend, lattice } = this;
     const { raster, channels, missing } = this.subject;
     const { width, height, data } = raster;
     for (const [i, channel] of channels.entries()) {
       const values = new Uint8Array(width * height);
       for (let pixel = 0; pixel < values.length; pixel++) values[pixel] = data[pixel * raster.channels + channel];
       if (missing) fillHoles({ width, height, values, missing });
-      for (const place of placesOf(lattice)) {
-        const plane = new Uint32Array(planeWords(lattice, place));
-        eachRow(lattice, place, (word, first, sites) => {
-          for (let site = 0, pixel = first; site < sites; site++, pixel += 2) {
-            plane[word + site] = (values[pixel] << LEVEL_SHIFT) | (missing ? missing[pixel] << 8 : 0) | values[pixel];
-          }
-        });
-        backend.write(bufferAt(this.channels[i].state, place), plane);
-      }
+      this.fill(this.channels[i].state, (plane, word, first, sites) => {
+        for (let site = 0, pixel = first; site < sites; site++, pixel += 2) {
+          plane[word + site] = (values[pixel] << LEVEL_SHIFT) | (missing ? missing[pixel] << 8 : 0) | values[pixel];
+        }
+      });
     }
   }
 
@@ -157,6 +154,26 @@ export class Levels {
 
   scene(): Scene {
     return { shader: drawLevels, channels: this.channels };
+  }
+
+  /** A scene of shades that the host has worked out, a byte for each pixel and channel. */
+  sceneOf(shades: Uint8Array): Scene {
+    const { backend, lattice, channels } = this;
+    this.maps ??= channels.map(() => newBoard(backend, lattice));
+    for (const [i, board] of this.maps.entries()) {
+      this.fill(board, (plane, word, first, sites) => {
+        for (let site = 0; site < sites; site++) plane[word + site] = shades[(first + 2 * site) * channels.length + i];
+      });
+    }
+    return { shader: drawMap, channels: this.maps.map((state) => ({ state, sums: state })) };
+  }
+
+  private fill(board: Board, fillRow: (plane: Uint32Array, word: number, first: number, sites: number) => void): void {
+    for (const place of placesOf(this.lattice)) {
+      const plane = new Uint32Array(planeWords(this.lattice, place));
+      eachRow(this.lattice, place, (word, first, sites) => fillRow(plane, word, first, sites));
+      this.backend.write(bufferAt(board, place), plane);
+    }
   }
 
   private prepareAverages(): void {

@@ -13,9 +13,9 @@ import {
   type Lattice,
   layOut,
   newBoard,
-  openForGrid,
   placesOf,
   planeWords,
+  runForGrid,
   walk,
 } from './lattice.ts';
 import { checkPictureSize, MAX_PIXELS } from './picture.ts';
@@ -56,6 +56,7 @@ export interface Segmentation extends Origin {
   readonly energy: number;
   readonly method: GridMethod;
   readonly sweeps: number;
+  readonly warnings: readonly string[];
   readonly seconds: number;
 }
 
@@ -153,14 +154,14 @@ function upload(
 export async function segment(grid: PottsGrid, options: SegmentOptions = {}): Promise<Segmentation> {
   const started = performance.now();
   checkMethod(options);
-  const chosen = cheapestLabels(grid);
+  const cheapest = cheapestLabels(grid);
   const { labels, beta } = grid;
   const seed = chooseSeed(options.seed);
   const schedule = scheduleOf(options, grid);
-  const backend = await openForGrid(options, grid.costs.length, grid.costs.length * (schedule.sweeps + 5) * 2e-9);
-  try {
+  const work = grid.costs.length * (schedule.sweeps + 5) * 2e-9;
+  const result = await runForGrid(options, grid.costs.length, work, async (backend) => {
     const lattice = layOut(backend, grid.width, grid.height, 1, labels);
-    const { state, prices } = upload(backend, lattice, grid, chosen);
+    const { state, prices } = upload(backend, lattice, grid, cheapest);
     const counts = newBoard(backend, lattice, schedule.move(schedule.sweeps).average ? labels : 0);
     const kernel = await compileWalk(backend, lattice, { words, changes, potts: pottsSource });
     const sweep: Sweeper = (sweeps, lastChange) => {
@@ -184,6 +185,7 @@ export async function segment(grid: PottsGrid, options: SegmentOptions = {}): Pr
     const stepper = new Stepper(backend, sweep, schedule);
     await stepper.finish(options);
     const { averaged, sweeps } = stepper;
+    const chosen = new Uint8Array(cheapest.length);
     await readBoard(backend, lattice, state, 1, (label, pixel) => {
       chosen[pixel] = label;
     });
@@ -197,16 +199,7 @@ export async function segment(grid: PottsGrid, options: SegmentOptions = {}): Pr
     }
     const { method = 'gibbs' } = options;
     const energy = energyOf(grid, chosen);
-    return {
-      labels: chosen,
-      marginals,
-      energy,
-      method,
-      sweeps,
-      ...originOf(backend, seed),
-      seconds: (performance.now() - started) / 1000,
-    };
-  } finally {
-    backend.close();
-  }
+    return { labels: chosen, marginals, energy, method, sweeps, ...originOf(backend, seed) };
+  });
+  return { ...result, seconds: (performance.now() - started) / 1000 };
 }

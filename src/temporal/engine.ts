@@ -43,7 +43,6 @@ export interface Engine {
   /** For each target, a state's index or a number at each step. */
   decode(readings: Readings): Promise<Float64Array[]>;
   account(): Account;
-  close?(): void;
 }
 
 export function exactAccount(logEvidence: number | null): Account {

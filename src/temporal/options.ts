@@ -19,11 +19,11 @@ export interface SeriesOptions<S extends Schema = Schema> extends BackendOptions
   readonly method?: (typeof SERIES_METHODS)[number];
   /** The default is every variable but the sensors that are read; for `predict`, every variable. */
   readonly targets?: readonly (keyof S & string)[];
-  /** The number of particles, which is rounded up to fill the groups. The default is 131,072. */
+  /** The number of particles, rounded up to fill the groups. The default is 131,072, and more if they degenerate. */
   readonly samples?: number;
-  /** The largest standard error that passes. Without `samples`, a whole series is run again with more particles. */
+  /** The largest standard error that passes; none by default. Without `samples`, particles are added to meet it. */
   readonly tolerance?: number;
-  /** No run for the tolerance is begun that would end after so many seconds. The default is 60. */
+  /** No particles are added that would take the run past so many seconds. The default is 60. */
   readonly timeLimit?: number;
   readonly seed?: number;
   /** Cancels the run, which throws the signal's reason. */

@@ -1,6 +1,6 @@
 /** The bootstrap particle filter, and smoothing by backward simulation, on a device. */
 import type { DeviceBuffer } from '../backends/backend.ts';
-import { openBackend } from '../backends/open.ts';
+import type { Station } from '../backends/station.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import { type DynamicNetwork, isContinuous } from '../model/types.ts';
 import { backPlan, type Generations, movePlan } from '../plan/particles.ts';
@@ -91,10 +91,6 @@ class Particles implements Engine {
     return { ...place, ...this.inspector.evidence(), ...verdict };
   }
 
-  close(): void {
-    this.fleet.backend.close();
-  }
-
   private slot(index: number): DeviceBuffer {
     this.slots[index] ??= this.fleet.backend.buffer(generationWords(this.fleet));
     return this.slots[index];
@@ -179,7 +175,7 @@ class Particles implements Engine {
     const { fleet } = this;
     const plan = backPlan(this.setup.generations);
     const pass = new Pass(fleet, 'back', plan, 'auto');
-    const paths = fleet.backend.buffer(plan.pathColumns * fleet.shape.particles);
+    const paths = fleet.backend.buffer(plan.pathColumns * fleet.shape.stride);
     const backward = async ({ first, count, from }: Leg): Promise<void> => {
       for (let i = count - 1; i >= 0; ) {
         await pass.prepare(this.setup.work);
@@ -211,6 +207,7 @@ export async function particleEngine(
   { targets, kind, length }: Task,
   options: SeriesOptions & { readonly seed: number },
   pace: Pace,
+  station: Station,
 ): Promise<Engine> {
   const whole = kind !== 'filter';
   const centres = new Centres(model, whole);
@@ -223,15 +220,10 @@ export async function particleEngine(
   const shape = shapeOf(options.samples ?? DEFAULT_PARTICLES);
   const steps = (Number.isFinite(length) ? length : STREAM_STEPS) * (whole ? 3 : 1);
   const work = 1e-9 * steps * shape.particles * (10 + costOf(plan.program.phases.weigh[0]));
-  const backend = await openBackend(options, work);
-  try {
-    const fleet = { backend, shape, seed: options.seed, centres, kept: plan.kept, depth: DEPTH[backend.kind] };
-    // Replayed steps must round as they did at first, so a run that goes back keeps to one form of the kernel.
-    const unrolled = backend.kind === 'gpu' && work > 3 && plan.program.phases.weigh[0].length < MOST_UNROLLED;
-    const mover = new Pass(fleet, 'move', plan, whole ? (unrolled ? 'model' : 'table') : 'auto');
-    return new Particles({ generations, targets, options, pace, work }, fleet, mover);
-  } catch (error) {
-    backend.close();
-    throw error;
-  }
+  const backend = await station.open(work);
+  const fleet = { backend, shape, seed: options.seed, centres, kept: plan.kept, depth: DEPTH[backend.kind] };
+  // Replayed steps must round as they did at first, so a run that goes back keeps to one form of the kernel.
+  const unrolled = backend.kind === 'gpu' && work > 3 && plan.program.phases.weigh[0].length < MOST_UNROLLED;
+  const mover = new Pass(fleet, 'move', plan, whole ? (unrolled ? 'model' : 'table') : 'auto');
+  return new Particles({ generations, targets, options, pace, work }, fleet, mover);
 }

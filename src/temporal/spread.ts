@@ -5,7 +5,7 @@ import type { SeriesDiagnostics } from './engine.ts';
 import { GROUPS } from './swarm.ts';
 
 /** Below this many effective particles, a group has so few that its bias is not covered by the errors. */
-const LEAST_EFFECTIVE = 5 * GROUPS;
+export const LEAST_EFFECTIVE = 5 * GROUPS;
 /** A variance below this, in the frame, is that of a variable with no spread. */
 const NO_VARIANCE = 1e-20;
 /** The share of a squared offset below which float32 sums do not resolve a variance. */

@@ -18,11 +18,15 @@ export const GROUPS = 32;
 const MOST_BLOCKS = 128;
 /** A lane takes so many particles where it can, to repay the seeding of its generator. */
 const ROUNDS = 32;
+/** Columns a power of two apart would all fall in the same cache sets. */
+const PADDING = 5 * LANES;
 const MISSING = 0xffffffff;
 const STREAMS = { move: 4, resample: 5, back: 6 };
 
 export interface Shape {
   readonly particles: number;
+  /** The words from one column of a generation to the next. */
+  readonly stride: number;
   /** In a group. */
   readonly blocks: number;
   readonly rounds: number;
@@ -33,7 +37,8 @@ export function shapeOf(wanted: number): Shape {
   const few = Math.min(ROUNDS, 2 ** Math.floor(Math.log2(Math.max(1, rows / 2))));
   const rounds = Math.max(few, 2 ** Math.ceil(Math.log2(rows / MOST_BLOCKS)));
   const blocks = Math.ceil(rows / rounds);
-  return { particles: GROUPS * blocks * rounds * LANES, blocks, rounds };
+  const particles = GROUPS * blocks * rounds * LANES;
+  return { particles, stride: particles + PADDING, blocks, rounds };
 }
 
 export interface Fleet {
@@ -144,7 +149,7 @@ export class Pass {
 
 /** The words of one generation. */
 export function generationWords({ shape, kept, backend }: Fleet): number {
-  const words = (kept + 3) * shape.particles;
+  const words = (kept + 3) * shape.stride;
   if (words <= backend.bufferWords) return words;
   throw new NoAnswerError(`${shape.particles} particles of this model do not fit in one buffer; ask for fewer samples`);
 }

@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import { type DenoiseResult, type DenoiseSettings, denoise, InputError } from '../../index.ts';
 import { checkOutput, readImage, writeImage } from '../image.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
-import { print, printJson, runTask } from '../terminal.ts';
+import { print, printJson, runTask, warn } from '../terminal.ts';
 
 interface Options extends ComputeOptions, DenoiseSettings {
   readonly output: string;
@@ -59,6 +59,7 @@ async function run(path: string, options: Options): Promise<void> {
     }),
   );
   const { picture, uncertainty, ...figures } = result;
+  for (const warning of result.warnings) warn(warning);
   await writeImage(output, picture);
   if (map !== undefined && uncertainty) await writeImage(map, uncertainty);
   if (options.json) printJson({ width: picture.width, height: picture.height, ...figures });
@@ -79,7 +80,7 @@ export function addDenoise(program: Command): void {
     .option('--sweeps <n>', 'sweeps of gibbs or anneal (default: by the size of the image)', number)
     .option('--temperature <t>', 'what gibbs samples at, or where anneal starts', number)
     .option('--clean <image>', 'the image without noise: report accuracy or PSNR')
-    .option('--uncertainty <file>', 'also write a map that is brighter where the samples of gibbs disagree');
+    .option('--uncertainty <file>', 'with gibbs, also write a map that is brighter where the result is less sure');
   withComputeOptions(command)
     .optionsGroup('Binary images, E = h Σ x − β Σ x x′ − η Σ x y with white = +1:')
     .option('--h <x>', 'bias towards black', number)

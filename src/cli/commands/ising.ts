@@ -13,6 +13,7 @@ function describe(result: IsingResult): string {
     `|magnetisation|  ${figure('magnetisation')}`,
     ...(field === 0 ? [] : [`magnetisation    ${figure('signedMagnetisation')}`]),
     `${burnIn} + ${sweeps} sweeps on ${result.adapter ?? 'the CPU'} in ${seconds.toFixed(2)} s, seed ${result.seed}`,
+    `${Number((result.updatesPerSecond / 1e9).toPrecision(3))} spin updates a nanosecond`,
   ].join('\n');
 }
 
@@ -34,7 +35,7 @@ export function addIsing(program: Command): void {
     .requiredOption('--temperature <t>', 'in units of the coupling; the critical one is 2.269', number)
     .option('--field <b>', 'external field, E = −Σ x x′ − b Σ x (default: 0)', number)
     .addOption(new Option('--start <state>', 'the first state').choices(['up', 'random']).default('up'))
-    .option('--sweeps <n>', 'sweeps that are measured (default: 1000)', number)
+    .option('--sweeps <n>', 'sweeps that are measured (default: 4000, falling to 1000 on large lattices)', number)
     .option('--burn-in <n>', 'sweeps before those (default: 200)', number);
   withComputeOptions(command).action(run);
 }

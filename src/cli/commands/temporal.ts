@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import {
   type DecodeResult,
@@ -34,12 +35,19 @@ interface Flags extends ComputeOptions, SeriesOptions {
 type Part = SeriesResult | DecodeResult;
 type Answer = (model: Model, observations: Observations, options: Flags) => AsyncIterable<Part> | Promise<Part>[];
 
+/** A file of up to so many bytes is filtered whole, so that all of its steps gain from particles that are added. */
+const SHORT_FILE = 2 ** 18;
+
+function isShortFile(path = '-'): boolean {
+  const file = path === '-' ? undefined : statSync(path, { throwIfNoEntry: false });
+  return file?.isFile() === true && file.size <= SHORT_FILE;
+}
+
 const COMMANDS: Record<string, { readonly description: string; readonly answer: Answer }> = {
   filter: {
     description: 'the state of a dynamic network at each step, given the readings so far',
-    // Meeting a tolerance may take a second run, which a stream cannot have.
     answer: (model, observations, options) =>
-      options.tolerance && options.samples === undefined && options.observations !== '-'
+      isShortFile(options.observations) && options.samples === undefined
         ? [filter(model, observations, options)]
         : filterStream(model, observations, options),
   },
@@ -108,7 +116,11 @@ export function addTemporal(program: Command): void {
     command
       .option('-t, --target <var>', `a variable to report (repeatable; default: ${usual})`, repeated)
       .addOption(new Option('--method <name>', 'how to answer').choices(SERIES_METHODS).default('auto'))
-      .option('--samples <n>', 'the number of particles, such as 1e6 (default: 131072)', number)
+      .option(
+        '--samples <n>',
+        'the number of particles, such as 1e6 (default: 131072, and more if they degenerate)',
+        number,
+      )
       .option('--tolerance <x>', 'add particles until no standard error exceeds this (default: none)', number)
       .option('--time-limit <seconds>', 'add no particles that would take longer (default: 60)', number)
       .option('-o, --output <file>', 'write CSV here, or JSON if the name ends in .json; - is standard output');
