@@ -2,15 +2,18 @@ import { NoAnswerError } from '../model/errors.ts';
 import type { Problem } from '../model/problem.ts';
 import { isContinuous, type Network } from '../model/types.ts';
 import { variablesInOrder } from './factor-graph.ts';
+import { restrict } from './factors.ts';
+import { type DiscretePart, discretePart } from './hybrid.ts';
 import { tableSize } from './loops.ts';
 import { narrowed } from './passes.ts';
+import { potentialOfLogs } from './potentials.ts';
 import { maximise } from './propagate.ts';
 import { costOf, MOST_COST } from './solve.ts';
 import { MOST_TABULATED, tabulate } from './tabulate.ts';
 import { junctionTree } from './tree.ts';
 
 export interface MostProbable {
-  /** The state of every variable, observed ones included. */
+  /** The state of every discrete variable, observed ones included. */
   readonly states: Map<number, number>;
   /** Of the assignment together with the evidence, likelihoods included. For a field it is not divided by Z. */
   readonly logProbability: number;
@@ -19,7 +22,7 @@ export interface MostProbable {
 type Observed = Pick<Problem, 'model' | 'findings'>;
 
 const tooLarge = (): NoAnswerError =>
-  new NoAnswerError('the most probable assignment is too large a problem for an exact method; use --method gibbs');
+  new NoAnswerError('the most probable assignment is too large a problem for an exact method; use --method anneal');
 
 /** The auxiliary variables of a noisy-max chain have to be summed, not maximised, so such a node becomes a table. */
 function withoutNoisyChains(network: Network, { findings }: Observed): Network {
@@ -35,20 +38,38 @@ function withoutNoisyChains(network: Network, { findings }: Observed): Network {
   return { ...network, nodes: network.nodes.map((node, v) => (chained[v] ? tabulate(network, v) : node)) };
 }
 
+/** Observed continuous variables as weights on their discrete parents; nothing for a discrete model. */
+function observedPart({ model, findings }: Observed): DiscretePart | undefined {
+  const open = model.variables.find((variable, v) => isContinuous(variable) && findings.get(v)?.type !== 'value');
+  if (open) throw new NoAnswerError(`${open.name} is continuous; the most probable assignment needs it observed`);
+  if (model.kind === 'field' || !model.nodes.some((node) => 'rows' in node)) return undefined;
+  return discretePart(model, { model, findings, targets: model.order, joint: [] });
+}
+
 function plan(problem: Observed): { cost: number; run(): MostProbable } {
-  const continuous = problem.model.variables.find(isContinuous);
-  if (continuous) {
-    throw new NoAnswerError(`${continuous.name} is continuous; the most probable assignment needs a discrete model`);
-  }
-  const model = problem.model.kind === 'network' ? withoutNoisyChains(problem.model, problem) : problem.model;
-  const { graph, domains, structure, potentials } = narrowed(model, problem.findings, variablesInOrder(model), []);
+  const part = observedPart(problem);
+  const { model: given, findings } = part ?? problem;
+  const scopes = part?.scopes ?? [];
+  const model = given.kind === 'network' ? withoutNoisyChains(given, problem) : given;
+  const { graph, domains, structure, potentials } = narrowed(model, findings, variablesInOrder(model), scopes);
+  const { sizes } = graph;
   const tree = junctionTree(structure);
   const run = (): MostProbable => {
-    const { logBest, states } = maximise(tree, potentials());
-    const original = model.variables.map((_, v): [number, number] => [v, domains[v]?.[states[v]] ?? states[v]]);
-    return { states: new Map(original), logProbability: graph.logScale + logBest };
+    const integrated = part?.integrate();
+    const weights = (integrated?.logWeights ?? []).map((values, i) =>
+      potentialOfLogs(restrict({ scope: scopes[i], values }, sizes, domains).values),
+    );
+    const { logBest, states } = maximise(tree, potentials().concat(weights));
+    const original = model.variables.map((_, v) => domains[v]?.[states[v]] ?? states[v]);
+    const certain = scopes.map((scope) => {
+      const posterior = new Float64Array(tableSize(scope, sizes));
+      posterior[scope.reduce((row, v) => row * sizes[v] + original[v], 0)] = 1;
+      return posterior;
+    });
+    const logProbability = graph.logScale + logBest + (integrated?.mix(certain).logCorrection ?? 0);
+    return { states: new Map(original.entries()), logProbability };
   };
-  return { cost: tree.cost, run };
+  return { cost: tree.cost + (part?.cost ?? 0), run };
 }
 
 /** The estimated multiply-adds of `mostProbable`; infinite where it does not apply or does not fit. */

@@ -39,12 +39,15 @@ export function shifted({ base, terms }: Row, by: number): Row {
   return { base: base + by, terms };
 }
 
+/** The steps whose last constant is the length of a short loop. */
+const LOOPS = new Set(['count', 'countStates', 'expectRow', 'classify', 'separateRanks']);
+
 /** The work of running steps once for one chain, in units of about one draw from a table. */
 export function costOf(steps: readonly Step[]): number {
   let cost = 0;
   for (const { op, row, args } of steps) {
     const states = op === 'choose' ? 1.5 * args[1] : op.endsWith('Scores') ? 0.5 * (args.at(-1) ?? 2) : 0.6;
-    cost += states + 0.1 * row.terms.length;
+    cost += Math.max(states, LOOPS.has(op) ? 0.1 * args[args.length - 1] : 0) + 0.1 * row.terms.length;
   }
   return cost;
 }

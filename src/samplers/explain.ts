@@ -3,6 +3,7 @@ import { Station } from '../backends/station.ts';
 import { mostProbable, mostProbableCost } from '../exact/most-probable.ts';
 import { checkChoice } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
+import { resolveEvidence } from '../model/evidence.ts';
 import type { Problem } from '../model/problem.ts';
 import { isContinuous, type Model, type Schema } from '../model/types.ts';
 import { anneal, type Explanation } from './anneal.ts';
@@ -48,7 +49,10 @@ export async function explain<S extends Schema>(
   const { method = 'auto', signal } = options;
   checkChoice('method of explaining', method, EXPLAIN_METHODS);
   const { seed, timeLimit } = settingsOf({ ...options, method: 'auto' });
-  const problem = problemOf(model, { evidence: options.evidence, do: options.do } as Question);
+  const asked = problemOf(model, { evidence: options.evidence, do: options.do } as Question);
+  // A continuous variable that is set is a constant, so it is as good as observed.
+  const set = [...resolveEvidence(asked.model, (options as Question).do)].filter(([, { type }]) => type === 'value');
+  const problem = { ...asked, findings: new Map([...asked.findings, ...set]) };
   const open = model.variables.find(
     (variable, v) => isContinuous(variable) && problem.findings.get(v)?.type !== 'value',
   );

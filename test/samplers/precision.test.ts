@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ImpossibleEvidenceError, network, query } from '../../src/index.ts';
+import { explain, ImpossibleEvidenceError, network, query } from '../../src/index.ts';
 import { backends } from '../backends.ts';
 
 const WEIGHTED = ['likelihood-weighting', 'importance'];
@@ -64,6 +64,20 @@ describe.each(backends)('continuous evidence on the %s', (backend) => {
     const variables = { X: { gaussian: normal(0, 1) }, Y: { parents: ['X'], gaussian: normal(0, 1e-15, { X: 1 }) } };
     const { moments } = await ask(variables, { method: 'likelihood-weighting', do: { X: 1e-15 } });
     expect(moments.Y.variance / 1e-30).toBeCloseTo(1, 1);
+  });
+
+  test.each(['exact', 'anneal'])('%s explains with variables that are measured or set', async (method) => {
+    const variables = {
+      A: { table: 0.3 },
+      X: { gaussian: normal(0, 1) },
+      Y: { parents: ['A', 'X'], gaussian: [normal(2, 1, { X: 1 }), normal(0, 1, { X: 1 })] },
+      Z: reading(normal(1, 0), normal(0, 1)),
+      B: { parents: ['Y'], logit: { coefficients: { Y: -0.1 } } },
+    };
+    const options = { backend, method, seed: 1, evidence: { Y: 6.5, Z: 1 }, do: { X: 5 } };
+    const { assignment, logProbability } = await explain(network({ variables }), options);
+    expect(assignment).toEqual({ A: 'true', B: 'false' });
+    expect(logProbability).toBeCloseTo(Math.log(0.3 * fromLogOdds(0.65)) + logNormal(6.5, 7, 1), 8);
   });
 
   describe('a point mass', () => {
