@@ -21,3 +21,11 @@ export type { Moments } from './model/problem.ts';
 export type { DynamicNetwork, Field, Model, Network, Schema, StaticModel, Variable } from './model/types.ts';
 export * from './samplers/index.ts';
 export * from './temporal/index.ts';
+
+// TypeScript 6 has WebGPU in its DOM library, and @webgpu/types conflicts with that. These names merge with either,
+// and stand in where a user has neither.
+declare global {
+  interface GPUBuffer {}
+  interface GPUCanvasContext {}
+  interface GPUDevice {}
+}

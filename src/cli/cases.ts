@@ -76,7 +76,8 @@ export async function answerTable(
   const cases = await readCases(model, tableChunks(path), { name: tableName(path) });
   const { extraColumns } = cases;
   if (extraColumns.length > 0) warn(`these columns are not variables, and pass through: ${extraColumns.join(', ')}`);
-  const layout = json ? jsonLayout(extraColumns) : csvLayout(model, extraColumns, options);
+  const layout =
+    json || /\.jsonl?(\.gz)?$/i.test(output ?? '') ? jsonLayout(extraColumns) : csvLayout(model, extraColumns, options);
   const counts = { rows: 0, bad: 0, unanswered: 0, doubtful: 0 };
   async function* lines(): AsyncGenerator<string> {
     let { header } = layout;

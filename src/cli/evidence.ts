@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import {
   type Evidence,
   InputError,
@@ -23,6 +23,11 @@ export interface QuestionOptions extends EvidenceOptions {
   readonly do?: readonly string[];
 }
 
+function onlyFile(path: string, earlier?: string): string {
+  if (earlier === undefined) return path;
+  throw new InvalidArgumentError(`Give one file only; ${earlier} is already named.`);
+}
+
 export function withEvidenceOptions(command: Command): Command {
   return command
     .option(
@@ -31,7 +36,11 @@ export function withEvidenceOptions(command: Command): Command {
       repeated,
     )
     .option('--likelihood <var=weights>', 'soft evidence, a weight for each state: A=0.8,0.2 (repeatable)', repeated)
-    .option('--evidence-file <file>', 'a JSON object, a UAI .evid file, or for query a CSV with one case a row');
+    .option(
+      '--evidence-file <file>',
+      'a JSON object, a UAI .evid file, or for query a CSV with one case a row',
+      onlyFile,
+    );
 }
 
 /** The options of the commands that also take interventions. */

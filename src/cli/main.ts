@@ -12,6 +12,7 @@ const program = new Command('ergodic')
     'after',
     '\nTry:\n  ergodic query burglary -e JohnCalls=true -e MaryCalls=true\n  ergodic info burglary --variables',
   )
+  .showHelpAfterError('Add --help to see how it is called.')
   .exitOverride();
 
 const commands = import.meta.glob<Record<string, (program: Command) => void>>('./commands/*.ts', { eager: true });

@@ -110,12 +110,12 @@ function warnOfAgrum(text: string, fileName: string, model: Model, warn: Warn): 
 
 /** Reads a model file, gzipped or not. The extension tells the format, or else the first lines do. */
 export async function readModel(
-  content: string | Uint8Array,
-  fileName: string,
+  content: string | Uint8Array | ArrayBuffer,
+  fileName = 'model',
   options: ReadOptions = {},
 ): Promise<Model> {
   const { onWarning = () => {} } = options;
-  const text = await textOf(content, fileName);
+  const text = await textOf(content instanceof ArrayBuffer ? new Uint8Array(content) : content, fileName);
   const head = text.slice(0, 4096);
   // Weka saves XMLBIF as .bif.
   const extension = head.trimStart().startsWith('<') ? 'xml' : extensionOf(fileName);

@@ -28,7 +28,8 @@ export function nearestName(name: string, known: readonly string[]): string | un
   const lower = known.map((each) => each.toLowerCase());
   const wanted = name.toLowerCase();
   const nearest = closest(wanted, lower);
-  return distance(wanted, nearest) <= Math.max(1, wanted.length / 3) ? known[lower.indexOf(nearest)] : undefined;
+  const slips = wanted.length > 1 ? Math.max(1, wanted.length / 3) : 0;
+  return distance(wanted, nearest) <= slips ? known[lower.indexOf(nearest)] : undefined;
 }
 
 /** The end of a message about an unknown name: the nearest known name, or else some of the choices. */

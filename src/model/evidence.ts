@@ -98,6 +98,9 @@ export function findingOf(variable: Variable, given: unknown): Finding {
 
 /** Turns names into indexes. The findings come in the order of the model's variables. */
 export function resolveEvidence(model: HasVariables, evidence: Readonly<Record<string, unknown>> = {}): Findings {
+  // A Map has no entries of its own, and would pass for no evidence at all.
+  if (Symbol.iterator in Object(evidence))
+    throw new InputError('evidence must be a plain object, such as { Alarm: "true" }');
   const findings = new Map<number, Finding>();
   for (const [name, given] of Object.entries(evidence)) {
     if (given === undefined) continue;

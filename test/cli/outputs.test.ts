@@ -19,6 +19,7 @@ test.each([
   [`${endless} --mar out -t Alarm`, 'Burglary is not a target'],
   ['query burglary --method gibbs --samples 1e15 --pr out', 'which --pr needs'],
   ['query burglary --evidence-file cases.csv -o link.csv', 'it is an input'],
+  ['query burglary --evidence-file cases.csv --evidence-file link.csv', 'one file only'],
   ['sample burglary --samples 1e15 --json', 'add -o FILE'],
 ])('%s is refused before any work', async (line, message) => {
   expect(await ergodic(line, folder)).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(message) });

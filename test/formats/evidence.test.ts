@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { readEvidence } from '../../src/formats/index.ts';
+import { resolveEvidence } from '../../src/model/evidence.ts';
 import { example } from '../../src/model/index.ts';
 
 const read = (text, name = 'e.json') => readEvidence(text, name, example('burglary'));
@@ -7,6 +8,10 @@ const read = (text, name = 'e.json') => readEvidence(text, name, example('burgla
 test('null is unobserved, and the content tells the kind where the name does not', async () => {
   expect(await read('{"Alarm": true, "Burglary": null}', 'e.txt')).toEqual({ Alarm: true });
   expect(await read('1 2 1', 'e.txt')).toEqual({ Alarm: 'false' });
+});
+
+test('a Map is not taken for no evidence', () => {
+  expect(() => resolveEvidence(example('burglary'), new Map([['Alarm', true]]))).toThrow('plain object');
 });
 
 test.each([

@@ -18,6 +18,9 @@ const ALLOWED = {
   cli: ['index.ts'],
 };
 
+/** Single modules that one more folder may use: the seeded generator, and image files for the benchmarks. */
+const SHARED = { 'src/learning/random.ts': 'src/temporal/', 'src/cli/image.ts': 'bench/' };
+
 const files = ['src', 'demo', 'bench'].flatMap((root) =>
   readdirSync(root, { recursive: true })
     .map((name) => join(root, name.replaceAll('\\', '/')))
@@ -35,6 +38,7 @@ test('imports point from the ends of the pipeline towards the model', () => {
   expect(imports.length).toBeGreaterThan(files.length);
   const wrong = imports.filter(([from, to]) => {
     if (!to.startsWith('src/') || from === 'src/index.ts') return false;
+    if (to in SHARED && from.startsWith(SHARED[to])) return false;
     if (!from.startsWith('src/')) return to !== 'src/index.ts';
     const [own, other] = [from, to].map((path) => path.split('/')[1]);
     return own !== other && !ALLOWED[own].includes(other);
