@@ -83,12 +83,23 @@ function logSums({ sums }: Sweep, readings: Readings, first: number, count: numb
 }
 
 /** Multiplies a block's filtered states by the likelihoods of the later readings, which lie in reverse order. */
-function combine({ rows, stride }: Sweep, later: Float64Array, size: number, count: number): void {
+function combine({ rows, stride }: Sweep, later: Float64Array, count: number): void {
   for (let at = stride, other = count * stride; other > 0; at += stride, other -= stride) {
     let sum = 0;
-    for (let j = 0; j < size; j++) sum += rows[at + j] * later[other + j];
+    for (let j = 0; j < stride; j += 4) {
+      const i = at + j;
+      const k = other + j;
+      sum += rows[i] * later[k] + rows[i + 1] * later[k + 1] + rows[i + 2] * later[k + 2] + rows[i + 3] * later[k + 3];
+    }
     const scale = 1 / sum;
-    for (let j = 0; j < size; j++) rows[at + j] *= later[other + j] * scale;
+    for (let j = 0; j < stride; j += 4) {
+      const i = at + j;
+      const k = other + j;
+      rows[i] *= later[k] * scale;
+      rows[i + 1] *= later[k + 1] * scale;
+      rows[i + 2] *= later[k + 2] * scale;
+      rows[i + 3] *= later[k + 3] * scale;
+    }
   }
 }
 
@@ -127,7 +138,7 @@ export async function chainEngine(ring: Ring, targets: readonly number[], pace: 
       await revisit((first, count) => {
         back.run(readings, first + count - 1, count);
         back.rows.copyWithin(0, count * stride, (count + 1) * stride);
-        combine(sweep, back.predicted, stage.size, count);
+        combine(sweep, back.predicted, count);
         report(readings, sheet, first, count);
       });
     },

@@ -73,10 +73,10 @@ export async function openSweep(ring: Ring, kind: 'forward' | 'backward' | 'best
   const { size } = stage;
   const stride = 4 * Math.ceil(size / 4);
   const steps = Math.max(LEAST_STEPS, Math.floor(BLOCK_VALUES / stride));
-  const [start, length] = [stride * size, (steps + 1) * stride];
+  const [start, length] = [stride * stride, (steps + 1) * stride];
   const memory = new WebAssembly.Memory({ initial: Math.ceil((start + 3 * length) / 8192) });
   const { exports } = await WebAssembly.instantiate(await compiled, { env: { memory } });
-  const kernel = exports[kind === 'best' ? 'max' : 'sum'] as (...bytes: number[]) => void;
+  const kernel = exports[kind === 'best' ? 'max' : stride === 4 ? 'sumOfFour' : 'sum'] as (...bytes: number[]) => void;
   const heap = new Float64Array(memory.buffer);
   const matrix = kind === 'best' ? stage.logs : stage.table;
   const [down, across] = kind === 'backward' ? [1, size] : [size, 1];

@@ -40,6 +40,43 @@
         (br_if $rescale (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 16))) (local.get $next))))
       (br_if $steps (i32.lt_u (local.get $row) (local.get $end)))))
 
+  ;; `sum` for rows of one panel. The state stays in registers, unscaled, so that the next step's products need not wait
+  ;; for the division.
+  (func (export "sumOfFour") (param $width i32) (param $stride i32) (param $row i32) (param $end i32)
+      (param $apart i32) (param $sums i32)
+    (local $a v128) (local $b v128) (local $w v128) (local $x v128) (local $y v128) (local $z v128)
+    (local $scale v128) (local $total f64)
+    (local.set $a (v128.load (i32.sub (local.get $row) (i32.const 32))))
+    (local.set $b (v128.load (i32.sub (local.get $row) (i32.const 16))))
+    (local.set $scale (v128.const f64x2 1 1))
+    (loop $steps
+      (local.set $w (i8x16.shuffle 0 1 2 3 4 5 6 7 0 1 2 3 4 5 6 7 (local.get $a) (local.get $a)))
+      (local.set $x (i8x16.shuffle 8 9 10 11 12 13 14 15 8 9 10 11 12 13 14 15 (local.get $a) (local.get $a)))
+      (local.set $y (i8x16.shuffle 0 1 2 3 4 5 6 7 0 1 2 3 4 5 6 7 (local.get $b) (local.get $b)))
+      (local.set $z (i8x16.shuffle 8 9 10 11 12 13 14 15 8 9 10 11 12 13 14 15 (local.get $b) (local.get $b)))
+      (local.set $a (f64x2.mul (local.get $scale) (f64x2.add
+        (f64x2.add (f64x2.mul (local.get $w) (v128.load offset=0 (i32.const 0)))
+          (f64x2.mul (local.get $x) (v128.load offset=32 (i32.const 0))))
+        (f64x2.add (f64x2.mul (local.get $y) (v128.load offset=64 (i32.const 0)))
+          (f64x2.mul (local.get $z) (v128.load offset=96 (i32.const 0)))))))
+      (local.set $b (f64x2.mul (local.get $scale) (f64x2.add
+        (f64x2.add (f64x2.mul (local.get $w) (v128.load offset=16 (i32.const 0)))
+          (f64x2.mul (local.get $x) (v128.load offset=48 (i32.const 0))))
+        (f64x2.add (f64x2.mul (local.get $y) (v128.load offset=80 (i32.const 0)))
+          (f64x2.mul (local.get $z) (v128.load offset=112 (i32.const 0)))))))
+      (v128.store (i32.add (local.get $row) (local.get $apart)) (local.get $a))
+      (v128.store offset=16 (i32.add (local.get $row) (local.get $apart)) (local.get $b))
+      (local.set $a (f64x2.mul (local.get $a) (v128.load (local.get $row))))
+      (local.set $b (f64x2.mul (local.get $b) (v128.load offset=16 (local.get $row))))
+      (local.set $w (f64x2.add (local.get $a) (local.get $b)))
+      (local.set $total (f64.add (f64x2.extract_lane 0 (local.get $w)) (f64x2.extract_lane 1 (local.get $w))))
+      (f64.store (local.get $sums) (local.get $total))
+      (local.set $sums (i32.add (local.get $sums) (i32.const 8)))
+      (local.set $scale (f64x2.splat (f64.div (f64.const 1) (local.get $total))))
+      (v128.store (local.get $row) (f64x2.mul (local.get $a) (local.get $scale)))
+      (v128.store offset=16 (local.get $row) (f64x2.mul (local.get $b) (local.get $scale)))
+      (br_if $steps (i32.lt_u (local.tee $row (i32.add (local.get $row) (i32.const 32))) (local.get $end)))))
+
   ;; The largest term in place of the sum, with everything in logs. From `links` on, its column, in 16 bits.
   (func (export "max") (param $width i32) (param $stride i32) (param $row i32) (param $end i32)
       (param $apart i32) (param $links i32)

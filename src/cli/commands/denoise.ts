@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { type DenoiseResult, type DenoiseSettings, denoise, InputError } from '../../index.ts';
+import { type DenoiseResult, type DenoiseSettings, denoise, InputError, type Raster } from '../../index.ts';
 import { checkOutput, readImage, writeImage } from '../image.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
 import { print, printJson, runTask, warn } from '../terminal.ts';
@@ -39,6 +39,13 @@ function describe(result: DenoiseResult, options: Options): string {
   return rows.flatMap(([name, text]) => (text ? `${name.padEnd(10)}${text}` : [])).join('\n');
 }
 
+/** Whether nine pixels in ten are close to black or white, with some of each. */
+function looksScanned({ data, channels }: Raster): boolean {
+  const counts = new Float64Array(8);
+  for (let at = 0; at < data.length; at += channels) counts[data[at] >> 5] += channels / data.length;
+  return counts[0] + counts[7] > 0.9 && Math.min(counts[0], counts[7]) > 0.02;
+}
+
 async function run(path: string, options: Options): Promise<void> {
   const { output, uncertainty: map } = options;
   if (map !== undefined && resolve(map) === resolve(output))
@@ -60,6 +67,9 @@ async function run(path: string, options: Options): Promise<void> {
   );
   const { picture, uncertainty, ...figures } = result;
   for (const warning of result.warnings) warn(warning);
+  const unguided = [options.binary, options.lambda, options.noise, mask].every((each) => each === undefined);
+  if (result.parameters.kind === 'grey' && unguided && looksScanned(noisy))
+    warn(`${path} is nearly black and white, and was restored as grey; if it is a scan, add --binary`);
   await writeImage(output, picture);
   if (map !== undefined && uncertainty) await writeImage(map, uncertainty);
   if (options.json) printJson({ width: picture.width, height: picture.height, ...figures });
