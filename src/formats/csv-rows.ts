@@ -1,5 +1,4 @@
 /** From chunks of a CSV file to numbered rows of cells. Nothing here knows about headers. */
-import type { ParseResult } from 'papaparse';
 import { InputError } from '../model/errors.ts';
 
 /** The text of a CSV file, whole or in chunks. Bytes are UTF-8. */
@@ -14,8 +13,15 @@ export interface Row {
   readonly problem?: string;
 }
 
+/** What is used of papaparse's result. Its own types are not installed with this package. */
+interface Parsed {
+  readonly data: string[][];
+  readonly errors: readonly { readonly row?: number }[];
+  readonly meta: { readonly cursor: number };
+}
+
 /** Parses whole lines. The result leaves out a last row whose quote is still open. */
-export type ParseLines = (text: string, delimiter: string) => ParseResult<string[]>;
+export type ParseLines = (text: string, delimiter: string) => Parsed;
 
 /** Small enough that a batch's cells die young. */
 const PIECE = 2 ** 16;
