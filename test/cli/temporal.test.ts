@@ -43,6 +43,13 @@ test('a long series is written whole as CSV, and a bad one not at all', async ()
   expect(stderr).toMatch(/bad\.csv:3: .*no state "maybe"/);
 });
 
+test('empty rows at the end are steps, with a warning', async () => {
+  write('tail.csv', 'Rain,Umbrella\n,true\n,\n,true\n,\n,\n');
+  const { stdout, stderr } = await run('predict umbrella --observations tail.csv --json');
+  expect(JSON.parse(stdout).steps[0].t).toBe(6);
+  expect(stderr).toMatch(/tail\.csv ends with 2 rows of no readings/);
+});
+
 test('too few particles give a warning and status 3', async () => {
   write('road.csv', 'SeenSpeed\n25\n70\n');
   const { status, stdout, stderr } = await run('smooth highway --observations road.csv --samples 1000 --seed 1');

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import {
+  type Cases,
   type DecodeResult,
   decode,
   filter,
@@ -56,13 +57,25 @@ const COMMANDS: Record<string, { readonly description: string; readonly answer: 
   decode: { description: 'the most likely path, given all the readings', answer: (...given) => [decode(...given)] },
 };
 
+/** Spreadsheets leave rows of bare separators below a table, and here each one is a step. */
+async function* watchingEnd({ batches, observed, name }: Cases): Cases['batches'] {
+  let empty = 0;
+  for await (const batch of batches) {
+    const rows = Math.floor(batch.values.findLastIndex((value) => !Number.isNaN(value)) / observed.length) + 1;
+    empty = (rows > 0 ? 0 : empty) + batch.lines.length - rows;
+    yield batch;
+  }
+  if (empty > 0)
+    warn(`${name} ends with ${counted(empty)} ${empty === 1 ? 'row' : 'rows'} of no readings; each counts as a step`);
+}
+
 async function readObservations(model: Model, path: string | undefined): Promise<Observations> {
   if (path === undefined) return [];
   const cases = await readCases(model, tableChunks(path), { name: tableName(path), series: true });
   const { observed, extraColumns } = cases;
   if (observed.length > 0 && extraColumns.length > 0)
     warn(`these columns are not variables, and are ignored: ${extraColumns.join(', ')}`);
-  return cases;
+  return { ...cases, batches: watchingEnd(cases) };
 }
 
 /** Copies by name, since spreading a result would build all of its steps. */
