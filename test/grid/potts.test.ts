@@ -29,9 +29,12 @@ describe.each(backends)('Potts grids on the %s', (backend) => {
     expect(marginals[13]).toBe(0);
   });
 
-  it('anneals to the lowest energy', async () => {
-    const { energy } = await segment(grid, { method: 'anneal', backend, seed: 2 });
-    expect(energy).toBeCloseTo(exact.lowest, 5);
+  it('anneals to the lowest energy from most seeds', async () => {
+    // Annealing may freeze in the second valley, so no one seed is sure to.
+    const runs = Array.from({ length: 15 }, (_, seed) => segment(grid, { method: 'anneal', backend, seed }));
+    const gaps = (await Promise.all(runs)).map(({ energy }) => energy - exact.lowest).sort((a, b) => a - b);
+    expect(gaps[0]).toBeCloseTo(0, 5);
+    expect(gaps[7]).toBeCloseTo(0, 5);
   });
 
   it('descends to where no pixel has a better label', async () => {
