@@ -15,8 +15,6 @@ const FRAME_MS = 33;
 const SLOWEST_FRAME_MS = 250;
 /** Gibbs goes on refining its mean past its own schedule, up to this many sweeps. */
 const GIBBS_SWEEPS = 300;
-/** Samples of levels stray by only a level or two, which would look black. */
-const LEVELS_GAIN = 6;
 const CRITICAL_TEMPERATURE = 2.27;
 
 async function openerOf({ picture, size, kind, noise }: Subject): Promise<Opener> {
@@ -115,8 +113,7 @@ class Session {
     const moved = JSON.stringify(viewport) !== JSON.stringify(this.granted?.viewport);
     const before = moved && this.kind !== 'ising' ? await this.bitmap('input', viewport) : undefined;
     const after = await this.bitmap(view, viewport);
-    const gain = view === 'uncertainty' && this.kind !== 'binary' ? LEVELS_GAIN : 1;
-    this.link.send({ type: 'frame', viewport, before, after, gain }, before ? [before, after] : [after]);
+    this.link.send({ type: 'frame', viewport, before, after }, before ? [before, after] : [after]);
   }
 
   private async report(wishes: Wishes, urgent: boolean): Promise<void> {

@@ -40,8 +40,6 @@ export interface Measures {
 export interface Frame {
   readonly viewport: Required<Viewport>;
   readonly after: ImageBitmap;
-  /** How many times brighter `after` is to be shown. */
-  readonly gain: number;
   /** The noisy picture, when the viewport is new. */
   readonly before?: ImageBitmap;
 }

@@ -56,10 +56,10 @@ export class Stage {
     this.repaint();
   }
 
-  show({ viewport, before, after, gain }: Frame): void {
+  show({ viewport, before, after }: Frame): void {
     if (before) this.frame?.before?.close();
     this.frame?.after.close();
-    this.frame = { viewport, before: before ?? this.frame?.before, after, gain };
+    this.frame = { viewport, before: before ?? this.frame?.before, after };
     this.element.dataset.empty = '';
     this.repaint();
   }
@@ -87,9 +87,7 @@ export class Stage {
       pen.drawImage(bitmap, x, y, bitmap.width * stretch, bitmap.height * stretch);
     // Sites show as squares only once they are large enough to come out even.
     pen.imageSmoothingEnabled = stretch > 1.01 && stretch < 2;
-    pen.globalCompositeOperation = 'lighter';
-    for (let times = 0; times < frame.gain; times++) place(frame.after);
-    pen.globalCompositeOperation = 'source-over';
+    place(frame.after);
     if (!frame.before) return;
     pen.save();
     pen.clip(new Path2D(`M0 0H${Math.round(share * width)}V${height}H0z`));

@@ -1,4 +1,4 @@
-/// <reference types="@webgpu/types" preserve="true" />
+/// <reference types="@webgpu/types" />
 
 /** One WGSL file. Its name appears in the compilers' messages. */
 export interface Shader {

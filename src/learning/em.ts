@@ -1,6 +1,7 @@
 /** Expectation-maximisation: fill the missing cells with their posterior, fit to that, and repeat. */
 import type { BackendOptions } from '../backends/backend.ts';
 import { NoAnswerError } from '../model/errors.ts';
+import { seededRandom } from '../model/random.ts';
 import type { Node } from '../model/types.ts';
 import { discreteExpectation, solvesDiscretely } from './expect-discrete.ts';
 import { gaussianExpectation, solvesByConditioning } from './expect-gaussian.ts';
@@ -9,7 +10,6 @@ import type { Step } from './expectation.ts';
 import type { Monitoring, Pace } from './pace.ts';
 import { fitComplete, type Part } from './parts.ts';
 import type { Piece } from './pieces.ts';
-import { seededRandom } from './random.ts';
 import { sumOfTallies, type Tally } from './tally.ts';
 
 export interface EmOptions extends BackendOptions, Monitoring {

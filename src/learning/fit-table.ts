@@ -1,6 +1,7 @@
 /** Tables, by counting; and deterministic nodes, which have nothing to fit. */
+
+import { randomNormal } from '../model/random.ts';
 import type { DeterministicNode, TableNode } from '../model/types.ts';
-import { randomNormal } from './random.ts';
 import { countsLogLikelihood, type Estimator, emptyTally, normaliseRows, type Tally } from './tally.ts';
 import { childOf, configurationOf, definedLogDensity, type Layout, type Unit } from './units.ts';
 

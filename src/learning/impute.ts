@@ -1,11 +1,11 @@
 /** Guesses for missing cells, which the search for a structure takes as data and renews as the structure improves. */
 
 import { childrenOf } from '../model/graph.ts';
+import { type Random, randomBelow, randomNormal } from '../model/random.ts';
 import type { Network } from '../model/types.ts';
 import { cellAt, type Dataset } from './dataset.ts';
 import type { Pace } from './pace.ts';
 import { fitComplete, partsOf } from './parts.ts';
-import { type Random, randomBelow, randomNormal } from './random.ts';
 import { normaliseLogs } from './tally.ts';
 import { childOf, layOut, readFamily } from './units.ts';
 

@@ -3,6 +3,7 @@ import { chooseSeed } from '../backends/seed.ts';
 import { assembleNetwork } from '../model/assemble.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
+import { seededRandom } from '../model/random.ts';
 import { isContinuous, type Network, type Node } from '../model/types.ts';
 import { type Arc, type ArcOptions, type Constraints, constraintsOf } from './constraints.ts';
 import { type Data, type Dataset, readDataset, spreadOf, totalWeight } from './dataset.ts';
@@ -12,7 +13,6 @@ import { gaussianScore } from './gaussian-score.ts';
 import { firstGuesses, gapsOf, renewGuesses } from './impute.ts';
 import { type ColumnChoices, inferDataset, MOST_COLUMNS } from './infer-columns.ts';
 import { type Pace, pacer } from './pace.ts';
-import { seededRandom } from './random.ts';
 import { type SearchOptions, type Structure, searchStructure } from './search.ts';
 
 export interface LearnOptions extends EstimateOptions, ArcOptions, ColumnChoices {

@@ -1,6 +1,7 @@
 /** What the distributions with continuous parents share. They are fitted to inputs of mean 0 and deviation 1. */
+
+import { type Random, randomNormal } from '../model/random.ts';
 import type { Linear } from '../model/types.ts';
-import { type Random, randomNormal } from './random.ts';
 import type { Member, Unit } from './units.ts';
 
 export function inputsOf({ node, family }: Unit): Member[] {

@@ -4,8 +4,9 @@
  * Greedy search mostly goes wrong by pointing an arc the wrong way early, and then adding arcs around the mistake. So
  * a restart rebuilds one neighbourhood, and may join only variables that the first climb left close together.
  */
+
+import { type Random, randomBelow } from '../model/random.ts';
 import type { Pace } from './pace.ts';
-import { type Random, randomBelow } from './random.ts';
 import { type Move, SAME_SCORE, type SearchGraph, type SearchSpace, searchGraph } from './search-graph.ts';
 
 export interface Structure {

@@ -1,6 +1,7 @@
 /** What the data says about one distribution, and the shape that every kind of distribution gives its fitting. */
+
+import type { Random } from '../model/random.ts';
 import type { Node } from '../model/types.ts';
-import type { Random } from './random.ts';
 
 /** Weighted cases of one family. Tallies add up. */
 export interface Tally {

@@ -58,6 +58,15 @@ export function frameOf(network: Network, findings: Findings, found: Centres = n
   return { centres, scales };
 }
 
+/** The rounding that a variable's inputs bring into it, in its frame. It shows when their terms cancel. */
+export function grainOf({ nodes }: Network, { scales }: Frame, v: number): number {
+  const node = nodes[v];
+  if (node.type !== 'gaussian' || node.inputs.length < 2) return 0;
+  const sizeOf = ([{ coefficients }]: readonly Linear[]): number =>
+    node.inputs.reduce((sum, input, j) => sum + Math.abs(coefficients[j]) * scales[input], 0);
+  return 2 ** -24 * Math.min(1, node.rows.reduce((most, row) => Math.max(most, sizeOf(row)), 0) / scales[v]);
+}
+
 function valueAt({ intercept, coefficients }: Linear, inputs: readonly number[], values: Float64Array): number {
   return inputs.reduce((sum, input, j) => sum + coefficients[j] * values[input], intercept);
 }

@@ -61,3 +61,16 @@ export function likelihoodsOf({ nodes, variables }: Network, findings: Findings)
     remainders: mapped(steep, (log) => Math.min(0, log - LEAST_LOG)),
   };
 }
+
+/** Whether a kernel weighs an observed value by the stand-in density of a point mass, which has no meaningful size. */
+export function weighsPointMass({ nodes }: Network, findings: Findings, weighed: readonly number[]): boolean {
+  return weighed.some((v) => {
+    const [node, finding] = [nodes[v], findings.get(v)];
+    if (node.type !== 'gaussian' || finding?.type !== 'value') return false;
+    const isNear = (intercept: number): boolean =>
+      Math.abs(finding.value - intercept) <= MATCH * (1 + Math.abs(intercept));
+    return node.rows.some(
+      ([row]) => row.deviation === 0 && row.coefficients.every((c) => c === 0) && isNear(row.intercept),
+    );
+  });
+}

@@ -50,6 +50,7 @@ export async function anneal(
   backend: Backend,
   seed: number,
   hurried: () => boolean,
+  onProgress?: (progress: { readonly fraction: number }) => void,
 ): Promise<Explanation> {
   // A variable with no evidence below it still has a best state, so none may be dropped as barren.
   const silent = problem.model.variables.map(({ states }, v): [number, Finding] => [
@@ -73,10 +74,12 @@ export async function anneal(
     const cost = sweepCost(plan);
     const leg = Math.ceil(Math.min(64, LEG_WORK / cost));
     const sweeps = isLast || plan.independent ? 4 : Math.max(8, Math.min(2000, STAGE_WORK / cost));
-    for (let done = 0; done < sweeps && (isLast || !hurried()); done += leg) await chains.leg(leg);
+    for (let done = 0; done < sweeps && (isLast || !hurried()); done += leg)
+      await chains.leg(Math.ceil(Math.min(leg, sweeps)));
     states = await chains.states();
     variables = plan.program.variables;
     chains.free();
+    onProgress?.({ fraction: (stage + 1) / COOLING.length });
   }
   return bestOf(problem, states as Uint32Array, variables);
 }

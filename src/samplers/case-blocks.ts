@@ -9,6 +9,7 @@ import type { Ledger } from '../statistics/ledger.ts';
 import { Tail } from '../statistics/weights.ts';
 import { type Block, BlockRunner, planCost, STREAMS } from './blocks.ts';
 import { ledgerOf, sketchedOf } from './entries.ts';
+import { Pace } from './pace.ts';
 import { Pool } from './pool.ts';
 import { type Names, namesOf, type Outcome } from './result.ts';
 import type { Settings } from './sampler.ts';
@@ -20,11 +21,11 @@ const MISSING = 0xffffffff;
 const BLOCKS_PER_ROUND = 20;
 const FIRST_ROUND = 2 ** 14;
 const MOST_BLOCK_WORK = 2 ** 22;
-/** The work of one dispatch, which is some tens of milliseconds. */
-const DISPATCH_WORK = { cpu: 1e8, gpu: 2e9 };
+/** The work of the first dispatch. */
+const FIRST_WORK = 1e7;
 
 export interface Case {
-  /** Its row's number, on which its random numbers depend. */
+  /** Its place among the good rows, on which its random numbers depend. */
   readonly number: number;
   /** Its own findings, on `columns` only, and its targets. */
   readonly problem: Problem;
@@ -46,6 +47,7 @@ export class CaseWeighting {
   private readonly ledger: Ledger;
   private readonly entryOf: ReadonlyMap<number, number>;
   private runner?: BlockRunner;
+  private pace = new Pace(FIRST_WORK);
   /** The seconds that the table may take one CPU core. */
   private work = 0;
 
@@ -146,6 +148,7 @@ export class CaseWeighting {
   ) {
     const { station, plan, settings, work } = this;
     const attach = async (backend: Awaited<ReturnType<Station['open']>>): Promise<void> => {
+      this.pace = new Pace(FIRST_WORK);
       this.runner = new BlockRunner(backend, plan, settings.seed, STREAMS.samples, settings.kernel);
     };
     const cost = planCost(plan);
@@ -154,9 +157,12 @@ export class CaseWeighting {
       signal?.throwIfAborted();
       await station.surviving(async () => {
         const runner = this.runner as BlockRunner;
-        const count = Math.min(runner.mostBlocks, Math.ceil(DISPATCH_WORK[station.kind] / cost / blocks[next].samples));
+        const count = Math.min(runner.mostBlocks, Math.ceil(this.pace.batch / cost / blocks[next].samples));
         const batch = blocks.slice(next, next + count);
+        const started = performance.now();
         const results = await runner.run(batch, work, words);
+        const done = cost * batch.reduce((sum, { samples }) => sum + samples, 0);
+        this.pace.record(done, (performance.now() - started) / 1000, Infinity);
         for (const [i, { index }] of batch.entries()) all[index].pool.add(runner, results, i);
         next += batch.length;
       }, attach);

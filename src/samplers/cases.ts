@@ -71,6 +71,7 @@ export async function* queryCases<S extends Schema>(
       new CaseWeighting({ ...shared, findings: new Map() }, [...cases.observed, ...given], settings, station);
     const failure = (line: number, { message }: Error): Error => new NoAnswerError(`${cases.name}:${line}: ${message}`);
 
+    let numbered = 0;
     for await (const batch of cases.batches) {
       for (let first = 0, count = 0; first < batch.lines.length; first += count) {
         count = CASES_TOGETHER[station.kind];
@@ -78,9 +79,7 @@ export async function* queryCases<S extends Schema>(
           .slice(first, first + count)
           .map((_, i) => rowOf(shared, !options.targets?.length, cases, batch, first + i));
         let since = performance.now();
-        const good = rows
-          .filter(({ known }) => !known.error)
-          .map(({ problem, known }) => ({ problem, number: known.line }));
+        const good = rows.filter(({ known }) => !known.error).map(({ problem }) => ({ problem, number: numbered++ }));
         const outcomes = weighting
           ? (await weighting.solve(good, batch.lines.length > 100, options.signal)).reverse()
           : undefined;

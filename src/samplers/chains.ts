@@ -35,7 +35,8 @@ export async function startChains(
   const live = phases.restore[0].map(({ args }) => args[0]);
   const states = new Uint32Array(superchains * variables * LANES);
   if (live.length === 0) return states;
-  (await startingStates(backend, subject, live, superchains, seed, run)).forEach((start, g) => {
+  const starts = await startingStates(subject, { backend, variables: live, superchains, seed, run }, plan.independent);
+  starts.forEach((start, g) => {
     live.forEach((v, j) => {
       states.fill(start[j], (g * variables + v) * LANES, (g * variables + v + 1) * LANES);
     });

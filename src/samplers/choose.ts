@@ -3,13 +3,14 @@ import { exactCost, solveExact } from '../exact/solve.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import type { Problem } from '../model/problem.ts';
 import { isContinuous } from '../model/types.ts';
-import { likelihoodWeighting, rejection, tallyPlan } from '../plan/forward.ts';
+import { rejection, tallyPlan } from '../plan/forward.ts';
 import { subjectOf } from '../plan/subject.ts';
 import { ForwardSampler } from './forward.ts';
 import { GibbsSampler } from './gibbs.ts';
 import { EXACT_METHODS, type Method } from './options.ts';
 import { bestProposal, type Candidate, distantCentres, EXACT_UNIT, type Search } from './proposals.ts';
 import type { Sampler, SamplerMethod } from './sampler.ts';
+import { WeightingSampler } from './weighting.ts';
 
 /** An exact answer that costs less than this, in nanoseconds, is not worth weighing against sampling. */
 const CHEAP = 3e8;
@@ -30,9 +31,10 @@ function importance({ subject, possible, settings }: Search, { plan, cap }: Cand
   return new ForwardSampler('importance', subject, plan, possible, settings, { proposalCap: cap });
 }
 
-function plain({ subject, possible, settings }: Search, method: 'rejection' | 'likelihood-weighting'): Sampler {
-  const proposal = method === 'rejection' ? rejection(subject) : likelihoodWeighting(subject);
-  return new ForwardSampler(method, subject, tallyPlan(subject, proposal), possible, settings);
+function plain(search: Search, method: 'rejection' | 'likelihood-weighting'): Sampler {
+  if (method === 'likelihood-weighting') return new WeightingSampler(search);
+  const { subject, possible, settings } = search;
+  return new ForwardSampler(method, subject, tallyPlan(subject, rejection(subject)), possible, settings);
 }
 
 async function samplerFor(problem: Problem, method: SamplerMethod, tools: Tools): Promise<Sampler> {

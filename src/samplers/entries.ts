@@ -1,4 +1,5 @@
 import type { Problem } from '../model/problem.ts';
+import { grainOf } from '../plan/frame.ts';
 import { JOINT, type Tally } from '../plan/readout.ts';
 import type { Subject } from '../plan/subject.ts';
 import type { Entry, Ledger } from '../statistics/ledger.ts';
@@ -13,7 +14,7 @@ function jointEntry({ joint }: Problem, possible: Possible, slot?: number): Entr
 
 /** An entry for each target in turn, then one for the joint posterior if that is wanted. */
 export function ledgerOf(
-  { problem, frame }: Subject,
+  { problem, network, frame }: Subject,
   { tallies, slots }: { readonly tallies: readonly Tally[]; readonly slots: number },
   possible: Possible,
 ): Ledger {
@@ -23,6 +24,7 @@ export function ledgerOf(
     possible: Array.from(possible[v]),
     centre: frame.centres[v] ?? 0,
     scale: frame.scales[v] ?? 1,
+    grain: network && grainOf(network, frame, v),
   }));
   if (problem.joint.length > 0) entries.push(jointEntry(problem, possible, slotOf.get(JOINT)));
   return { entries, slots };

@@ -13,6 +13,8 @@ import type { QueryResult } from './result.ts';
 
 export const EXPLAIN_METHODS = ['auto', 'exact', 'anneal'] as const;
 
+const UNPROVEN = 'annealing finds a probable assignment, but cannot prove that none is more probable';
+
 export interface ExplainOptions<S extends Schema = Schema>
   extends Pick<Question<S>, 'evidence' | 'do'>,
     BackendOptions {
@@ -23,6 +25,8 @@ export interface ExplainOptions<S extends Schema = Schema>
   readonly seed?: number;
   /** Ends the search with the best so far. */
   readonly signal?: AbortSignal;
+  /** Called as the chains cool. */
+  readonly onProgress?: (progress: { readonly fraction: number }) => void;
 }
 
 export interface ExplainResult<S extends Schema = Schema>
@@ -49,7 +53,7 @@ export async function explain<S extends Schema>(
   const { method = 'auto', signal } = options;
   checkChoice('method of explaining', method, EXPLAIN_METHODS);
   const { seed, timeLimit } = settingsOf({ ...options, method: 'auto' });
-  const asked = problemOf(model, { evidence: options.evidence, do: options.do } as Question);
+  const asked = problemOf(model, { ...(options as Question), targets: [], joint: [] });
   // A continuous variable that is set is a constant, so it is as good as observed.
   const set = [...resolveEvidence(asked.model, (options as Question).do)].filter(([, { type }]) => type === 'value');
   const problem = { ...asked, findings: new Map([...asked.findings, ...set]) };
@@ -66,7 +70,7 @@ export async function explain<S extends Schema>(
     const hurried = (): boolean => signal?.aborted || elapsed() > timeLimit;
     const { values, logProbability } = exact
       ? exactly(problem)
-      : await anneal(problem, await station.open(0), seed, hurried);
+      : await anneal(problem, await station.open(0), seed, hurried, options.onProgress);
     const assignment = Object.fromEntries(
       problem.targets.map((v) => [model.variables[v].name, model.variables[v].states[values[v]]]),
     );
@@ -78,7 +82,7 @@ export async function explain<S extends Schema>(
       seconds: elapsed(),
       assignment: assignment as ExplainResult<S>['assignment'],
       logProbability,
-      warnings: exact ? [] : ['annealing finds a probable assignment, but cannot prove that none is more probable'],
+      warnings: exact ? [] : [UNPROVEN, ...(hurried() ? ['the cooling was cut short'] : [])],
     };
   } finally {
     station.close();

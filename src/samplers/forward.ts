@@ -1,5 +1,6 @@
 import type { Backend } from '../backends/backend.ts';
 import type { ForwardPlan } from '../plan/forward.ts';
+import { weighsPointMass } from '../plan/likelihoods.ts';
 import type { Subject } from '../plan/subject.ts';
 import type { Ledger } from '../statistics/ledger.ts';
 import { type Block, type BlockResults, BlockRunner, planCost, STREAMS } from './blocks.ts';
@@ -27,6 +28,7 @@ export class ForwardSampler implements Sampler {
   readonly ledger: Ledger;
   readonly cost: number;
   private readonly pool: Pool;
+  private readonly estimatesEvidence: boolean;
   private readonly mostDoublings: number;
   private runner!: BlockRunner;
   private submitted: Cursor = { number: 0, before: 0, own: 0 };
@@ -44,6 +46,9 @@ export class ForwardSampler implements Sampler {
   ) {
     this.ledger = ledgerOf(subject, plan, possible);
     this.pool = new Pool(plan, this.ledger, sketchedOf(subject, this.ledger));
+    this.estimatesEvidence = !(
+      subject.network && weighsPointMass(subject.network, subject.problem.findings, subject.hybrid)
+    );
     this.cost = planCost(plan);
     this.mostDoublings = Math.max(0, Math.floor(Math.log2(Math.min(MOST_ROUNDS, LANE_WORK / this.cost))));
   }
@@ -70,11 +75,15 @@ export class ForwardSampler implements Sampler {
     const blocks = this.nextBlocks(samples);
     // One batch runs while the one before it is read back and pooled.
     const next = blocks.length > 0 ? await this.runner.submit(blocks, secondsLeft) : undefined;
-    await this.settle();
+    await this.absorb();
     this.pending = next && { ...next, end: { ...this.submitted } };
   }
 
-  async settle(): Promise<void> {
+  settle(): Promise<void> {
+    return this.absorb();
+  }
+
+  private async absorb(): Promise<void> {
     if (!this.pending) return;
     const results = await this.pending.done;
     for (let block = 0; block < results.blocks.length; block++) this.pool.add(this.runner, results, block);
@@ -83,7 +92,8 @@ export class ForwardSampler implements Sampler {
   }
 
   harvest(): Harvest {
-    return this.pool.harvest(this.figures);
+    const harvest = this.pool.harvest(this.figures);
+    return this.estimatesEvidence ? harvest : { ...harvest, logScale: undefined };
   }
 
   /** Gives the device's memory back before the backend closes. */

@@ -89,7 +89,7 @@ export class GibbsSampler implements Sampler {
     if (frozen >= 0 && faults.length === 0)
       faults.push(`no chain can move ${nameOf(frozen)}, so they may all be trapped`);
     const figures = { nestedRHat: rHat, chains: warmUp.kept.counts.length * LANES, warmUpSweeps: warmUp.discarded };
-    return { sums, sketch: this.sketch, figures, faults: ledger.slots > 0 ? faults : [] };
+    return { sums, sketch: this.sketch, figures, faults: ledger.slots > 0 && this.wanted > 0 ? faults : [] };
   }
 
   /** A target with evidence at or below it that every chain holds for certain, though the model does not force it. */
@@ -105,7 +105,8 @@ export class GibbsSampler implements Sampler {
   private ownSums(): Sums {
     const { ledger } = this;
     const spans = spansOf(ledger);
-    const epoch = this.warmUp.best();
+    // A shard may have no samples to draw, and its warm-up must not stand in for them.
+    const epoch = this.finished ? this.warmUp.kept : this.warmUp.best();
     const sums = { ...emptySums(ledger.slots + spans.length), logUnit: 0 };
     epoch.counts.forEach((count, g) => {
       addGroup(sums, spans, epoch.sums, g * ledger.slots, count, 1);

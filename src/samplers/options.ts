@@ -3,7 +3,7 @@ import { checkBackendOptions } from '../backends/open.ts';
 import { chooseSeed } from '../backends/seed.ts';
 import { tableSize } from '../exact/loops.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
-import { InputError } from '../model/errors.ts';
+import { InputError, nearestName, suggestion } from '../model/errors.ts';
 import { type Evidence, resolveEvidence, variableIndex } from '../model/evidence.ts';
 import type { Problem } from '../model/problem.ts';
 import { intervene } from '../model/transform.ts';
@@ -47,7 +47,33 @@ export interface RunOptions extends BackendOptions {
   readonly signal?: AbortSignal;
 }
 
+const OPTION_NAMES = [
+  'evidence',
+  'targets',
+  'joint',
+  'method',
+  'samples',
+  'tolerance',
+  'timeLimit',
+  'backend',
+  'threads',
+];
+
+/** Catches what the types would, for callers without them: a misspelt `evidence` would silently give the prior. */
+function checkCall(model: Model, question: Question): void {
+  if (!Array.isArray(model?.variables))
+    throw new InputError('the model must come from network, field, example or readModel');
+  const absent = OPTION_NAMES.filter((name) => !(name in question));
+  for (const key of Object.keys(question).filter((name) => !OPTION_NAMES.includes(name))) {
+    if (nearestName(key, absent)) throw new InputError(`no option ${JSON.stringify(key)}${suggestion(key, absent)}`);
+  }
+  for (const key of ['targets', 'joint'] as const) {
+    if (!Array.isArray(question[key] ?? [])) throw new InputError(`${key} must be a list of names`);
+  }
+}
+
 export function problemOf(given: Model, question: Question): Problem {
+  checkCall(given, question);
   if (given.kind === 'dynamic') {
     throw new InputError(`${given.name} is a dynamic network: use filter, smooth, predict or decode, or unroll it`);
   }

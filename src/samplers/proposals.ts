@@ -12,6 +12,7 @@ import type { Centres } from '../plan/frame.ts';
 import type { Subject } from '../plan/subject.ts';
 import { readLedger } from '../statistics/ledger.ts';
 import { effectiveSamples } from '../statistics/sums.ts';
+import { POOR_SHARE } from '../statistics/weights.ts';
 import { planCost, STREAMS } from './blocks.ts';
 import type { Possible } from './entries.ts';
 import { ForwardSampler } from './forward.ts';
@@ -26,6 +27,8 @@ const ENTRY_COST = 25;
 const PILOT_COST = 5e7;
 /** A pilot with fewer effective samples than this says only that its proposal is poor. */
 const TELLING = 20;
+/** A poor proposal usually turns out worse than its pilot, by about this much. */
+const DISTRUST = 5;
 
 export interface Candidate {
   readonly plan: ForwardPlan;
@@ -46,7 +49,7 @@ export interface Search {
   interrupted(): boolean;
 }
 
-async function pilot(search: Search, plan: ForwardPlan): Promise<ForwardSampler> {
+export async function pilot(search: Search, plan: ForwardPlan): Promise<ForwardSampler> {
   const samples = Math.round(Math.max(256, Math.min(2 ** 15, PILOT_COST / planCost(plan))));
   const settings = { ...search.settings, samples, shard: { index: 0, count: 1 } };
   const sampler = new ForwardSampler('importance', search.subject, plan, search.possible, settings, {}, STREAMS.pilot);
@@ -71,7 +74,8 @@ async function tryOut(search: Search, proposal: Proposal, cap: number, exact = f
   if (exact) return { plan, cap, cost: perfect, logEvidence: plan.logScale };
   const { sums } = (await pilot(search, plan)).harvest();
   const effective = effectiveSamples(sums);
-  const doubt = effective < TELLING ? (TELLING / Math.max(effective, 0.5)) ** 2 : 1;
+  const unsure = effective < TELLING ? (TELLING / Math.max(effective, 0.5)) ** 2 : 1;
+  const doubt = unsure * (effective < POOR_SHARE * sums.samples ? DISTRUST : 1);
   const logEvidence = plan.logScale + sums.logUnit + Math.log(sums.weight / sums.samples);
   return { plan, cap, cost: (perfect * doubt * sums.samples) / Math.max(effective, 0.5), logEvidence };
 }

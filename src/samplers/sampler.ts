@@ -1,5 +1,5 @@
 import type { Backend } from '../backends/backend.ts';
-import type { Ledger } from '../statistics/ledger.ts';
+import type { Ledger, Reading } from '../statistics/ledger.ts';
 import type { Sketch } from '../statistics/sketch.ts';
 import type { Sums } from '../statistics/sums.ts';
 import type { KernelChoice } from './step-kernel.ts';
@@ -32,6 +32,8 @@ export interface Harvest {
   readonly logScale?: number;
   /** The largest log weights; none for a method without weights. */
   readonly tail?: readonly number[];
+  /** The same targets by a better proposal, where the weights leave room for a region that no sample has reached. */
+  readonly opinion?: readonly Reading[];
   /** The method's own diagnostics, and those that failed in plain words. Weights are judged from `tail`. */
   readonly figures: Readonly<Record<string, number>>;
   readonly faults: readonly string[];

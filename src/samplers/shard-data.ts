@@ -1,5 +1,5 @@
 import type { Variable } from '../model/types.ts';
-import type { Ledger } from '../statistics/ledger.ts';
+import type { Ledger, Reading } from '../statistics/ledger.ts';
 import type { SketchData } from '../statistics/sketch.ts';
 import type { Sums } from '../statistics/sums.ts';
 
@@ -18,6 +18,7 @@ export interface ShardData {
   readonly sketch: SketchData;
   readonly logScale?: number;
   readonly tail?: readonly number[];
+  readonly opinion?: readonly Reading[];
   readonly figures: Readonly<Record<string, number>>;
   readonly faults: readonly string[];
 }

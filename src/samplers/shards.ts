@@ -134,7 +134,16 @@ export function merge(parts: readonly QueryResult[], options: MergeOptions = {})
       ),
     ]),
   );
-  const harvest = { sums, sketch, logScale: first.logScale, tail: first.tail && tail.largest(), figures, faults };
+  const opinion = shards.find((shard) => shard.opinion)?.opinion;
+  const harvest = {
+    sums,
+    sketch,
+    opinion,
+    logScale: first.logScale,
+    tail: first.tail && tail.largest(),
+    figures,
+    faults,
+  };
   const verdict = judge(first.names, first.ledger, harvest, 0);
   if (!verdict) throw noWeight(sums.samples);
   const { method, seed, backend, adapter } = parts[0];

@@ -1,4 +1,9 @@
+/**
+ * Where Gibbs chains start. Chains that cannot cross between modes are found out only if they start in different ones,
+ * the true one among them. So the starts come from three proposals: a flattened one, a rough one and a fine one.
+ */
 import type { Backend } from '../backends/backend.ts';
+import { miniBucketWork } from '../exact/mini-buckets.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import { miniBucketProposal, recordPlan } from '../plan/forward.ts';
 import { DEAD } from '../plan/script.ts';
@@ -6,72 +11,93 @@ import type { Subject } from '../plan/subject.ts';
 import { BlockRunner, STREAMS } from './blocks.ts';
 import { LANES } from './step-kernel.ts';
 
-/** A rough proposal spreads the starts well. A finer one is used only if it finds too few possible states. */
-const CAPS = [2 ** 6, 2 ** 12, 2 ** 18];
+const ROUGH_CAP = 2 ** 6;
+/** The fine proposal has the largest of these that is affordable, or any if nothing else finds a possible state. */
+const FINE_CAPS = [2 ** 9, 2 ** 12, 2 ** 15, 2 ** 18];
+const AFFORDABLE_ENTRIES = 2 ** 20;
+/** The power of the factors in the flattened proposal. Zeros stay zeros. */
+const FLATTENING = 0.1;
 const BATCHES = 4;
-const MOST_BLOCKS = 256;
+const MOST_BLOCKS = 64;
 
 interface Draw {
   readonly logWeight: number;
   state(): Uint32Array;
 }
 
-async function possibleDraws(
-  backend: Backend,
-  subject: Subject,
-  variables: readonly number[],
-  seed: number,
-  first: number,
-  wanted: number,
-) {
-  let draws: Draw[] = [];
-  for (const cap of CAPS) {
-    const plan = recordPlan({ ...subject, barren: [] }, miniBucketProposal(subject, cap), variables);
-    const runner = new BlockRunner(backend, plan, seed, STREAMS.starts);
-    const length = Math.min(MOST_BLOCKS, runner.mostBlocks);
-    draws = [];
-    for (let batch = 0; batch < BATCHES && draws.length < wanted; batch++) {
-      const blocks = Array.from({ length }, (_, i) => ({
-        number: batch * length + i,
-        samples: LANES,
-        caseNumber: first,
-      }));
-      const { sums, records } = await runner.run(blocks);
-      for (let i = 0; i < length * LANES; i++) {
-        const [block, lane] = [Math.floor(i / LANES), i % LANES];
-        const logWeight = sums[runner.laneWeightsAt(block) + lane];
-        const state = (): Uint32Array =>
-          Uint32Array.from(variables, (_, j) => records[runner.recordAt(block, lane, j)]);
-        if (logWeight > DEAD) draws.push({ logWeight, state });
-      }
+export interface StartRequest {
+  readonly backend: Backend;
+  /** Those whose states are wanted. */
+  readonly variables: readonly number[];
+  readonly superchains: number;
+  readonly seed: number;
+  /** Tells apart the sets of chains that share a seed. */
+  readonly run: number;
+}
+
+async function possibleDraws(subject: Subject, cap: number, request: StartRequest): Promise<Draw[]> {
+  const { backend, variables, superchains, seed, run } = request;
+  const plan = recordPlan({ ...subject, barren: [] }, miniBucketProposal(subject, cap), variables);
+  const runner = new BlockRunner(backend, plan, seed, STREAMS.starts);
+  const length = Math.min(MOST_BLOCKS, runner.mostBlocks);
+  const draws: Draw[] = [];
+  for (let batch = 0; batch < BATCHES && draws.length < superchains; batch++) {
+    const first = (cap * BATCHES + batch) * MOST_BLOCKS;
+    const { sums, records } = await runner.run(
+      Array.from({ length }, (_, i) => ({ number: first + i, samples: LANES, caseNumber: run })),
+    );
+    for (let i = 0; i < length * LANES; i++) {
+      const [block, lane] = [Math.floor(i / LANES), i % LANES];
+      const logWeight = sums[runner.laneWeightsAt(block) + lane];
+      const state = (): Uint32Array => Uint32Array.from(variables, (_, j) => records[runner.recordAt(block, lane, j)]);
+      if (logWeight > DEAD) draws.push({ logWeight, state });
     }
-    runner.free();
-    if (draws.length >= Math.min(wanted, 64)) break;
   }
+  runner.free();
   return draws;
 }
 
+function flattened(subject: Subject): Subject {
+  const reduced = subject.reduced();
+  const factors = reduced.factors.map(({ scope, values }) => ({
+    scope,
+    values: values.map((value) => value ** FLATTENING),
+  }));
+  const flat = { ...reduced, factors };
+  return { ...subject, reduced: () => flat };
+}
+
 /**
- * A possible state of `variables` for each superchain. Most are as the proposal drew them, which is wider than the
- * posterior. One in eight is among the heaviest draws, so that a mode which the proposal slights is not missed.
- * @param run tells apart the sets of chains that share a seed
+ * A possible state for each superchain.
+ * @param independent whether a sweep forgets its start anyway
  */
 export async function startingStates(
-  backend: Backend,
   subject: Subject,
-  variables: readonly number[],
-  superchains: number,
-  seed: number,
-  run: number,
+  request: StartRequest,
+  independent: boolean,
 ): Promise<Uint32Array[]> {
-  const draws = await possibleDraws(backend, subject, variables, seed, run, superchains);
-  if (draws.length === 0) {
+  const sources = [await possibleDraws(subject, ROUGH_CAP, request)];
+  const isEmpty = (): boolean => sources.every((draws) => draws.length === 0);
+  if (!independent || isEmpty()) {
+    sources.push(await possibleDraws(flattened(subject), ROUGH_CAP - 1, request));
+    let affordable = 0;
+    const entriesAt = (cap: number): number => miniBucketWork(subject.reduced(), cap).entries;
+    while (affordable < FINE_CAPS.length && entriesAt(FINE_CAPS[affordable]) <= AFFORDABLE_ENTRIES) affordable++;
+    if (affordable > 0) sources.push(await possibleDraws(subject, FINE_CAPS[affordable - 1], request));
+    for (const cap of FINE_CAPS.slice(affordable))
+      if (isEmpty()) sources.push(await possibleDraws(subject, cap, request));
+  }
+  const found = sources.filter((draws) => draws.length > 0);
+  if (found.length === 0) {
     throw new NoAnswerError(
       'no state that agrees with the evidence was found to start the chains from; it may be impossible',
     );
   }
-  const heaviest = draws.toSorted((a, b) => b.logWeight - a.logWeight);
-  return Array.from({ length: superchains }, (_, g) =>
-    (g % 8 === 7 ? heaviest[(g >> 3) % draws.length] : draws[g % draws.length]).state(),
-  );
+  // A proposal's heaviest draws are those of any mode that it slights.
+  const heaviest = found.map((draws) => draws.toSorted((a, b) => b.logWeight - a.logWeight));
+  return Array.from({ length: request.superchains }, (_, g) => {
+    const [source, turn] = [g % found.length, Math.floor(g / found.length)];
+    const draws = (turn % 4 === 3 ? heaviest : found)[source];
+    return draws[(turn % 4 === 3 ? turn >> 2 : turn) % draws.length].state();
+  });
 }

@@ -1,8 +1,8 @@
 import { NoAnswerError } from '../model/errors.ts';
-import { type Ledger, type Readings, readLedger } from '../statistics/ledger.ts';
+import { type Ledger, type Reading, type Readings, readLedger } from '../statistics/ledger.ts';
 import { shapeOf } from '../statistics/sketch.ts';
 import { effectiveSamples } from '../statistics/sums.ts';
-import { diagnoseWeights } from '../statistics/weights.ts';
+import { diagnoseProposal, diagnoseWeights } from '../statistics/weights.ts';
 import { type Answer, type Diagnostics, type Names, namedAnswers, type Outcome } from './result.ts';
 import type { Harvest } from './sampler.ts';
 
@@ -16,6 +16,16 @@ export interface Verdict extends Readings {
   readonly warnings: readonly string[];
 }
 
+/** Whether two independent estimates differ by more than chance allows, and by enough to matter. */
+function differ(one: Reading, other: Reading): boolean {
+  const isMean = one.errors.length < one.values.length;
+  const matters = 0.005 * (isMean ? Math.sqrt(other.values[1]) : 1);
+  return one.errors.some(
+    (error, k) =>
+      Math.abs(one.values[k] - other.values[k]) > Math.max(matters, 4.5 * Math.hypot(error, other.errors[k])),
+  );
+}
+
 /** Nothing, while no sample has any weight. */
 export function judge(names: Names, ledger: Ledger, harvest: Harvest, tolerance: number): Verdict | undefined {
   const { sums, tail } = harvest;
@@ -23,10 +33,19 @@ export function judge(names: Names, ledger: Ledger, harvest: Harvest, tolerance:
   const readings = readLedger(ledger, sums);
   const weights = tail && diagnoseWeights(sums, tail);
   const warnings = [...harvest.faults, ...(weights?.faults ?? [])];
+  const { proposalCap } = harvest.figures;
+  if (proposalCap !== undefined && warnings.length === 0) warnings.push(...diagnoseProposal(sums, proposalCap));
+  const disputed = harvest.opinion?.findIndex((other, i) => differ(readings.readings[i], other)) ?? -1;
+  if (disputed >= 0) {
+    const name = names.targets[disputed]?.name ?? 'the joint posterior';
+    warnings.push(
+      `a short run of importance sampling disagrees about ${name}: these samples have missed part of the posterior`,
+    );
+  }
   if (warnings.length === 0) {
     for (const entry of readings.unresolved.slice(0, 1)) {
       warnings.push(
-        `${names.targets[entry].name} lies too far from its prior mean for float32 to resolve its variance`,
+        `${names.targets[entry].name} varies too little, beside its distance from its prior mean or the size of its parents, for float32 to resolve`,
       );
     }
   }

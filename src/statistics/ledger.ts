@@ -9,6 +9,8 @@ export interface Entry {
   /** A continuous variable is centre + scale · what the kernel tallied. */
   readonly centre: number;
   readonly scale: number;
+  /** The rounding in what the kernel tallied, where that does not shrink with the value. */
+  readonly grain?: number;
 }
 
 export interface Ledger {
@@ -26,7 +28,7 @@ export interface Readings {
   readonly readings: readonly Reading[];
   /** The largest standard error; for a mean, in posterior deviations. */
   readonly largestError: number;
-  /** The continuous entries that lie too far from their centre for float32 to resolve their spread. */
+  /** The continuous entries whose spread is too small, beside their distance from the centre or their inputs, for float32. */
   readonly unresolved: readonly number[];
 }
 
@@ -52,15 +54,15 @@ export function readLedger({ entries, slots }: Ledger, sums: Sums): Readings {
   let nextSpan = slots;
   let largestError = 0;
 
-  const continuous = ({ slot, centre, scale }: Entry, index: number): Reading => {
+  const continuous = ({ slot, centre, scale, grain = 0 }: Entry, index: number): Reading => {
     if (slot === undefined) return { values: [centre, 0], errors: [0] };
     const mean = sums.sum[slot] / sums.weight;
     const variance = Math.max(0, sums.sum[slot + 1] / sums.weight - mean * mean);
     // A constant's stand-in deviation is far below this.
     const isConstant = variance + mean * mean < 1e-22;
+    if (variance < (10 * grain) ** 2 || (!isConstant && variance < 1e-5 * mean * mean)) unresolved.push(index);
     if (isConstant) return { values: [centre, 0], errors: [0] };
     const error = errorOf(slot, variance);
-    if (variance < 1e-5 * mean * mean) unresolved.push(index);
     largestError = Math.max(largestError, variance > 0 ? error / Math.sqrt(variance) : 1);
     return { values: [centre + scale * mean, scale * scale * variance], errors: [scale * error] };
   };

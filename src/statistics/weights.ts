@@ -10,6 +10,10 @@ const LEAST_EFFECTIVE = 100;
 /** Above this shape a Pareto tail's mean converges too slowly for its error to be estimated (Vehtari et al. 2024). */
 const HEAVY_SHAPE = 0.7;
 
+/** A fitted proposal that wastes more than this may miss a whole mode, which only many more samples would reveal. */
+export const POOR_SHARE = 0.02;
+const LEAST_EFFECTIVE_IF_POOR = 20_000;
+
 /** The largest of the log weights that it is shown, in a heap with the least of them on top. */
 export class Tail {
   private readonly heap: Float64Array;
@@ -101,4 +105,13 @@ export function diagnoseWeights(sums: Sums, tail: readonly number[]): { figures:
     );
   }
   return { figures: { effectiveSampleSize, paretoK }, faults };
+}
+
+/** For importance sampling. @param cap that of its proposal; 0 if none was better than likelihood weighting */
+export function diagnoseProposal(sums: Sums, cap: number): string[] {
+  const effective = effectiveSamples(sums);
+  if (effective >= LEAST_EFFECTIVE_IF_POOR || (cap > 0 && effective >= POOR_SHARE * sums.samples)) return [];
+  return [
+    `no proposal fits well, and ${Math.round(effective)} effective samples are too few to rule out a missed mode`,
+  ];
 }

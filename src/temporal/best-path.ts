@@ -2,8 +2,9 @@
  * The likeliest path through a few candidates for each step, by the Viterbi algorithm in float64 (after Godsill,
  * Doucet and West). With a Markov order above one, each candidate keeps only the history of its best path.
  */
-import { seededRandom } from '../learning/random.ts';
+
 import { logDensity } from '../model/density.ts';
+import { seededRandom } from '../model/random.ts';
 import { allParents, type DynamicNetwork, isContinuous } from '../model/types.ts';
 import { childless } from '../plan/particles-slices.ts';
 import type { Pace } from './engine.ts';

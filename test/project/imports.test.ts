@@ -18,8 +18,8 @@ const ALLOWED = {
   cli: ['index.ts'],
 };
 
-/** Single modules that one more folder may use: the seeded generator, and image files for the benchmarks. */
-const SHARED = { 'src/learning/random.ts': 'src/temporal/', 'src/cli/image.ts': 'bench/' };
+/** The benchmarks read image files as the command does. */
+const SHARED = { 'src/cli/image.ts': 'bench/' };
 
 const files = ['src', 'demo', 'bench'].flatMap((root) =>
   readdirSync(root, { recursive: true })

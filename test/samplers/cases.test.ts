@@ -67,3 +67,11 @@ test.each([1, 2, 3])('annealing finds the most probable assignment that max-prod
     );
   }
 });
+
+test('a title row does not change seeded results', async () => {
+  const options = { method: 'likelihood-weighting', samples: 2000, seed: 1 };
+  const [[plain], [titled]] = await Promise.all(
+    ['', 'Ward 3\n\n'].map((title) => answers(example('burglary'), `${title}id,JohnCalls\n1,true\n`, options)),
+  );
+  expect(titled.result.marginals).toEqual(plain.result.marginals);
+});

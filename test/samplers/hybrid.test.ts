@@ -142,3 +142,21 @@ test.each(['auto', 'importance'])(
     expect(Math.max(...gaps)).toBeLessThan(5);
   },
 );
+
+test('a variance that is lost where large parents cancel does not converge', async () => {
+  const variables = {
+    X: { gaussian: { deviation: 1e6 } },
+    Y: { gaussian: { coefficients: { X: 1 }, deviation: 0.01 } },
+    D: { gaussian: { coefficients: { X: 1, Y: -1 }, deviation: 0 } },
+  };
+  const { warnings } = await query(network({ variables }), { method: 'likelihood-weighting', samples: 1e4, seed: 1 });
+  expect(warnings).toEqual([expect.stringMatching(/^D varies too little/)]);
+  expect((await query(network({ variables }))).moments.D.variance).toBeCloseTo(1e-4, 8);
+});
+
+test('a value at a point mass beside a density gives marginals, but no log evidence', async () => {
+  const gaussian = { true: { deviation: 0 }, false: { deviation: 1 } };
+  const model = network({ variables: { Zero: { table: 0.3 }, Y: { parents: ['Zero'], gaussian } } });
+  const result = await query(model, { evidence: { Y: 0 }, method: 'likelihood-weighting', samples: 1e4, seed: 1 });
+  expect([result.marginals.Zero.true, result.logEvidence]).toEqual([expect.closeTo(1, 9), null]);
+});

@@ -59,3 +59,7 @@ test('stored shards of format 1 open', () => {
   const truth = { marginals: { Rain: { true: 0.32038835, false: 0.67961165 } }, logEvidence: Math.log(0.2781) };
   expectAgreement(merge(parts), truth, 4);
 });
+
+test('Gibbs shards with nothing to draw add nothing', async () => {
+  expect(merge(await shards('gibbs', 4, { samples: 2 })).samples).toBe(2);
+});

@@ -85,7 +85,7 @@ function summaryOf(part: Part): SeriesSummary {
 }
 
 async function run(answer: Answer, argument: string, flags: Flags): Promise<void> {
-  const model = await loadModel(argument);
+  const model = await loadModel(argument, { dynamic: true });
   if (model.kind !== 'dynamic') throw new InputError(`${argument} is not a dynamic network; use query`);
   const { output, json } = flags;
   const format = json || /\.json$/i.test(output ?? '') ? 'json' : output === undefined ? 'table' : 'csv';
