@@ -22,5 +22,11 @@ const builds: Record<string, ViteUserConfig['build']> = {
 export default defineConfig(({ mode }) => ({
   logLevel: 'warn',
   build: builds[mode],
-  test: { pool: 'forks', include: ['test/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: {
+    pool: 'forks',
+    maxWorkers: '100%',
+    include: ['test/**/*.test.ts'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
 }));

@@ -47,7 +47,7 @@ export function runCommand(...args: string[]): string {
   return execFileSync(process.execPath, ['dist/cli.js', ...args], { encoding: 'utf8', maxBuffer: 2 ** 30 });
 }
 
-/** Runs the built command, and returns the most memory that its process held. */
+/** Runs the built command, and returns the most memory that its process held. Linux counts this process's size too. */
 export function peakMegabytes(...args: string[]): number {
   const hook = `data:text/javascript,process.on('exit', () => console.log('\\n' + process.resourceUsage().maxRSS))`;
   const output = execFileSync(process.execPath, ['--import', hook, 'dist/cli.js', ...args], { encoding: 'utf8' });

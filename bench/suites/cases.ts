@@ -44,14 +44,18 @@ export const suite: Suite = async function* (backend) {
     yield { name: 'the command: 100,000 cases of alarm, peak memory', value: peak, unit: 'MB' };
   }
   const options = { method: 'likelihood-weighting', backend, threads: 1, seed: 1 } as const;
-  const rows = 10_000;
-  const together = await bestSeconds(1, async () => {
-    for await (const _ of queryCases(model, await readCases(model, lines.slice(0, rows + 1).join('')), {
-      ...options,
-      samples: 1e4,
-    }));
-  });
-  const alone = await query(model, { ...options, evidence, tolerance: 0, timeLimit: 2 });
-  const value = (rows * 1e4) / together / (alone.samples / alone.seconds);
+  const rows = 4000;
+  const best = { together: 0, alone: 0 };
+  // The best of three runs each, taken in turns, since a shared machine's speed wanders.
+  for (let turn = 0; turn < 3; turn++) {
+    const seconds = await bestSeconds(1, async () => {
+      const cases = await readCases(model, lines.slice(0, rows + 1).join(''));
+      for await (const _ of queryCases(model, cases, { ...options, samples: 1e4 }));
+    });
+    const alone = await query(model, { ...options, evidence, tolerance: 0, timeLimit: 2 });
+    best.together = Math.max(best.together, (rows * 1e4) / seconds);
+    best.alone = Math.max(best.alone, alone.samples / alone.seconds);
+  }
+  const value = best.together / best.alone;
   yield { name: 'likelihood weighting, 10,000 samples a case, against one long query', value, unit: '×' };
 };

@@ -1,13 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fit as fitTo, learn, readModel } from '../../src/index.ts';
 import { corpusPath } from '../../test/corpus.ts';
-import { bestSeconds, type Figure, runCommand, runPeer, type Suite } from '../suite.ts';
-
-/** Makes a process print its peak memory in MB as it ends. */
-const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS/1024))';
+import { bestSeconds, type Figure, peakMegabytes, runCommand, runPeer, type Suite } from '../suite.ts';
 
 function versus(value: number | undefined): Figure['peer'] {
   return value === undefined ? undefined : { name: 'bnlearn hc', value };
@@ -38,18 +34,14 @@ async function* figures(folder: string): AsyncIterable<Figure> {
   const [header, body] = [text.slice(0, text.indexOf('\n') + 1), text.slice(text.indexOf('\n') + 1)];
   writeFileSync(million, header);
   for (let copy = 0; copy < 10; copy++) appendFileSync(million, body);
-  let printed = '';
+  let peak = 0;
   const fitting = await bestSeconds(1, () => {
-    printed = execFileSync(
-      process.execPath,
-      ['--import', PRINT_PEAK, 'dist/cli.js', 'fit', alarm, million, '-o', output],
-      { encoding: 'utf8' },
-    );
+    peak = peakMegabytes('fit', alarm, million, '-o', output);
   });
   yield { name: 'fit, a million rows of alarm, from the file', value: fitting, unit: 's' };
   yield {
     name: 'fit, a million rows of alarm, peak memory',
-    value: Number(printed.trim().split('\n').at(-1)),
+    value: peak,
     unit: 'MB',
   };
 

@@ -53,13 +53,16 @@ async function* highway(backend: 'cpu' | 'gpu'): AsyncGenerator<Figure> {
   const { SeenLane, SeenSpeed, Blinker } = simulate(model, steps, { seed: 1 }).columns;
   const observations = { columns: { SeenLane, SeenSpeed, Blinker } };
   const options = { backend, threads: 1, seed: 1, samples: 2 ** 20 };
-  const step = (await bestSeconds(2, () => filter(model, observations, options))) / steps;
-  // What a second slice adds is the cost of a slice without the prior.
-  const forward = (slices: number): Promise<number> =>
-    bestSeconds(2, () =>
-      query(unroll(model, slices), { ...options, method: 'likelihood-weighting', samples: steps * options.samples }),
-    );
-  const slice = ((await forward(2)) - (await forward(1))) / steps;
+  const forward = (slices: number) => () =>
+    query(unroll(model, slices), { ...options, method: 'likelihood-weighting', samples: steps * options.samples });
+  const jobs = [() => filter(model, observations, options), forward(1), forward(3)];
+  // The best of four runs each, taken in turns, since a shared machine's speed wanders.
+  const best = jobs.map(() => Infinity);
+  for (let turn = 0; turn < 4; turn++) {
+    for (const [i, job] of jobs.entries()) best[i] = Math.min(best[i], await bestSeconds(1, job));
+  }
+  // What two more slices add is the cost of slices without the prior.
+  const [step, slice] = [best[0] / steps, (best[2] - best[1]) / 2 / steps];
   yield { name: 'filter step, highway, 2^20 particles, 1 thread', value: 1000 * step, unit: 'ms' };
   yield { name: 'the same, over the forward sampling of one slice', value: step / slice, unit: 'times' };
   const smoothing = await bestSeconds(2, () => smooth(model, observations, { ...options, samples: 2 ** 17 }));

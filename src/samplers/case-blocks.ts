@@ -108,7 +108,7 @@ export class CaseWeighting {
       this.plan,
       ledger,
       sketchedOf({ ...this.subject, problem }, ledger),
-      new Tail((3 * BLOCKS_PER_ROUND * LANES) / 2),
+      new Tail(BLOCKS_PER_ROUND * LANES),
     );
     return { ...given, index, pool, ledger, names: namesOf(problem), blocks: 0, wanted };
   }

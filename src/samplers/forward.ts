@@ -75,15 +75,11 @@ export class ForwardSampler implements Sampler {
     const blocks = this.nextBlocks(samples);
     // One batch runs while the one before it is read back and pooled.
     const next = blocks.length > 0 ? await this.runner.submit(blocks, secondsLeft) : undefined;
-    await this.absorb();
+    await this.settle();
     this.pending = next && { ...next, end: { ...this.submitted } };
   }
 
-  settle(): Promise<void> {
-    return this.absorb();
-  }
-
-  private async absorb(): Promise<void> {
+  async settle(): Promise<void> {
     if (!this.pending) return;
     const results = await this.pending.done;
     for (let block = 0; block < results.blocks.length; block++) this.pool.add(this.runner, results, block);

@@ -58,8 +58,13 @@ export async function* drive(sampler: Sampler, station: Station, course: Course)
     // The first batches are too small to fill a device, so their rate says little.
     const remaining = (Math.min(share, needed) - sampler.drawn) / Math.max(pace.rate, 1e9 / sampler.cost);
     secondsLeft = Math.min(remaining, timeLimit - elapsed(), Number.isFinite(share) ? Infinity : 20 * elapsed());
+    if (stop && stop !== 'signal') await sampler.review?.();
     if (stop || sampler.drawn < check) return;
-    const verdict = course.judge();
+    let verdict = course.judge();
+    if (verdict?.diagnostics.converged && sampler.review) {
+      await sampler.review();
+      verdict = course.judge();
+    }
     if (verdict?.diagnostics.converged) stop = 'tolerance';
     needed = verdict ? sampler.drawn * Math.max(1.5, (verdict.largestError / tolerance) ** 2) : Infinity;
     check = sampler.drawn * CHECK_GROWTH;

@@ -56,5 +56,7 @@ export interface Sampler {
   advance(samples: number, secondsLeft: number): Promise<void>;
   /** Waits for what is under way. */
   settle(): Promise<void>;
+  /** Makes any costly check of the samples. It is called only when the run would otherwise end. */
+  review?(): Promise<void>;
   harvest(): Harvest;
 }

@@ -29,8 +29,7 @@ export class WeightingSampler extends ForwardSampler {
     super('likelihood-weighting', subject, tallyPlan(subject, likelihoodWeighting(subject)), possible, settings);
   }
 
-  override async settle(): Promise<void> {
-    await super.settle();
+  async review(): Promise<void> {
     const harvest = super.harvest();
     // The plan scales every table of weights to a largest entry of 1.
     const isSafe = Math.log(harvest.sums.weight) + harvest.sums.logUnit > Math.log(SAFE_WEIGHT);

@@ -146,8 +146,8 @@ test.each(['auto', 'importance'])(
 test('a variance that is lost where large parents cancel does not converge', async () => {
   const variables = {
     X: { gaussian: { deviation: 1e6 } },
-    Y: { gaussian: { coefficients: { X: 1 }, deviation: 0.01 } },
-    D: { gaussian: { coefficients: { X: 1, Y: -1 }, deviation: 0 } },
+    Y: { parents: ['X'], gaussian: { coefficients: { X: 1 }, deviation: 0.01 } },
+    D: { parents: ['X', 'Y'], gaussian: { coefficients: { X: 1, Y: -1 }, deviation: 0 } },
   };
   const { warnings } = await query(network({ variables }), { method: 'likelihood-weighting', samples: 1e4, seed: 1 });
   expect(warnings).toEqual([expect.stringMatching(/^D varies too little/)]);

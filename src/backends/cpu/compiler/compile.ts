@@ -45,9 +45,20 @@ interface Module {
   readonly returnsEarly: (definition: Ast.Function) => boolean;
 }
 
+/** The source with the functions that `invoke` cannot reach left blank, which spares the parser most of a library. */
+function reachable(source: string): string {
+  const parts = source.split(/^(?=fn |var\b|const |struct |@)/m);
+  const nameOf = (part: string): string | undefined => /^fn (\w+)/.exec(part)?.[1];
+  const bodies = new Map(parts.map((part) => [nameOf(part), part]));
+  const called = (text = ''): string[] => text.match(/\w+(?=\()/g) ?? [];
+  const reached = new Set(called(parts.filter((part) => !nameOf(part)).join()).concat('invoke'));
+  for (const name of reached) for (const next of called(bodies.get(name))) reached.add(next);
+  return parts.map((part) => (reached.has(nameOf(part) ?? 'invoke') ? part : part.replace(/.+/g, ''))).join('');
+}
+
 function parse(linked: Linked): Module {
   // The parser takes the parenthesis in `if (a & b) == c` for the whole condition, so each condition gets its own.
-  const nodes = new Ast.WgslParser().parse(linked.source.replace(/\b(if|while)\b([^{]*)\{/g, '$1 ($2) {'));
+  const nodes = new Ast.WgslParser().parse(reachable(linked.source).replace(/\b(if|while)\b([^{]*)\{/g, '$1 ($2) {'));
   const functions = new Map(nodes.filter((node) => node instanceof Ast.Function).map((node) => [node.name, node]));
   const isReturn = (node: Ast.Node | undefined): boolean => node instanceof Ast.Return;
   return {
