@@ -21,3 +21,7 @@ fn passes(guard: u32) -> bool {
 fn observe(row: u32, variable: u32, column: u32) {
   setState(variable, cases[firstOfCase + column]);
 }
+
+fn rejectOthers(row: u32, variable: u32, column: u32) {
+  logWeight += select(LOG_ZERO, 0.0, stateOf(variable) == cases[firstOfCase + column]);
+}

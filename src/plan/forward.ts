@@ -141,8 +141,8 @@ export function recordPlan(
 }
 
 /** For cases that each observe some of the `columns`. A workgroup reads its own case, so all run in one dispatch. */
-export function casesPlan(subject: Subject, columns: readonly number[]): ForwardPlan {
-  const network = networkOf(subject, 'likelihood weighting');
+export function casesPlan(subject: Subject, columns: readonly number[], rejects: boolean): ForwardPlan {
+  const network = networkOf(subject, rejects ? 'rejection' : 'likelihood weighting');
   const nodes = nodeStepsOf(subject, false);
   const columnOf = new Map(columns.map((v, column) => [v, column]));
   const isRelevant = ancestors(network, columns);
@@ -155,11 +155,12 @@ export function casesPlan(subject: Subject, columns: readonly number[]): Forward
     .toSorted((a, b) => waits(a) - waits(b))
     .map((v): Draw | Plain => {
       const column = columnOf.get(v);
-      if (column === undefined) return nodes.fusable(v);
+      if (column === undefined || rejects) return nodes.fusable(v);
       const observed = [step('observe', NO_ROW, v, column), ...nodes.weigh(v)];
       return { variable: v, steps: [...guarded(nodes.draw(v), 2 * column + 2), ...guarded(observed, 2 * column + 3)] };
     });
-  const weigh = fusedSteps(nodes.script, items);
+  const checks = columns.map((v, column) => ({ ...step('rejectOthers', NO_ROW, v, column), guard: 2 * column + 3 }));
+  const weigh = [...fusedSteps(nodes.script, items), ...(rejects ? checks : [])];
   const barren = subject.barren.filter((v) => !isRelevant[v]);
   return tallyPlan({ ...subject, relevant, barren }, { nodes, steps: weigh, logScale: 0 });
 }

@@ -1,4 +1,4 @@
-/** Likelihood weighting of many cases at once: one plan, one kernel, and the blocks of many cases in a dispatch. */
+/** Likelihood weighting or rejection of many cases at once: one plan, one kernel, and the blocks of many cases in a dispatch. */
 
 import type { Station } from '../backends/station.ts';
 import { possibleStates } from '../exact/reduce.ts';
@@ -57,9 +57,10 @@ export class CaseWeighting {
     private readonly columns: readonly number[],
     private readonly settings: Settings,
     private readonly station: Station,
+    rejects: boolean,
   ) {
     this.subject = subjectOf(shared, undefined, columns);
-    this.plan = casesPlan(this.subject, columns);
+    this.plan = casesPlan(this.subject, columns, rejects);
     this.ledger = ledgerOf(this.subject, this.plan, possibleStates(shared));
     this.entryOf = new Map(shared.targets.map((v, i) => [v, i]));
   }

@@ -65,10 +65,12 @@ export async function* queryCases<S extends Schema>(
     if (twice !== undefined)
       throw new InputError(`${model.variables[twice].name} is both a column of ${cases.name} and given as evidence`);
     const given = [...shared.findings.keys()];
-    const together = options.method === 'likelihood-weighting' && given.every((v) => isPoint(shared.findings, v));
+    const { method = 'auto' } = options;
+    const columns = [...cases.observed, ...given];
+    const rejects = method === 'rejection' && columns.every((v) => model.variables[v].states.length > 0);
+    const together = (rejects || method === 'likelihood-weighting') && given.every((v) => isPoint(shared.findings, v));
     const weighting =
-      together &&
-      new CaseWeighting({ ...shared, findings: new Map() }, [...cases.observed, ...given], settings, station);
+      together && new CaseWeighting({ ...shared, findings: new Map() }, columns, settings, station, rejects);
     const failure = (line: number, { message }: Error): Error => new NoAnswerError(`${cases.name}:${line}: ${message}`);
 
     let numbered = 0;
@@ -90,7 +92,7 @@ export async function* queryCases<S extends Schema>(
           try {
             const outcome = known.error ? undefined : outcomes?.pop();
             const ran = {
-              method: 'likelihood-weighting',
+              method,
               seed,
               backend: station.kind,
               adapter: station.adapter,

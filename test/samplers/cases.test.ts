@@ -35,6 +35,18 @@ describe.each(backends)('cases weighted together on the %s', (backend) => {
     },
   );
 
+  test('rejection keeps only what agrees with each row', async () => {
+    const rows = await answers(example('sprinkler'), 'Sprinkler,WetGrass\ntrue,true\n,?\nfalse,\n', {
+      ...options,
+      method: 'rejection',
+    });
+    for (const [i, evidence] of [{ Sprinkler: true, WetGrass: true }, { Sprinkler: false }].entries()) {
+      const { result } = rows.at(-i);
+      expect(result.method).toBe('rejection');
+      expectAgreement(result, await query(example('sprinkler'), { evidence }), 7);
+    }
+  });
+
   test('measurements and an impossible row', async () => {
     const [measured] = await answers(example('harvest'), 'Cost\n5.5\n', {
       ...options,
