@@ -69,10 +69,7 @@ fn invoke(group: u32, lane: u32) {
     }
   }
 
-  beginTally(first + params.slots, 0.0);
-  tally(0u, squares);
-  tally(1u, select(0.0, unit, lane == 0u));
-  endTally(2u);
+  closeBlock(first + params.slots, squares, unit);
   sums[first + params.slots + 2u + lane] = largest;
   if params.columns > 0u {
     records[firstRecord + lane] = bitcast<u32>(laneWeight);

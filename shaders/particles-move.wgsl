@@ -42,10 +42,7 @@ fn invoke(group: u32, lane: u32) {
     tallySteps(0u);
     endTally(params.slots);
   }
-  beginTally(first + params.slots, 0.0);
-  tally(0u, squares);
-  tally(1u, select(0.0, unit, lane == 0u));
-  endTally(2u);
+  closeBlock(first + params.slots, squares, unit);
 
   // The block's total stays within 2^30.
   let whole = f32(33554432u / params.rounds);

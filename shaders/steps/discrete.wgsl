@@ -131,3 +131,11 @@ fn expectScores(row: u32, firstSlot: u32, slots: u32) {
     tally(firstSlot + k, weight * scores[k]);
   }
 }
+
+// The two words after a weighted block's slots: the sum of squared weights, and the log of the unit that all are in.
+fn closeBlock(firstWord: u32, squares: f32, unit: f32) {
+  beginTally(firstWord, 0.0);
+  tally(0u, squares);
+  tally(1u, select(0.0, unit, invocationLane == 0u));
+  endTally(2u);
+}

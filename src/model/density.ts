@@ -29,7 +29,7 @@ export function configurationOf(variables: readonly Variable[], scope: readonly 
   return scope.reduce((index, v) => index * variables[v].states.length + values[v], 0);
 }
 
-function linearAt({ intercept, coefficients }: Linear, inputs: readonly number[], values: Values): number {
+export function linearAt({ intercept, coefficients }: Linear, inputs: readonly number[], values: Values): number {
   return inputs.reduce((sum, v, j) => sum + coefficients[j] * values[v], intercept);
 }
 

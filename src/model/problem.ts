@@ -9,6 +9,12 @@ export type Finding =
 
 export type Findings = ReadonlyMap<number, Finding>;
 
+/** The state's index or the value at which a variable is observed; nothing if it is not pinned to one. */
+export function observedValue(findings: Findings, v: number): number | undefined {
+  const finding = findings.get(v);
+  return finding?.type === 'state' ? finding.state : finding?.type === 'value' ? finding.value : undefined;
+}
+
 /** A question with its names resolved and its interventions already applied to the model. */
 export interface Problem {
   readonly model: StaticModel;

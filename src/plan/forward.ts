@@ -7,7 +7,7 @@ import { allParents, type Factor, type Network } from '../model/types.ts';
 import { type Draw, fusedSteps, type Plain } from './fuse.ts';
 import type { NodeSteps } from './nodes.ts';
 import { Readout, type Tally } from './readout.ts';
-import { NO_ROW, type Step, type StepProgram, step } from './script.ts';
+import { guarded, NO_ROW, type Step, type StepProgram, step } from './script.ts';
 import { nodeStepsOf, type Subject } from './subject.ts';
 import { chooseStep, logFactor, mergedLogs, scoreSteps, weighStep } from './tables.ts';
 
@@ -146,7 +146,6 @@ export function casesPlan(subject: Subject, columns: readonly number[], rejects:
   const nodes = nodeStepsOf(subject, false);
   const columnOf = new Map(columns.map((v, column) => [v, column]));
   const isRelevant = ancestors(network, columns);
-  const guarded = (steps: Step[], guard: number): Step[] => steps.map((each) => ({ ...each, guard }));
   const relevant = subject.barren.filter((v) => isRelevant[v]);
   // A column with no relevant child can wait until the end, which leaves longer runs of draws to fuse.
   const parents = new Set(relevant.flatMap((v) => allParents(network.nodes[v])));
@@ -157,9 +156,9 @@ export function casesPlan(subject: Subject, columns: readonly number[], rejects:
       const column = columnOf.get(v);
       if (column === undefined || rejects) return nodes.fusable(v);
       const observed = [step('observe', NO_ROW, v, column), ...nodes.weigh(v)];
-      return { variable: v, steps: [...guarded(nodes.draw(v), 2 * column + 2), ...guarded(observed, 2 * column + 3)] };
+      return { variable: v, steps: [...guarded(nodes.draw(v), column, false), ...guarded(observed, column, true)] };
     });
-  const checks = columns.map((v, column) => ({ ...step('rejectOthers', NO_ROW, v, column), guard: 2 * column + 3 }));
+  const checks = columns.flatMap((v, column) => guarded([step('rejectOthers', NO_ROW, v, column)], column, true));
   const weigh = [...fusedSteps(nodes.script, items), ...(rejects ? checks : [])];
   const barren = subject.barren.filter((v) => !isRelevant[v]);
   return tallyPlan({ ...subject, relevant, barren }, { nodes, steps: weigh, logScale: 0 });

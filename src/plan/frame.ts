@@ -1,3 +1,4 @@
+import { linearAt } from '../model/density.ts';
 import type { Findings } from '../model/problem.ts';
 import type { GaussianComponent, Linear, Network, Node, Variable } from '../model/types.ts';
 
@@ -41,7 +42,7 @@ export function frameOf(network: Network, findings: Findings, found: Centres = n
     const weights = configurationWeights(node.parents, marginals);
     const average = (of: (component: GaussianComponent) => number): number =>
       node.rows.reduce((sum, row, i) => row.reduce((s, each) => s + weights[i] * each.weight * of(each), sum), 0);
-    const meanOf = (linear: Linear): number => valueAt(linear, node.inputs, centres);
+    const meanOf = (linear: Linear): number => linearAt(linear, node.inputs, centres);
     const mean = average(meanOf);
     const variance = average((each) =>
       node.inputs.reduce(
@@ -67,14 +68,10 @@ export function grainOf({ nodes }: Network, { scales }: Frame, v: number): numbe
   return 2 ** -24 * Math.min(1, node.rows.reduce((most, row) => Math.max(most, sizeOf(row)), 0) / scales[v]);
 }
 
-function valueAt({ intercept, coefficients }: Linear, inputs: readonly number[], values: Float64Array): number {
-  return inputs.reduce((sum, input, j) => sum + coefficients[j] * values[input], intercept);
-}
-
 /** A linear function of the inputs as the kernels hold them. */
 export function framed(linear: Linear, inputs: readonly number[], { centres, scales }: Frame): Linear {
   return {
-    intercept: valueAt(linear, inputs, centres),
+    intercept: linearAt(linear, inputs, centres),
     coefficients: inputs.map((input, j) => linear.coefficients[j] * scales[input]),
   };
 }

@@ -5,7 +5,7 @@ import { type Frame, withoutMixtures } from './frame.ts';
 import { NodeSteps } from './nodes.ts';
 import { childless, pastOf } from './particles-slices.ts';
 import { Readout } from './readout.ts';
-import { NO_ROW, type Row, Script, type Step, type StepProgram, step } from './script.ts';
+import { guarded, NO_ROW, type Row, Script, type Step, type StepProgram, step } from './script.ts';
 
 /** The centres of a slice's variables, so many steps after the first slice of the window. */
 export type CentresAt = (offset: number) => Float64Array;
@@ -125,10 +125,6 @@ class Window {
     const discrete = model.variables.map(({ states }) => states.length > 0);
     return { program, slotOf, slots: readout.slots, slices: this.slices.length, discrete, reframe };
   }
-}
-
-function guarded(steps: readonly Step[], column: number, observed: boolean): Step[] {
-  return steps.map((each) => ({ ...each, guard: 2 * column + 2 + Number(observed) }));
 }
 
 /** For `particles-move.wgsl`. The flag is set at the first step, where the past is drawn from the prior. */

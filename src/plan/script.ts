@@ -35,6 +35,11 @@ export function step(op: string, row: Row, ...args: number[]): Step {
   return { op, row, args };
 }
 
+/** The steps, to run only where a column of the case is observed, or only where it is not. */
+export function guarded(steps: readonly Step[], column: number, observed: boolean): Step[] {
+  return steps.map((each) => ({ ...each, guard: 2 * column + 2 + Number(observed) }));
+}
+
 export function shifted({ base, terms }: Row, by: number): Row {
   return { base: base + by, terms };
 }

@@ -1,7 +1,7 @@
 /** The search for a most probable assignment by Gibbs chains that are slowly cooled. */
 import type { Backend } from '../backends/backend.ts';
 import { logJoint } from '../model/density.ts';
-import type { Finding, Problem } from '../model/problem.ts';
+import { type Finding, observedValue, type Problem } from '../model/problem.ts';
 import { gibbsPlan } from '../plan/gibbs.ts';
 import { subjectOf } from '../plan/subject.ts';
 import { Chains, startChains, sweepCost } from './chains.ts';
@@ -30,14 +30,10 @@ function bestOf(problem: Problem, states: Uint32Array, variables: number): Expla
   let best = { values: new Float64Array(), logProbability: -Infinity };
   for (let chain = 0; chain < SUPERCHAINS * LANES; chain++) {
     const first = Math.floor(chain / LANES) * variables * LANES + (chain % LANES);
-    const values = Float64Array.from(problem.model.variables, (_, v) => {
-      const finding = problem.findings.get(v);
-      return finding?.type === 'state'
-        ? finding.state
-        : finding?.type === 'value'
-          ? finding.value
-          : states[first + v * LANES];
-    });
+    const values = Float64Array.from(
+      problem.model.variables,
+      (_, v) => observedValue(problem.findings, v) ?? states[first + v * LANES],
+    );
     const logProbability = logProbabilityOf(problem, values);
     if (logProbability >= best.logProbability) best = { values, logProbability };
   }

@@ -1,7 +1,7 @@
 import { Station } from '../backends/station.ts';
 import { type CaseBatch, type Cases, caseFindings } from '../formats/cases.ts';
 import { InputError, NoAnswerError } from '../model/errors.ts';
-import type { Findings, Problem } from '../model/problem.ts';
+import { type Findings, observedValue, type Problem } from '../model/problem.ts';
 import type { Model, Schema } from '../model/types.ts';
 import { CaseWeighting } from './case-blocks.ts';
 import { problemOf, type Question, type RunOptions, settingsOf } from './options.ts';
@@ -27,17 +27,13 @@ const CASES_TOGETHER = { cpu: 24, gpu: 512 };
 const HOLD_MS = 200;
 
 function isPoint(findings: Findings, v: number): boolean {
-  const type = findings.get(v)?.type;
-  return type === 'state' || type === 'value';
+  return observedValue(findings, v) !== undefined;
 }
 
 function rowOf(shared: Problem, defaultTargets: boolean, cases: Cases, batch: CaseBatch, row: number) {
   const findings = new Map([...shared.findings, ...caseFindings(cases, batch, row)]);
   const observed = new Float64Array(shared.model.variables.length).fill(Number.NaN);
-  for (const [v, finding] of findings) {
-    if (finding.type === 'state' || finding.type === 'value')
-      observed[v] = finding.type === 'state' ? finding.state : finding.value;
-  }
+  for (const v of findings.keys()) observed[v] = observedValue(findings, v) ?? Number.NaN;
   const targets = defaultTargets ? shared.targets.filter((v) => !isPoint(findings, v)) : shared.targets;
   const message = batch.errors.get(row);
   const error = message === undefined ? undefined : new InputError(message);
@@ -86,18 +82,12 @@ export async function* queryCases<S extends Schema>(
           ? (await weighting.solve(good, batch.lines.length > 100, options.signal)).reverse()
           : undefined;
         const seconds = (performance.now() - since) / 1000 / good.length;
+        const ran = { method, seed, backend: station.kind, adapter: station.adapter, seconds };
         let results: CaseResult[] = [];
         for (const { problem, known } of rows) {
           options.signal?.throwIfAborted();
           try {
             const outcome = known.error ? undefined : outcomes?.pop();
-            const ran = {
-              method,
-              seed,
-              backend: station.kind,
-              adapter: station.adapter,
-              seconds,
-            };
             if (known.error) results.push(known);
             else if (!outcomes)
               results.push({ ...known, result: await lastEstimate(answer(problem, { ...options, seed }, false)) });

@@ -5,7 +5,7 @@ import { tableSize } from '../exact/loops.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError, nearestName, suggestion } from '../model/errors.ts';
 import { type Evidence, resolveEvidence, variableIndex } from '../model/evidence.ts';
-import type { Problem } from '../model/problem.ts';
+import { observedValue, type Problem } from '../model/problem.ts';
 import { intervene } from '../model/transform.ts';
 import { isContinuous, type Model, type Schema } from '../model/types.ts';
 import type { Settings, Shard } from './sampler.ts';
@@ -101,7 +101,7 @@ export function problemOf(given: Model, question: Question): Problem {
       `the joint posterior has more than ${MOST_JOINT_STATES} configurations; ask for fewer variables`,
     );
   }
-  const isOpen = (v: number): boolean => !set.has(v) && !['state', 'value'].includes(findings.get(v)?.type ?? '');
+  const isOpen = (v: number): boolean => !set.has(v) && observedValue(findings, v) === undefined;
   const targets =
     question.targets?.length || joint.length > 0
       ? indexes(question.targets)

@@ -3,7 +3,7 @@ import { Station } from '../backends/station.ts';
 import { possibleStates } from '../exact/reduce.ts';
 import { checkChoice } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
-import type { Problem } from '../model/problem.ts';
+import { observedValue } from '../model/problem.ts';
 import type { Model, Schema, Variable } from '../model/types.ts';
 import { type ForwardPlan, likelihoodWeighting, miniBucketProposal, recordPlan, rejection } from '../plan/forward.ts';
 import { DEAD } from '../plan/script.ts';
@@ -43,11 +43,6 @@ export interface SampleBatch {
 /** The values in one batch, which bounds the memory of a stream. */
 const BATCH_VALUES = 2 ** 17;
 
-function fixedValue({ findings }: Problem, v: number): number | undefined {
-  const finding = findings.get(v);
-  return finding?.type === 'state' ? finding.state : finding?.type === 'value' ? finding.value : undefined;
-}
-
 async function planOf(
   subject: Subject,
   method: SampleOptions['method'],
@@ -56,7 +51,7 @@ async function planOf(
 ): Promise<ForwardPlan> {
   const { problem } = subject;
   const possible = possibleStates(problem);
-  const recorded = problem.targets.filter((v) => fixedValue(problem, v) === undefined);
+  const recorded = problem.targets.filter((v) => observedValue(problem.findings, v) === undefined);
   if (method === 'rejection') return recordPlan(subject, rejection(subject), recorded);
   const plain = method === 'likelihood-weighting' || (subject.network && problem.findings.size === 0);
   const search = {
@@ -90,7 +85,7 @@ function unpack(
   let next = 0;
   const columns = problem.targets.map((v) => {
     const column = new Float64Array(places.length);
-    const fixed = fixedValue(problem, v);
+    const fixed = observedValue(problem.findings, v);
     if (fixed !== undefined) return column.fill(fixed);
     const offset = LANES * next++;
     const discrete = problem.model.variables[v].states.length > 0;
