@@ -2,6 +2,7 @@ export type { BackendOptions } from './backends/backend.ts';
 export { type Devices, devices } from './backends/open.ts';
 export * from './drawing/index.ts';
 export * from './exact/index.ts';
+export * from './formats/index.ts';
 export {
   type CaseBatch,
   type Cases,
@@ -10,16 +11,15 @@ export {
   readCases,
   type TableOptions,
   type TableSource,
-} from './formats/cases.ts';
-export * from './formats/index.ts';
-export * from './grid/index.ts';
+} from './formats/tables/cases.ts';
+export * from './images/index.ts';
 export * from './learning/index.ts';
 export { DeviceError, ImpossibleEvidenceError, InputError, NoAnswerError } from './model/errors.ts';
 export { type Evidence, type Observation, variableNamed } from './model/evidence.ts';
 export * from './model/index.ts';
 export type { Moments } from './model/problem.ts';
 export type { DynamicNetwork, Field, Model, Network, Schema, StaticModel, Variable } from './model/types.ts';
-export * from './samplers/index.ts';
+export * from './query/index.ts';
 export * from './temporal/index.ts';
 
 // TypeScript 6 has WebGPU in its DOM library, and @webgpu/types conflicts with that. These names merge with either,

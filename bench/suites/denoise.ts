@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readImage, writeImage } from '../../src/cli/image.ts';
+import { readImage, writeImage } from '../../src/cli/files/image.ts';
 import { denoise, openDenoise, type Raster } from '../../src/index.ts';
 import { corpusPath, hasCorpus } from '../../test/corpus.ts';
-import { flipped, noisy } from '../../test/grid/noise.ts';
+import { flipped, noisy } from '../../test/images/noise.ts';
 import { type Figure, peerScript, runCommand, runPeer, type Suite } from '../suite.ts';
 
 type Backend = Parameters<Suite>[0];

@@ -10,9 +10,9 @@ import {
   readCases,
   variableNamed,
 } from '../index.ts';
-import { writeOutput } from './files.ts';
+import { writeOutput } from './files/files.ts';
+import { tableChunks, tableName } from './files/table-file.ts';
 import { counted } from './report.ts';
-import { tableChunks, tableName } from './table-file.ts';
 import { printable, type Task, warn } from './terminal.ts';
 
 interface Layout {

@@ -9,9 +9,9 @@ import {
   type Variable,
   variableNamed,
 } from '../index.ts';
-import { readDocument } from './files.ts';
+import { readDocument } from './files/files.ts';
+import { tableChunks } from './files/table-file.ts';
 import { repeated } from './options.ts';
-import { tableChunks } from './table-file.ts';
 
 export interface EvidenceOptions {
   readonly evidence?: readonly string[];

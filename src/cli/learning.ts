@@ -1,10 +1,10 @@
 /** What the commands `fit` and `learn` share. */
 import type { Command } from 'commander';
 import type { FitOptions, FitResult, LearningProgress, Model, Unseen } from '../index.ts';
-import { saveModel } from './model-file.ts';
+import { saveModel } from './files/model-file.ts';
+import { tableName } from './files/table-file.ts';
 import { type ComputeOptions, number, withComputeOptions } from './options.ts';
 import { counted } from './report.ts';
-import { tableName } from './table-file.ts';
 import { print, printJson, runTask, warn } from './terminal.ts';
 
 export interface LearningFlags extends ComputeOptions {

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { InputError } from '../index.ts';
-import { checkOutputs } from './outputs.ts';
+import { checkOutputs } from './files/outputs.ts';
 import { printable } from './terminal.ts';
 
 const program = new Command('ergodic')

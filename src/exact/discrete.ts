@@ -1,11 +1,12 @@
 /** Chooses how to answer a question about discrete variables exactly. */
+
+import { variablesInOrder } from '../factors/factor-graph.ts';
 import { ancestors } from '../model/graph.ts';
 import type { Findings } from '../model/problem.ts';
 import type { Network, StaticModel } from '../model/types.ts';
-import { variablesInOrder } from './factor-graph.ts';
-import { forcesWidth } from './lower-bound.ts';
+import { junctionTree, singleClique, WIDEST_CLIQUE } from './junction-tree.ts';
 import { modelPass, type Pass, PLANNING_COST, REFUSED, type Scopes, tailoredPass } from './passes.ts';
-import { junctionTree, singleClique, WIDEST_CLIQUE } from './tree.ts';
+import { forcesWidth } from './treewidth-bound.ts';
 
 export type ExactMethod = 'enumeration' | 'elimination' | 'junction-tree';
 

@@ -2,9 +2,11 @@
  * Continuous variables become ranges. Nodes are visited parents first. Each bin of an input stands for the mean and
  * variance of the values in it, so a child's row is again a normal distribution, to be cut at the child's own edges.
  */
+
+import { fixedLinear, tabulate } from '../factors/tabulate.ts';
+import { LOG_ROOT_TWO_PI, normalCdf } from '../math/normal.ts';
 import { checkChoice, checkInteger } from '../model/checks.ts';
 import { entryBudget } from '../model/limits.ts';
-import { LOG_ROOT_TWO_PI, normalCdf } from '../model/normal.ts';
 import { configurationCount, configurationStates } from '../model/rows.ts';
 import {
   allParents,
@@ -17,7 +19,6 @@ import {
 } from '../model/types.ts';
 import { type Mixture, massBelow, meanOf, type Normal, quantile, TAIL } from './mixture.ts';
 import { exactCost, solveExact } from './solve.ts';
-import { fixedLinear, tabulate } from './tabulate.ts';
 
 export interface DiscretiseOptions {
   /** For each continuous variable. The default is 8. */

@@ -3,16 +3,17 @@
  * the discrete ones. Each group is solved for every configuration of its unobserved discrete parents, and its
  * likelihood becomes a factor of a discrete problem, whose posterior then mixes the Gaussian answers.
  */
+
+import { tableSize } from '../factors/loops.ts';
+import { unionOf } from '../factors/tables.ts';
+import { tabulate } from '../factors/tabulate.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import { ancestors, scopeSearch } from '../model/graph.ts';
 import type { Findings, Moments, Problem } from '../model/problem.ts';
 import { type GaussianNode, isContinuous, type Network } from '../model/types.ts';
-import { unionOf } from './factors.ts';
+import { MOST_STORED } from './junction-tree.ts';
 import { gaussianGroup, POINT_MASS_LOG } from './linear-gaussian.ts';
-import { tableSize } from './loops.ts';
 import { momentsOf, type Normal } from './mixture.ts';
-import { tabulate } from './tabulate.ts';
-import { MOST_STORED } from './tree.ts';
 
 /** A problem with its continuous variables integrated out. */
 export interface DiscretePart {

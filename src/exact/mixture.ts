@@ -1,4 +1,4 @@
-import { normalCdf } from '../model/normal.ts';
+import { normalCdf } from '../math/normal.ts';
 import { HISTOGRAM_BINS, type Moments, QUANTILE_LEVELS } from '../model/problem.ts';
 
 /** One normal distribution of a mixture, or a point mass if its deviation is 0. The weights sum to one. */

@@ -1,16 +1,16 @@
+import { variablesInOrder } from '../factors/factor-graph.ts';
+import { tableSize } from '../factors/loops.ts';
+import { potentialOfLogs } from '../factors/potentials.ts';
+import { restrict } from '../factors/tables.ts';
+import { MOST_TABULATED, tabulate } from '../factors/tabulate.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import type { Problem } from '../model/problem.ts';
 import { isContinuous, type Network } from '../model/types.ts';
-import { variablesInOrder } from './factor-graph.ts';
-import { restrict } from './factors.ts';
 import { type DiscretePart, discretePart } from './hybrid.ts';
-import { tableSize } from './loops.ts';
+import { junctionTree } from './junction-tree.ts';
 import { narrowed } from './passes.ts';
-import { potentialOfLogs } from './potentials.ts';
 import { maximise } from './propagate.ts';
 import { costOf, MOST_COST } from './solve.ts';
-import { MOST_TABULATED, tabulate } from './tabulate.ts';
-import { junctionTree } from './tree.ts';
 
 export interface MostProbable {
   /** The state of every discrete variable, observed ones included. */

@@ -1,17 +1,18 @@
 /** The two ways to put a discrete question to a junction tree: the model's own tree, or one cut to the question. */
+
+import { decomposesCheaply } from '../factors/decompose.ts';
+import { factorise, variablesInOrder } from '../factors/factor-graph.ts';
+import type { Structure } from '../factors/greedy-ordering.ts';
+import { tableSize } from '../factors/loops.ts';
+import { type Potential, potentialOf, potentialOfLogs } from '../factors/potentials.ts';
+import { consistentDomains } from '../factors/support.ts';
+import { freeScope, indicator, keptEntries, restrict } from '../factors/tables.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import { scopesOf } from '../model/graph.ts';
 import type { Findings } from '../model/problem.ts';
 import type { StaticModel } from '../model/types.ts';
-import { decomposesCheaply } from './decompose.ts';
-import { factorise, variablesInOrder } from './factor-graph.ts';
-import { freeScope, indicator, keptEntries, restrict } from './factors.ts';
-import type { Structure } from './greedy.ts';
-import { tableSize } from './loops.ts';
-import { type Potential, potentialOf, potentialOfLogs } from './potentials.ts';
+import { junctionTree, MOST_STORED, type Tree } from './junction-tree.ts';
 import { propagate } from './propagate.ts';
-import { consistentDomains } from './support.ts';
-import { junctionTree, MOST_STORED, type Tree } from './tree.ts';
 
 export type Scopes = readonly (readonly number[])[];
 

@@ -2,7 +2,7 @@
  * Message passing on a junction tree. The pass to the root leaves each clique's sum over its separator. On the way
  * back, a clique's posterior is its product divided by that sum, times the separator's posterior.
  */
-import { ImpossibleEvidenceError } from '../model/errors.ts';
+
 import {
   type IndexMap,
   indexMapper,
@@ -12,7 +12,7 @@ import {
   sumExponential,
   sumProduct,
   tableSize,
-} from './loops.ts';
+} from '../factors/loops.ts';
 import {
   type Input,
   logOperands,
@@ -21,8 +21,9 @@ import {
   type Potential,
   plainOperands,
   sumOut,
-} from './potentials.ts';
-import type { Tree } from './tree.ts';
+} from '../factors/potentials.ts';
+import { ImpossibleEvidenceError } from '../model/errors.ts';
+import type { Tree } from './junction-tree.ts';
 
 /** A table of a clique: the message of the clique with this index, or the slot with this index. */
 interface Port {

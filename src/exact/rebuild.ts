@@ -1,11 +1,12 @@
 /** The same distribution on another graph. */
+
+import { tableSize } from '../factors/loops.ts';
+import { MOST_TABULATED, tabulate } from '../factors/tabulate.ts';
 import { InputError } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
 import { reachable } from '../model/independence.ts';
 import { type Field, isContinuous, type Network, type Schema, type TableNode } from '../model/types.ts';
-import { tableSize } from './loops.ts';
 import { solveExact } from './solve.ts';
-import { MOST_TABULATED, tabulate } from './tabulate.ts';
 
 /** Each variable takes an exact query. */
 const MOST_REORDERED = 1000;

@@ -1,7 +1,7 @@
+import type { Structure } from '../factors/greedy-ordering.ts';
+import { eliminationCliques, eliminationOrder, frontOrder } from '../factors/ordering.ts';
 import { scopesOf } from '../model/graph.ts';
 import type { StaticModel } from '../model/types.ts';
-import type { Structure } from './greedy.ts';
-import { eliminationCliques, eliminationOrder, frontOrder } from './ordering.ts';
 
 /** The greedy search stops at cliques of this many variables. */
 const WIDEST_SEARCHED = 100;

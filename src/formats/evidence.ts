@@ -1,5 +1,5 @@
 import { type Evidence, resolveEvidence } from '../model/evidence.ts';
-import { fail, isRecord, within } from '../model/shape.ts';
+import { fail, isRecord, within } from '../model/spec/shape.ts';
 import type { Model } from '../model/types.ts';
 import { jsonOf } from './json-text.ts';
 import { textOf } from './text.ts';

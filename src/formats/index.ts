@@ -1,9 +1,9 @@
 /** Model files. Each reader and writer is loaded when it is first needed. */
 import { InputError, suggestion } from '../model/errors.ts';
 import { checkLimit, LIMITS } from '../model/limits.ts';
-import { fail } from '../model/shape.ts';
+import { fail } from '../model/spec/shape.ts';
 import { allParents, type Model, type Node } from '../model/types.ts';
-import type { Warn } from './draft.ts';
+import type { Warn } from './models/draft.ts';
 import { textOf } from './text.ts';
 
 export { readEvidence } from './evidence.ts';
@@ -26,9 +26,9 @@ type Writer = (model: Model, warn: Warn) => string;
 
 async function xmlReader(): Promise<Reader> {
   const [{ parseXml }, { xdslDynamic, xdslNetwork }, { xmlbifNetwork }] = await Promise.all([
-    import('./xml.ts'),
-    import('./xdsl.ts'),
-    import('./xmlbif.ts'),
+    import('./models/xml.ts'),
+    import('./models/xdsl.ts'),
+    import('./models/xmlbif.ts'),
   ]);
   return (text, fileName, warn, dynamic) => {
     const root = parseXml(text, fileName);
@@ -52,38 +52,42 @@ const FORMATS: readonly Format[] = [
     extensions: ['xmlbif', 'xml', 'bifxml'],
     signature: /^\s*</,
     reader: xmlReader,
-    writer: async () => (await import('./write-xml.ts')).writeXmlbif,
+    writer: async () => (await import('./models/writers/xml.ts')).writeXmlbif,
   },
   {
     extensions: ['xdsl'],
     signature: /^<smile/m,
     reader: xmlReader,
-    writer: async () => (await import('./write-xml.ts')).writeXdsl,
+    writer: async () => (await import('./models/writers/xml.ts')).writeXdsl,
   },
   {
     extensions: ['json'],
     signature: /^\s*\{/,
-    reader: async () => (await import('./json.ts')).parseJson,
-    writer: async () => (await import('./json.ts')).writeJson,
+    reader: async () => (await import('./models/json.ts')).parseJson,
+    writer: async () => (await import('./models/json.ts')).writeJson,
   },
-  { extensions: ['dsc'], signature: /^belief network/m, reader: async () => (await import('./dsc.ts')).parseDsc },
+  {
+    extensions: ['dsc'],
+    signature: /^belief network/m,
+    reader: async () => (await import('./models/dsc.ts')).parseDsc,
+  },
   {
     extensions: ['bif'],
     signature: /^(network|variable)\b/m,
-    reader: async () => (await import('./bif.ts')).parseBif,
-    writer: async () => (await import('./write-bif.ts')).writeBif,
+    reader: async () => (await import('./models/bif.ts')).parseBif,
+    writer: async () => (await import('./models/writers/bif.ts')).writeBif,
   },
   {
     extensions: ['net', 'hugin'],
     signature: /^(net|class|node)\b/m,
-    reader: async () => (await import('./hugin.ts')).parseHugin,
-    writer: async () => (await import('./write-hugin.ts')).writeHugin,
+    reader: async () => (await import('./models/hugin.ts')).parseHugin,
+    writer: async () => (await import('./models/writers/hugin.ts')).writeHugin,
   },
   {
     extensions: ['uai'],
     signature: /^(BAYES|MARKOV)\b/m,
-    reader: async () => (await import('./uai.ts')).parseUai,
-    writer: async () => (await import('./write-uai.ts')).writeUai,
+    reader: async () => (await import('./models/uai.ts')).parseUai,
+    writer: async () => (await import('./models/writers/uai.ts')).writeUai,
   },
 ];
 

@@ -1,5 +1,5 @@
-import { fail } from '../model/shape.ts';
-import { placeOf } from './scanner.ts';
+import { fail } from '../model/spec/shape.ts';
+import { placeOf } from './models/scanner.ts';
 
 /** JSON.parse keeps the last of two equal keys, which would drop a variable or a row without a word. */
 function checkKeys(text: string, fileName: string): void {

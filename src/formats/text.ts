@@ -1,6 +1,6 @@
 import { InputError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
-import { fail } from '../model/shape.ts';
+import { fail } from '../model/spec/shape.ts';
 
 export function checkFileSize(bytes: number, fileName: string): void {
   if (bytes > LIMITS.fileBytes)

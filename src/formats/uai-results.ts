@@ -2,7 +2,7 @@
 import { InputError, NoAnswerError } from '../model/errors.ts';
 import { resolveEvidence } from '../model/evidence.ts';
 import { isContinuous, type Model } from '../model/types.ts';
-import { type Scanner, type Syntax, scan } from './scanner.ts';
+import { type Scanner, type Syntax, scan } from './models/scanner.ts';
 
 export const UAI_SYNTAX: Syntax = { marks: '#', comment: '#' };
 

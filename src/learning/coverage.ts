@@ -1,9 +1,9 @@
 /** What the data left open. */
 import { configurationStates } from '../model/rows.ts';
 import type { GaussianNode } from '../model/types.ts';
-import { quoteSome } from './dataset.ts';
-import type { Estimate } from './em.ts';
-import { leastDeviation } from './fit-gaussian.ts';
+import { quoteSome } from './data/dataset.ts';
+import type { Estimate } from './em/em.ts';
+import { leastDeviation } from './estimators/gaussian.ts';
 import type { Part } from './parts.ts';
 import { childOf, type Unit } from './units.ts';
 

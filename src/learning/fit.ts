@@ -1,16 +1,16 @@
 /** Parameters for a given structure. */
 import type { BackendOptions } from '../backends/backend.ts';
-import { chooseSeed } from '../backends/seed.ts';
 import { checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
 import type { DynamicNetwork, Model, Network } from '../model/types.ts';
+import { chooseSeed } from '../runtime/seed.ts';
 import { gaussianWarnings, type Unseen, unseenOf } from './coverage.ts';
-import { type Data, type Dataset, quoteSome, readDataset, totalWeight } from './dataset.ts';
-import { expectationMaximisation, fitAtOnce } from './em.ts';
+import { type Data, type Dataset, quoteSome, readDataset, totalWeight } from './data/dataset.ts';
+import { expectationMaximisation, fitAtOnce } from './em/em.ts';
+import { findPieces } from './em/missing-components.ts';
 import { type Monitoring, type Pace, pacer } from './pace.ts';
 import { partsOf } from './parts.ts';
-import { findPieces } from './pieces.ts';
 import { childOf, layOut, withNodes } from './units.ts';
 
 /** The options that `fit` and `learn` share. */

@@ -1,12 +1,12 @@
 /** Learning from data. The work is loaded on first use, so that other commands start without it. */
 import type { Model } from '../model/types.ts';
-import type { Data } from './dataset.ts';
+import type { Data } from './data/dataset.ts';
 import type { FitOptions, FitResult } from './fit.ts';
 import type { LearnOptions, LearnResult } from './learn.ts';
 
-export type { Arc } from './constraints.ts';
 export type { Unseen } from './coverage.ts';
 export type { LearningProgress } from './pace.ts';
+export type { Arc } from './structure/constraints.ts';
 export type { Data, FitOptions, FitResult, LearnOptions, LearnResult };
 
 /** The model with its parameters estimated from data: one case a row, or for a dynamic network one time step. */

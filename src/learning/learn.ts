@@ -1,19 +1,20 @@
 /** A structure and its parameters from data alone. */
-import { chooseSeed } from '../backends/seed.ts';
+
+import { seededRandom } from '../math/random.ts';
 import { assembleNetwork } from '../model/assemble.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
-import { seededRandom } from '../model/random.ts';
 import { isContinuous, type Network, type Node } from '../model/types.ts';
-import { type Arc, type ArcOptions, type Constraints, constraintsOf } from './constraints.ts';
-import { type Data, type Dataset, readDataset, spreadOf, totalWeight } from './dataset.ts';
-import { discreteScore, type FamilyScore } from './discrete-score.ts';
+import { chooseSeed } from '../runtime/seed.ts';
+import { type Data, type Dataset, readDataset, spreadOf, totalWeight } from './data/dataset.ts';
+import { type ColumnChoices, inferDataset, MOST_COLUMNS } from './data/infer-columns.ts';
 import { checkEstimateOptions, type EstimateOptions, type FitResult, fitDataset } from './fit.ts';
-import { gaussianScore } from './gaussian-score.ts';
-import { firstGuesses, gapsOf, renewGuesses } from './impute.ts';
-import { type ColumnChoices, inferDataset, MOST_COLUMNS } from './infer-columns.ts';
 import { type Pace, pacer } from './pace.ts';
-import { type SearchOptions, type Structure, searchStructure } from './search.ts';
+import { type Arc, type ArcOptions, type Constraints, constraintsOf } from './structure/constraints.ts';
+import { discreteScore, type FamilyScore } from './structure/discrete-score.ts';
+import { gaussianScore } from './structure/gaussian-score.ts';
+import { firstGuesses, gapsOf, renewGuesses } from './structure/impute.ts';
+import { type SearchOptions, type Structure, searchStructure } from './structure/search.ts';
 
 export interface LearnOptions extends EstimateOptions, ArcOptions, ColumnChoices {
   /** Default `bic`. `bdeu` is for discrete data. */

@@ -1,12 +1,12 @@
 /** Each distribution of a model with its estimator, its prior, and what the complete families of the data say. */
 import { NoAnswerError } from '../model/errors.ts';
 import type { Node } from '../model/types.ts';
-import { gaussianEstimator } from './fit-gaussian.ts';
-import { noisyMaxEstimator } from './fit-noisy-max.ts';
-import { softmaxEstimator } from './fit-softmax.ts';
-import { countTable, deterministicEstimator, tableEstimator } from './fit-table.ts';
+import { gaussianEstimator } from './estimators/gaussian.ts';
+import { noisyMaxEstimator } from './estimators/noisy-max.ts';
+import { softmaxEstimator } from './estimators/softmax.ts';
+import { countTable, deterministicEstimator, tableEstimator } from './estimators/table.ts';
+import { type Estimator, sumOfTallies, type Tally } from './estimators/tally.ts';
 import type { Pace } from './pace.ts';
-import { type Estimator, sumOfTallies, type Tally } from './tally.ts';
 import { childOf, type Layout, readFamily, type Unit } from './units.ts';
 
 export interface Part {

@@ -1,7 +1,7 @@
 /** A model as a list of distributions to fit, and its data as rows on which they repeat. */
 import { logDensity } from '../model/density.ts';
 import { allParents, type DynamicNetwork, type Network, type Node, type Variable } from '../model/types.ts';
-import { type Column, cellAt, type Dataset, type Spread, spreadOf } from './dataset.ts';
+import { type Column, cellAt, type Dataset, type Spread, spreadOf } from './data/dataset.ts';
 
 /** One variable of a family. Its value for the child in row r is in row r − lag of its column. */
 export interface Member extends Spread {

@@ -2,10 +2,11 @@
  * What each node type means, in float64. `values` holds, by variable, the index of a state or a real number;
  * only a node's parents are read from it.
  */
+
+import { LOG_ROOT_TWO_PI, logNormalCdf } from '../math/normal.ts';
 import { InputError } from './errors.ts';
 import { type Evidence, resolveEvidence } from './evidence.ts';
 import { checkLimit, LIMITS } from './limits.ts';
-import { LOG_ROOT_TWO_PI, logNormalCdf } from './normal.ts';
 import { configurationCount, configurationStates } from './rows.ts';
 import type {
   DeterministicNode,
@@ -21,7 +22,7 @@ import type {
   Variable,
 } from './types.ts';
 
-export { logNormalCdf, normalCdf } from './normal.ts';
+export { logNormalCdf, normalCdf } from '../math/normal.ts';
 
 type Values = ArrayLike<number>;
 

@@ -1,10 +1,10 @@
 import { assembleNetwork, parentsFirst } from './assemble.ts';
 import { checkInteger } from './checks.ts';
-import { type Declaration, declare, declareAll, type Lookup, lookupIn, variableOf } from './declare.ts';
 import { checkLimit, entryBudget, LIMITS, type Reserve } from './limits.ts';
-import { buildNode } from './network.ts';
-import { fail, header, record, texts, within } from './shape.ts';
-import type { CheckNodes, DynamicSpec, HiddenMarkovSpec, NodeSpecs, SchemaOf } from './spec.ts';
+import { type Declaration, declare, declareAll, type Lookup, lookupIn, variableOf } from './spec/declare.ts';
+import { buildNode } from './spec/network.ts';
+import { fail, header, record, texts, within } from './spec/shape.ts';
+import type { CheckNodes, DynamicSpec, HiddenMarkovSpec, NodeSpecs, SchemaOf } from './spec/types.ts';
 import { allParents, type DynamicNetwork, type Network, type Node, type Variable } from './types.ts';
 
 /** The name of a variable at one time. */

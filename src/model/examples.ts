@@ -1,7 +1,7 @@
 /** Textbook models after Russell and Norvig. A bare number is the probability of `true`. */
 import { dynamicNetwork } from './dynamic.ts';
 import { InputError, nearestName, suggestion } from './errors.ts';
-import { network } from './network.ts';
+import { network } from './spec/network.ts';
 import type { Model } from './types.ts';
 
 const harvestCauses = {

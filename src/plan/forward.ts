@@ -1,15 +1,16 @@
 /** Plans for `forward.wgsl`. The methods differ only in how they draw the variables that bear on the findings. */
-import { indicator } from '../exact/factors.ts';
-import { miniBuckets } from '../exact/mini-buckets.ts';
+
+import { miniBuckets } from '../factors/mini-buckets.ts';
+import { indicator } from '../factors/tables.ts';
 import { ImpossibleEvidenceError, InputError } from '../model/errors.ts';
 import { ancestors } from '../model/graph.ts';
 import { allParents, type Factor, type Network } from '../model/types.ts';
-import { type Draw, fusedSteps, type Plain } from './fuse.ts';
-import type { NodeSteps } from './nodes.ts';
-import { Readout, type Tally } from './readout.ts';
-import { guarded, NO_ROW, type Step, type StepProgram, step } from './script.ts';
-import { nodeStepsOf, type Subject } from './subject.ts';
-import { chooseStep, logFactor, mergedLogs, scoreSteps, weighStep } from './tables.ts';
+import { type Draw, fusedSteps, type Plain } from './nodes/fuse.ts';
+import type { NodeSteps } from './nodes/node-steps.ts';
+import { chooseStep, logFactor, mergedLogs, scoreSteps, weighStep } from './nodes/tables.ts';
+import { nodeStepsOf, type Subject } from './prepare.ts';
+import { guarded, NO_ROW, type Step, type StepProgram, step } from './steps/program.ts';
+import { Readout, type Tally } from './tallies.ts';
 
 /** Steps that draw the relevant variables and leave a log weight. exp(logScale) · weight estimates the evidence. */
 export interface Proposal {

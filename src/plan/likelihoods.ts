@@ -2,13 +2,14 @@
  * An observed Gaussian whose inputs are all known is just a factor over its discrete parents. Worked out here in
  * float64, thousands of them or a far outlier lose no precision, and proposals and blocks can take them in.
  */
-import { freeScope, keptEntries } from '../exact/factors.ts';
+
 import { MATCH } from '../exact/linear-gaussian.ts';
+import { freeScope, keptEntries } from '../factors/tables.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import type { Findings } from '../model/problem.ts';
 import type { Factor, GaussianComponent, GaussianNode, Network } from '../model/types.ts';
-import { knownStates } from './script.ts';
-import { mergedLogs } from './tables.ts';
+import { mergedLogs } from './nodes/tables.ts';
+import { knownStates } from './steps/program.ts';
 
 /** The least log that goes into a factor of probabilities, whose products must not underflow. */
 const LEAST_LOG = -40;

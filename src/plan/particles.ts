@@ -1,11 +1,11 @@
 /** Plans for the particle kernels. Each works on a window: the prior's variables stand for the past, then come slices. */
 import { unroll } from '../model/dynamic.ts';
+import { childless, pastOf } from '../model/slices.ts';
 import { allParents, type DynamicNetwork, type Network } from '../model/types.ts';
 import { type Frame, withoutMixtures } from './frame.ts';
-import { NodeSteps } from './nodes.ts';
-import { childless, pastOf } from './particles-slices.ts';
-import { Readout } from './readout.ts';
-import { guarded, NO_ROW, type Row, Script, type Step, type StepProgram, step } from './script.ts';
+import { NodeSteps } from './nodes/node-steps.ts';
+import { guarded, NO_ROW, type Row, Script, type Step, type StepProgram, step } from './steps/program.ts';
+import { Readout } from './tallies.ts';
 
 /** The centres of a slice's variables, so many steps after the first slice of the window. */
 export type CentresAt = (offset: number) => Float64Array;

@@ -1,5 +1,5 @@
 import type { Backend } from '../backends/backend.ts';
-import type { Ledger, Reading } from '../statistics/ledger.ts';
+import type { Ledger, Reading } from '../statistics/estimates.ts';
 import type { Sketch } from '../statistics/sketch.ts';
 import type { Sums } from '../statistics/sums.ts';
 import type { KernelChoice } from './step-kernel.ts';

@@ -1,6 +1,6 @@
 import type { Backend, DeviceBuffer, Kernel, Shader } from '../backends/backend.ts';
-import type { StepProgram } from '../plan/script.ts';
-import { encodeSteps, perModel, stepLibrary, tableDriven } from '../plan/shaders.ts';
+import { encodeSteps, perModel, stepLibrary, tableDriven } from '../plan/steps/encoding.ts';
+import type { StepProgram } from '../plan/steps/program.ts';
 
 /** The size of a workgroup of every kernel that runs steps. */
 export const LANES = 32;

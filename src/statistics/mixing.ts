@@ -2,7 +2,7 @@
  * Whether Gibbs chains have forgotten where they started. The 32 chains of a superchain share a start, so whatever
  * is left of it shows as spread between superchains: nested R-hat (Margossian et al. 2024).
  */
-import type { Ledger } from './ledger.ts';
+import type { Ledger } from './estimates.ts';
 
 /** Sums over some sweeps: for each superchain its slots, and how many chain sweeps went into them. */
 export interface Epoch {

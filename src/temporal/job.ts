@@ -1,15 +1,15 @@
 /** One call of a task: it picks the method, and runs again if the device fails or the particles are too few. */
 import { platform } from '#platform';
-import { chooseSeed } from '../backends/seed.ts';
-import { Station } from '../backends/station.ts';
 import { InputError, NoAnswerError } from '../model/errors.ts';
 import type { DynamicNetwork, Model, Schema, Variable } from '../model/types.ts';
+import { Station } from '../runtime/context.ts';
+import { chooseSeed } from '../runtime/seed.ts';
 import type { Engine, Pace, Task } from './engine.ts';
-import { planExact } from './exact.ts';
-import { moreParticles, timeLimitOf } from './growth.ts';
-import { isLinearGaussian } from './kalman.ts';
+import { planExact } from './exact/engine.ts';
+import { isLinearGaussian } from './exact/kalman.ts';
 import { checkOptions, dynamicOf, type SeriesOptions } from './options.ts';
-import { particleEngine } from './particles.ts';
+import { particleEngine } from './particles/engine.ts';
+import { moreParticles, timeLimitOf } from './particles/growth.ts';
 import type { SeriesSummary } from './results.ts';
 import { emptySheet, rowLayout, type Sheet } from './sheet.ts';
 

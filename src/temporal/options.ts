@@ -3,8 +3,8 @@ import { checkBackendOptions } from '../backends/open.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
+import { childless } from '../model/slices.ts';
 import type { DynamicNetwork, Model, Schema } from '../model/types.ts';
-import { childless } from '../plan/particles-slices.ts';
 import type { Readings } from './series.ts';
 
 export const SERIES_METHODS = ['auto', 'exact', 'particles'] as const;

@@ -1,5 +1,5 @@
 /** Readings in time, from any of the forms in which a caller has them, as columns of numbers. */
-import type { Cases } from '../formats/cases.ts';
+import type { Cases } from '../formats/tables/cases.ts';
 import { ImpossibleEvidenceError, InputError } from '../model/errors.ts';
 import { type Evidence, findingOf, variableIndex } from '../model/evidence.ts';
 import type { DynamicNetwork, Schema, Variable } from '../model/types.ts';

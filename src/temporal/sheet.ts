@@ -1,6 +1,6 @@
 /** Estimates for many steps as rows of numbers, and one step of them by name. */
 import type { Schema, Variable } from '../model/types.ts';
-import { namedAnswers, type QueryResult } from '../samplers/result.ts';
+import { namedAnswers, type QueryResult } from '../query/result.ts';
 
 /**
  * A row for each step. For each variable in turn it holds the probability of each state, or else the mean and the

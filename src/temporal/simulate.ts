@@ -1,9 +1,10 @@
 /** One path drawn from a dynamic network, with its readings. A single path is serial, so this runs on the host. */
-import { chooseSeed } from '../backends/seed.ts';
+
+import { type Random, randomNormal, seededRandom } from '../math/random.ts';
 import { checkInteger } from '../model/checks.ts';
 import { conditional, configurationOf } from '../model/density.ts';
-import { type Random, randomNormal, seededRandom } from '../model/random.ts';
 import type { DynamicNetwork, Model, Node, Schema, Variable } from '../model/types.ts';
+import { chooseSeed } from '../runtime/seed.ts';
 import { dynamicOf, MOST_STEPS } from './options.ts';
 import { type Path, pathOf } from './results.ts';
 

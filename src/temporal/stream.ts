@@ -4,8 +4,8 @@
  */
 import { NoAnswerError } from '../model/errors.ts';
 import type { Task } from './engine.ts';
-import { moreParticles, timeLimitOf } from './growth.ts';
 import { begin, type Job, type Run } from './job.ts';
+import { moreParticles, timeLimitOf } from './particles/growth.ts';
 import type { SeriesSummary } from './results.ts';
 import type { Readings } from './series.ts';
 import type { Sheet } from './sheet.ts';

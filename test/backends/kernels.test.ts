@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import random from '../../shaders/random.wgsl?raw';
+import random from '../../shaders/math/random.wgsl?raw';
 import { openBackend } from '../../src/backends/open.ts';
 import { backends } from '../backends.ts';
 

@@ -6,8 +6,8 @@ import sharp from 'sharp';
 import { afterAll, expect, it, vi } from 'vitest';
 import { addDenoise } from '../../src/cli/commands/denoise.ts';
 import { addIsing } from '../../src/cli/commands/ising.ts';
-import { readImage, writeImage } from '../../src/cli/image.ts';
-import { blobs, flipped, pictureOf } from '../grid/truth.ts';
+import { readImage, writeImage } from '../../src/cli/files/image.ts';
+import { blobs, flipped, pictureOf } from '../lattice/truth.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'ergodic-images-'));
 afterAll(() => rmSync(folder, { recursive: true }));

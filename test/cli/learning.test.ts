@@ -6,7 +6,7 @@ import { Command } from 'commander';
 import { afterAll, expect, test, vi } from 'vitest';
 import { addFit } from '../../src/cli/commands/fit.ts';
 import { addLearn } from '../../src/cli/commands/learn.ts';
-import { loadModel } from '../../src/cli/model-file.ts';
+import { loadModel } from '../../src/cli/files/model-file.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'ergodic-learning-'));
 const path = (name) => join(folder, name);

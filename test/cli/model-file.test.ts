@@ -5,7 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import { Command } from 'commander';
 import { afterAll, expect, it } from 'vitest';
 import { addConvert } from '../../src/cli/commands/convert.ts';
-import { loadModel } from '../../src/cli/model-file.ts';
+import { loadModel } from '../../src/cli/files/model-file.ts';
 import { example, unroll } from '../../src/model/index.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'ergodic-'));

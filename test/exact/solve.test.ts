@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { forcesWidth } from '../../src/exact/lower-bound.ts';
 import { exactCost, solveExact } from '../../src/exact/solve.ts';
+import { forcesWidth } from '../../src/exact/treewidth-bound.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
 import { intervene } from '../../src/model/transform.ts';
 import { randomField, randomFindings, randomNetwork } from '../random-models.ts';

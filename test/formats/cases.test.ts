@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { caseFindings, csvLine, readCases } from '../../src/formats/cases.ts';
+import { caseFindings, csvLine, readCases } from '../../src/formats/tables/cases.ts';
 
 const variables = [
   { name: 'Rain', states: ['true', 'false'] },

@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { readModel } from '../../src/formats/index.ts';
-import { Scanner } from '../../src/formats/scanner.ts';
+import { Scanner } from '../../src/formats/models/scanner.ts';
 import { tableOf } from '../../src/model/density.ts';
 import { LIMITS } from '../../src/model/index.ts';
 import { dialects, dynamicXdsl, huginGaussian, ROWS } from './samples.ts';

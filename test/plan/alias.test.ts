@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { aliasTable, aliasWidth } from '../../src/plan/alias.ts';
-import { fusedSteps } from '../../src/plan/fuse.ts';
-import { Script } from '../../src/plan/script.ts';
+import { aliasTable, aliasWidth } from '../../src/plan/nodes/alias.ts';
+import { fusedSteps } from '../../src/plan/nodes/fuse.ts';
+import { Script } from '../../src/plan/steps/program.ts';
 import { seededRandom } from '../random-models.ts';
 
 /** How many of the 2^32 random words give each state, by bisecting the comparison that `aliasDraw` makes. */

@@ -1,11 +1,11 @@
-import math from '../../../shaders/cpu/math.wgsl?raw';
-import tally from '../../../shaders/cpu/tally.wgsl?raw';
+import math from '../../../shaders/backends/cpu/math.wgsl?raw';
+import tally from '../../../shaders/backends/cpu/tally.wgsl?raw';
 import type { Backend, DeviceBuffer, Dispatch, Kernel } from '../backend.ts';
 import { kernelCache, type Linked, packParams } from '../link.ts';
 import type { Platform } from '../platform.ts';
 import { compileToWasm } from './compiler/compile.ts';
-import { Crew } from './crew.ts';
 import { Heap } from './heap.ts';
+import { Crew } from './worker-pool.ts';
 
 interface CpuKernel extends Kernel {
   readonly id: number;

@@ -1,4 +1,4 @@
-import entry from '../../../shaders/webgpu/entry.wgsl?raw';
+import entry from '../../../shaders/backends/webgpu/entry.wgsl?raw';
 import { DeviceError } from '../../model/errors.ts';
 import type { Kernel, Program } from '../backend.ts';
 import { kernelCache, type Linked } from '../link.ts';

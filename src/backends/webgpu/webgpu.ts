@@ -1,4 +1,4 @@
-import tally from '../../../shaders/webgpu/tally.wgsl?raw';
+import tally from '../../../shaders/backends/webgpu/tally.wgsl?raw';
 import { DeviceError } from '../../model/errors.ts';
 import type { Backend, DeviceBuffer, Dispatch, Words } from '../backend.ts';
 import { packParams } from '../link.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type DynamicNetwork, unroll } from '../../index.ts';
-import { loadModel, saveModel } from '../model-file.ts';
+import { loadModel, saveModel } from '../files/model-file.ts';
 import { number } from '../options.ts';
 
 export function addConvert(program: Command): void {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { type DenoiseResult, type DenoiseSettings, denoise, InputError, type Raster } from '../../index.ts';
-import { checkOutput, readImage, writeImage } from '../image.ts';
+import { checkOutput, readImage, writeImage } from '../files/image.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
 import { print, printJson, runTask, warn } from '../terminal.ts';
 

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { EXPLAIN_METHODS, type ExplainOptions, explain } from '../../index.ts';
 import { type QuestionOptions, questionOf, withQuestionOptions } from '../evidence.ts';
-import { loadModel } from '../model-file.ts';
+import { loadModel } from '../files/model-file.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
 import { aligned, place } from '../report.ts';
 import { print, printJson, runTask, warn } from '../terminal.ts';

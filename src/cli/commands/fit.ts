@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { type FitOptions, fit as fitTo, writeModel } from '../../index.ts';
+import { loadModel } from '../files/model-file.ts';
+import { tableChunks } from '../files/table-file.ts';
 import { type LearningFlags, runLearning, withLearningOptions } from '../learning.ts';
-import { loadModel } from '../model-file.ts';
 import { number, repeated } from '../options.ts';
-import { tableChunks } from '../table-file.ts';
 
 export function addFit(program: Command): void {
   const command = program

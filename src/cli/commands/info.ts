@@ -15,8 +15,8 @@ import {
   treewidth,
 } from '../../index.ts';
 import { type EvidenceOptions, evidenceOf, nameList, withEvidenceOptions } from '../evidence.ts';
-import { writeWhole } from '../files.ts';
-import { loadModel } from '../model-file.ts';
+import { writeWhole } from '../files/files.ts';
+import { loadModel } from '../files/model-file.ts';
 import { repeated } from '../options.ts';
 import { aligned, counted } from '../report.ts';
 import { print, printJson, runTask, warn } from '../terminal.ts';

@@ -8,10 +8,10 @@ import {
   type Network,
   writeModel,
 } from '../../index.ts';
+import { loadModel } from '../files/model-file.ts';
+import { tableChunks } from '../files/table-file.ts';
 import { type LearningFlags, plural, runLearning, withLearningOptions } from '../learning.ts';
-import { loadModel } from '../model-file.ts';
 import { number, repeated } from '../options.ts';
-import { tableChunks } from '../table-file.ts';
 
 interface Flags extends LearningFlags, Omit<LearnOptions, 'start'> {
   readonly start?: string;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { jsonOf, merge, type QueryResult, textOf } from '../../index.ts';
-import { readDocument } from '../files.ts';
+import { readDocument } from '../files/files.ts';
 import { report } from '../report.ts';
 
 export function addMerge(program: Command): void {

@@ -13,8 +13,8 @@ import {
 } from '../../index.ts';
 import { answerTable } from '../cases.ts';
 import { isTable, nameList, type QuestionOptions, questionOf, withQuestionOptions } from '../evidence.ts';
-import { writeWhole } from '../files.ts';
-import { loadModel } from '../model-file.ts';
+import { writeWhole } from '../files/files.ts';
+import { loadModel } from '../files/model-file.ts';
 import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
 import { counted, report } from '../report.ts';
 import { runTask } from '../terminal.ts';

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { csvLine, InputError, SAMPLE_METHODS, type SampleBatch, type SampleOptions, sample } from '../../index.ts';
 import { nameList, type QuestionOptions, questionOf, withQuestionOptions } from '../evidence.ts';
-import { writeOutput } from '../files.ts';
-import { loadModel } from '../model-file.ts';
+import { writeOutput } from '../files/files.ts';
+import { loadModel } from '../files/model-file.ts';
 import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
 import { counted, place } from '../report.ts';
 import { rowWriter } from '../sample-rows.ts';

@@ -18,12 +18,12 @@ import {
   smooth,
 } from '../../index.ts';
 import { nameList } from '../evidence.ts';
-import { writeOutput } from '../files.ts';
-import { loadModel } from '../model-file.ts';
+import { writeOutput } from '../files/files.ts';
+import { loadModel } from '../files/model-file.ts';
+import { tableChunks, tableName } from '../files/table-file.ts';
 import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
 import { counted } from '../report.ts';
 import { pathRows, SeriesWriter, sheetRows, summaryText } from '../series-report.ts';
-import { tableChunks, tableName } from '../table-file.ts';
 import { printable, runTask, warn } from '../terminal.ts';
 
 interface Flags extends ComputeOptions, SeriesOptions {

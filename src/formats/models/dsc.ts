@@ -1,0 +1,90 @@
+/** Microsoft's DSC format, as bnlearn and GeNIe write it. */
+import { InputError } from '../../model/errors.ts';
+import type { Network } from '../../model/types.ts';
+import { Draft } from './draft.ts';
+import { KeyedTable } from './keyed-table.ts';
+import { type Scanner, type Syntax, scan } from './scanner.ts';
+
+const SYNTAX: Syntax = { marks: '{}()[],;|":=', comment: '//' };
+
+function readStates(scanner: Scanner, name: string): string[] {
+  if (!scanner.accept(':') && !scanner.accept('=')) scanner.keyword('is');
+  if (!scanner.keyword('discrete'))
+    throw new InputError(`${name} is of type ${scanner.name('"discrete"')}, and only discrete nodes are read`);
+  scanner.expect('[');
+  const declared = scanner.count('the number of states');
+  scanner.expect(']');
+  if (!scanner.accept('=')) scanner.keyword('choices');
+  scanner.expect('{');
+  const states = scanner.namesUntil('}');
+  if (states.length !== declared)
+    throw new InputError(`${name} declares ${declared} states and lists ${states.length}`);
+  return states;
+}
+
+function readNode(scanner: Scanner, draft: Draft): void {
+  const name = scanner.name();
+  let states: string[] = [];
+  scanner.expect('{');
+  while (!scanner.accept('}')) {
+    if (scanner.keyword('type')) states = readStates(scanner, name);
+    else scanner.skipPast(';');
+  }
+  draft.declare(name, states);
+}
+
+function readKey(scanner: Scanner, { parents }: KeyedTable): number {
+  let row = 0;
+  for (const { name, states } of parents) {
+    row = row * states.length + scanner.count(`a state of ${name}`, states.length - 1);
+    scanner.accept(',');
+  }
+  scanner.expect(')');
+  if (!scanner.accept(':')) scanner.accept('=');
+  return row;
+}
+
+function readTable(scanner: Scanner, draft: Draft): void {
+  scanner.expect('(');
+  const child = draft.index(scanner.name());
+  scanner.accept('|');
+  const table = new KeyedTable(
+    scanner,
+    draft,
+    child,
+    scanner.namesUntil(')').map((name) => draft.index(name)),
+  );
+  const { name } = draft.variables[child];
+  scanner.expect('{');
+  // GeNIe keys every row with zeros, and means them in order.
+  let inOrder = true;
+  for (let count = 0; !scanner.accept('}'); ) {
+    if (scanner.keyword('default')) {
+      if (!scanner.accept(':')) scanner.accept('=');
+      table.readDefault();
+    } else if (scanner.sees('(') || scanner.seesNumber()) {
+      const key = scanner.accept('(') ? readKey(scanner, table) : 0;
+      inOrder &&= key === 0;
+      if (inOrder && count === table.rowCount) throw new InputError(`${name} has more than its ${count} rows`);
+      table.readRows([inOrder ? count++ : key]);
+    } else if (scanner.keyword('function'))
+      throw new InputError(`${name} is given by a function, and only tables are read from DSC`);
+    else scanner.unexpected('a row or "}"');
+  }
+  table.finish();
+}
+
+export function parseDsc(text: string, fileName: string): Network {
+  const draft = new Draft();
+  scan(text, fileName, SYNTAX, (scanner) => {
+    scanner.keyword('belief');
+    if (scanner.keyword('network') && scanner.sees('"')) draft.name = scanner.name().replace(/^unknown$/, '');
+    while (!scanner.done) {
+      if (scanner.keyword('node')) readNode(scanner, draft);
+      else if (scanner.keyword('probability')) readTable(scanner, draft);
+      else if (scanner.sees('{') || scanner.keyword('properties')) scanner.skipPast('}');
+      else scanner.unexpected('"node" or "probability"');
+    }
+  });
+  return draft.finish(fileName);
+}

@@ -1,0 +1,40 @@
+import type { Factor, Field, Model } from '../../../model/types.ts';
+import type { Warn } from '../draft.ts';
+import { cannotHold, networkFor, tablesFor } from './writable.ts';
+
+/** exp(±700) is within float64. */
+const LOG_RANGE = 700;
+const MOST_SCALE_FACTORS = 10_000;
+
+/** A field's constant, as flat factors on its first variable. */
+function scaleFactors({ variables, logScale }: Field): Factor[] {
+  const length = Math.ceil(Math.abs(logScale) / LOG_RANGE);
+  if (length > MOST_SCALE_FACTORS) cannotHold('UAI', `the constant factor exp(${logScale})`);
+  const values = new Float64Array(variables[0].states.length).fill(Math.exp(logScale / length));
+  return Array.from({ length }, () => ({ scope: [0], values }));
+}
+
+function tablesOf(model: Model): { scope: readonly number[]; rows: readonly Float64Array[] }[] {
+  if (model.kind === 'field')
+    return [...model.factors, ...scaleFactors(model)].map(({ scope, values }) => ({ scope, rows: [values] }));
+  const network = networkFor('UAI', model);
+  const tableAt = tablesFor('UAI', network);
+  return network.nodes.map((node, v) => ({ scope: [...node.parents, v], rows: tableAt(v).rows }));
+}
+
+export function writeUai(model: Model, warn: Warn): string {
+  const { variables } = model;
+  const tables = tablesOf(model);
+  if (variables.some(({ name, states }, v) => name !== String(v) || states.some((state, s) => state !== String(s)))) {
+    warn('UAI keeps no names: variables and states are numbered from 0, in their order');
+  }
+  return [
+    model.kind === 'field' ? 'MARKOV' : 'BAYES',
+    variables.length,
+    variables.map(({ states }) => states.length).join(' '),
+    tables.length,
+    ...tables.map(({ scope }) => [scope.length, ...scope].join(' ')),
+    ...tables.map(({ rows }) => `\n${rows.length * rows[0].length}\n${rows.map((row) => row.join(' ')).join('\n')}`),
+    '',
+  ].join('\n');
+}

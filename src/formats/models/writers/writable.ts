@@ -1,0 +1,46 @@
+/** What the writers of other tools' formats share. */
+import { tableOf } from '../../../model/density.ts';
+import { InputError } from '../../../model/errors.ts';
+import { checkLimit, LIMITS } from '../../../model/limits.ts';
+import { configurationCount } from '../../../model/rows.ts';
+import { within } from '../../../model/spec/shape.ts';
+import type { Model, Network, Node, Variable } from '../../../model/types.ts';
+
+export function cannotHold(format: string, what: string, repair = 'write JSON'): never {
+  throw new InputError(`${format} cannot hold ${what}; ${repair}`);
+}
+
+export function networkFor(format: string, model: Model): Network {
+  if (model.kind === 'field') cannotHold(format, 'a Markov random field', 'write UAI or JSON');
+  if (model.kind === 'dynamic') cannotHold(format, 'a dynamic network', 'unroll it, or write JSON');
+  return model;
+}
+
+export interface WrittenTable {
+  readonly child: Variable;
+  readonly parents: readonly Variable[];
+  /** One for each configuration of the parents. */
+  readonly rows: readonly Float64Array[];
+}
+
+export function rowsOf(values: Float64Array, size: number): Float64Array[] {
+  return Array.from({ length: values.length / size }, (_, row) => values.subarray(row * size, (row + 1) * size));
+}
+
+/** Gives each variable's full table, expanding compact nodes as long as the file stays within its limit. */
+export function tablesFor(format: string, { variables, nodes }: Network): (variable: number) => WrittenTable {
+  let entries = 0;
+  return (v) => {
+    const [child, node]: [Variable, Node] = [variables[v], nodes[v]];
+    if (node.type === 'gaussian') cannotHold(format, `the continuous variable ${child.name}`);
+    if (node.inputs.length > 0)
+      cannotHold(format, `the ${node.type} node ${child.name}, which has a continuous parent`);
+    const parents = node.parents.map((parent) => variables[parent]);
+    entries += configurationCount(parents) * child.states.length;
+    const place = `${format} needs a full table for the ${node.type} node ${child.name}, which JSON does not`;
+    within(node.type === 'table' ? '' : place, () =>
+      checkLimit('table entries to write', entries, LIMITS.writtenEntries),
+    );
+    return { child, parents, rows: rowsOf(tableOf(variables, node, child), child.states.length) };
+  };
+}

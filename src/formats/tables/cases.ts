@@ -1,0 +1,148 @@
+/** A CSV file whose columns are a model's variables: cases, readings in time, or data to learn from. */
+import { InputError, nearestName, suggestion } from '../../model/errors.ts';
+import type { Finding, Findings } from '../../model/problem.ts';
+import { isContinuous, type Variable } from '../../model/types.ts';
+import { openTable, type Table, type TableOptions, totalsProblem } from './csv.ts';
+import { cellText, looseName, nameIndex, numberReader, stateReader } from './csv-cells.ts';
+import type { Row, TableSource } from './csv-rows.ts';
+
+export type { TableOptions } from './csv.ts';
+export { csvCell, csvLine } from './csv-cells.ts';
+export type { TableSource } from './csv-rows.ts';
+
+/** Rows that arrived together. */
+export interface CaseBatch {
+  /** For each row, its line in the file. */
+  readonly lines: readonly number[];
+  /** Row after row, a state's index or a number for each of `observed`. NaN is a missing cell. */
+  readonly values: Float64Array;
+  /** For each row, a cell for each of `extraColumns`. */
+  readonly extras: readonly (readonly string[])[];
+  /** For each bad row, by its place in the batch, a message with the file, line and column. Its values are NaN. */
+  readonly errors: ReadonlyMap<number, string>;
+}
+
+export interface Cases {
+  readonly name: string;
+  readonly variables: readonly Variable[];
+  readonly headerLine: number;
+  /** The variables that have a column, in the model's order. */
+  readonly observed: readonly number[];
+  /** The names of the other columns. */
+  readonly extraColumns: readonly string[];
+  /** Can be read once. Leaving the loop early lets go of the source. */
+  readonly batches: AsyncIterable<CaseBatch>;
+  /** Lets go of the source, for a caller that will not read the batches. */
+  close(): Promise<void>;
+}
+
+/** Columns that people add for their own use, and that are no misspelling however close a variable's name is. */
+const BOOKKEEPING = /^(?:.|id|no|row|line|case|time|date|step|name|notes?|logweight)$/i;
+
+/** The column of each variable, or -1. */
+function bindColumns({ name, columns, headerLine }: Table, names: readonly string[]): number[] {
+  const index = nameIndex(names);
+  const columnOf = names.map(() => -1);
+  const others = new Map<string, number>();
+  for (const [column, cell] of columns.entries()) {
+    const variable = index.exact(cell) ?? index.loose(cell);
+    const text = cellText(cell);
+    const earlier = variable === undefined ? (others.get(text) ?? -1) : columnOf[variable];
+    if (earlier >= 0) {
+      throw new InputError(`${name}:${headerLine}: columns ${earlier + 1} and ${column + 1} are both "${text}"`);
+    }
+    if (variable !== undefined) columnOf[variable] = column;
+    else if (text !== '') others.set(text, column);
+  }
+  const unbound = names.filter((_, variable) => columnOf[variable] < 0);
+  for (const [text, column] of others) {
+    if (BOOKKEEPING.test(text) || nearestName(looseName(text), unbound) === undefined) continue;
+    const hint = `${suggestion(looseName(text), unbound)} If not, rename the column`;
+    throw new InputError(`${name}:${headerLine}: column ${column + 1}: no variable ${JSON.stringify(text)}${hint}`);
+  }
+  return columnOf;
+}
+
+/** Turns the cells of `columns`, one for each variable, into numbers. */
+function batchReader(
+  table: Table,
+  columns: readonly number[],
+  extraColumns: readonly number[],
+  variables: readonly Variable[],
+): (rows: readonly Row[]) => CaseBatch {
+  const numbers = numberReader(table.delimiter);
+  const numeric = columns.filter((_, j) => isContinuous(variables[j]));
+  const readers = variables.map((variable) =>
+    isContinuous(variable) ? (cell: string) => numbers.read(cell, variable.name) : stateReader(variable),
+  );
+  const width = columns.length;
+  const none: readonly string[] = [];
+  return (rows) => {
+    rows.some(({ cells, problem }) => problem === undefined && numeric.some((column) => numbers.notice(cells[column])));
+    const values = new Float64Array(rows.length * width);
+    const errors = new Map<number, string>();
+    for (let i = 0; i < rows.length; i++) {
+      const { line, cells } = rows[i];
+      const problem = rows[i].problem ?? (extraColumns[0] === 0 ? totalsProblem(rows[i]) : undefined);
+      let j = 0;
+      try {
+        if (problem === undefined) for (; j < width; j++) values[i * width + j] = readers[j](cells[columns[j]]);
+        else errors.set(i, `${table.name}:${line}: ${problem}`);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        errors.set(i, `${table.name}:${line}: column ${columns[j] + 1}: ${error.message}`);
+      }
+    }
+    for (const i of errors.keys()) values.fill(Number.NaN, i * width, (i + 1) * width);
+    const extrasOf = ({ cells }: Row): readonly string[] =>
+      extraColumns.length === 0 ? none : extraColumns.map((column) => cellText(cells[column] ?? ''));
+    return { lines: rows.map((row) => row.line), values, extras: rows.map(extrasOf), errors };
+  };
+}
+
+/** Reads the header of a table, and streams its rows in constant memory. */
+export async function readCases(
+  { variables }: { readonly variables: readonly Variable[] },
+  source: TableSource,
+  options: TableOptions = {},
+): Promise<Cases> {
+  const names = variables.map((variable) => variable.name);
+  const table = await openTable(source, options, names);
+  let columnOf: number[];
+  try {
+    columnOf = bindColumns(table, names);
+  } catch (error) {
+    await table.close();
+    throw error;
+  }
+  const observed = [...variables.keys()].filter((variable) => columnOf[variable] >= 0);
+  const taken = new Set(columnOf);
+  const extra = [...table.columns.keys()].filter((column) => !taken.has(column));
+  const columns = observed.map((variable) => columnOf[variable]);
+  const read = batchReader(
+    table,
+    columns,
+    extra,
+    observed.map((variable) => variables[variable]),
+  );
+  const extraColumns = extra.map((column) => cellText(table.columns[column]) || `column ${column + 1}`);
+  async function* batches(): AsyncGenerator<CaseBatch> {
+    for await (const rows of table.batches) yield read(rows);
+  }
+  const { name, headerLine, close } = table;
+  return { name, variables, headerLine, observed, extraColumns, batches: batches(), close };
+}
+
+/** What one row of a batch says. */
+export function caseFindings({ variables, observed }: Cases, { values }: CaseBatch, row: number): Findings {
+  const findings = new Map<number, Finding>();
+  for (const [j, variable] of observed.entries()) {
+    const value = values[row * observed.length + j];
+    if (Number.isNaN(value)) continue;
+    findings.set(
+      variable,
+      isContinuous(variables[variable]) ? { type: 'value', value } : { type: 'state', state: value },
+    );
+  }
+  return findings;
+}

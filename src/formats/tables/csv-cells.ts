@@ -1,0 +1,139 @@
+/** What one cell means, and how text is written into one. */
+import { InputError, suggestion } from '../../model/errors.ts';
+import type { Variable } from '../../model/types.ts';
+
+const PLAIN_NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+/** Text that a spreadsheet would run, and text that looks like such text after it was guarded. */
+const FORMULA = /^'*(?:\s*[=+\-@]|[\t\r])/;
+/** 1,234 and 1.234 are a fraction in one country and a thousand in the next. */
+const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
+const GROUPED = /^([+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d+))?$/;
+
+function guard(text: string): string {
+  return FORMULA.test(text) && !PLAIN_NUMBER.test(text) ? `'${text}` : text;
+}
+
+/** One cell of CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe. NaN is left empty. */
+export function csvCell(value: string | number): string {
+  if (typeof value === 'number') return Number.isNaN(value) ? '' : String(value);
+  const text = guard(value);
+  return /[",;\t\r\n]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** One line of CSV, with its line feed. */
+export function csvLine(cells: readonly (string | number)[]): string {
+  return `${cells.map(csvCell).join(',') || '""'}\n`;
+}
+
+/** A cell without outer spaces, the quotes that follow such spaces, or the apostrophe that `csvCell` adds. */
+export function cellText(cell: string): string {
+  const trimmed = cell.trim();
+  const text = trimmed !== cell && /^"[^"]*"$/.test(trimmed) ? trimmed.slice(1, -1) : trimmed;
+  return text[0] === "'" && FORMULA.test(text) ? text.slice(1) : text;
+}
+
+export function isMissing(text: string): boolean {
+  return text === '' || text === 'NA' || text === '?';
+}
+
+/** What is left of a name when letter case, the kind of spaces and the encoding of accents are set aside. */
+export function looseName(text: string): string {
+  return text.normalize().trim().replace(/\s+/g, ' ').toLowerCase();
+}
+
+type DecimalMark = '.' | ',';
+
+/** The decimal mark that a cell proves its file to use. */
+function shownMark(text: string): DecimalMark | undefined {
+  if (AMBIGUOUS.test(text) || Number.isNaN(parseNumber(text, '.'))) return undefined;
+  const grouped = GROUPED.exec(text);
+  return (grouped ? grouped[3] : /[.,]/.exec(text)?.[0]) as DecimalMark | undefined;
+}
+
+/** A number with either decimal mark and any grouping of thousands, or NaN. `mark` settles 1,234 and 1.234. */
+export function parseNumber(cell: string, mark: DecimalMark): number {
+  const text = cell.replace('\u2212', '-');
+  const grouped = AMBIGUOUS.test(text) && text.includes(mark) ? null : GROUPED.exec(text);
+  const plain = grouped ? `${grouped[1].replaceAll(grouped[2], '')}.${grouped[4] ?? 0}` : text.replace(',', '.');
+  return PLAIN_NUMBER.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : Number.NaN;
+}
+
+/** Reads the numbers of one file, which has one decimal mark. */
+export interface NumberReader {
+  /** Takes the file's decimal mark from this cell, if it proves one. True once the mark is known. */
+  notice(cell: string): boolean;
+  /** NaN for a missing cell. */
+  read(cell: string, name: string): number;
+}
+
+export function numberReader(delimiter: string): NumberReader {
+  let proven: DecimalMark | undefined;
+  const notice = (cell: string): boolean => {
+    if (proven === undefined && /[.,]/.test(cell)) proven = shownMark(cellText(cell));
+    return proven !== undefined;
+  };
+  const read = (cell: string, name: string): number => {
+    const plain = PLAIN_NUMBER.test(cell) && (proven === '.' || !AMBIGUOUS.test(cell)) ? Number(cell) : Number.NaN;
+    if (Number.isFinite(plain)) return plain;
+    const text = cellText(cell);
+    if (isMissing(text)) return Number.NaN;
+    const mark = proven ?? (text.includes(',') ? ',' : '.');
+    if (proven === undefined && mark === ',' && delimiter !== ';' && AMBIGUOUS.test(text)) {
+      throw new InputError(`"${text}" is ambiguous; write ${text.replace(',', '.')} or ${text.replace(',', '')}`);
+    }
+    const value = parseNumber(text, mark);
+    if (Number.isNaN(value)) throw new InputError(`${name} is continuous, and ${JSON.stringify(text)} is not a number`);
+    return value;
+  };
+  return { notice, read };
+}
+
+export interface NameIndex {
+  /** The index of the name that the cell spells out. */
+  exact(cell: string): number | undefined;
+  /** The index of the one name that a spreadsheet may have turned into this cell: TRUE for true, 1.0 for 1. */
+  loose(cell: string): number | undefined;
+}
+
+export function nameIndex(names: readonly string[]): NameIndex {
+  const exact = new Map(names.map((name, i) => [name, i]));
+  for (const [i, name] of names.entries()) exact.set(guard(name), i);
+  const keysOf = (text: string): (string | number)[] => {
+    const value = parseNumber(text, text.includes(',') ? ',' : '.');
+    return Number.isNaN(value) ? [looseName(text)] : [looseName(text), value];
+  };
+  const loose = new Map<string | number, number | undefined>();
+  for (const [i, name] of names.entries())
+    for (const key of keysOf(name)) loose.set(key, loose.has(key) ? undefined : i);
+  return {
+    exact: (cell) => exact.get(cell) ?? exact.get(cellText(cell)),
+    loose: (cell) =>
+      keysOf(cellText(cell))
+        .map((key) => loose.get(key))
+        .find((index) => index !== undefined),
+  };
+}
+
+/** Remembers what `read` made of the first cells, since a discrete column has few spellings and many rows. */
+function remembering(read: (cell: string) => number): (cell: string) => number {
+  const known = new Map<string, number>();
+  return (cell) => {
+    let value = known.get(cell);
+    if (value === undefined) {
+      value = read(cell);
+      if (known.size < 1024) known.set(cell, value);
+    }
+    return value;
+  };
+}
+
+/** Reads a discrete variable's cells as the indexes of its states, NaN for a missing one. */
+export function stateReader({ name, states }: Variable): (cell: string) => number {
+  const index = nameIndex(states);
+  return remembering((cell) => {
+    const text = cellText(cell);
+    const state = index.exact(cell) ?? (isMissing(text) ? Number.NaN : index.loose(cell));
+    if (state !== undefined) return state;
+    throw new InputError(`${name} has no state ${JSON.stringify(text)}${suggestion(text, states)}`);
+  });
+}

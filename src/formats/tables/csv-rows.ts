@@ -1,0 +1,117 @@
+/** From chunks of a CSV file to numbered rows of cells. Nothing here knows about headers. */
+import { InputError } from '../../model/errors.ts';
+
+/** The text of a CSV file, whole or in chunks. Bytes are UTF-8. */
+export type TableSource = string | Uint8Array | AsyncIterable<string | Uint8Array>;
+
+export interface Row {
+  /** The line on which the row starts, from 1. */
+  readonly line: number;
+  /** None for a blank line. */
+  readonly cells: string[];
+  /** Why the cells cannot be trusted. */
+  readonly problem?: string;
+}
+
+/** What is used of papaparse's result. Its own types are not installed with this package. */
+interface Parsed {
+  readonly data: string[][];
+  readonly errors: readonly { readonly row?: number }[];
+  readonly meta: { readonly cursor: number };
+}
+
+/** Parses whole lines. The result leaves out a last row whose quote is still open. */
+export type ParseLines = (text: string, delimiter: string) => Parsed;
+
+/** Small enough that a batch's cells die young. */
+const PIECE = 2 ** 16;
+const LONGEST_LINE = 2 ** 26;
+/** A quote that stays open for this many characters is taken to be a mistake. */
+const LONGEST_QUOTE = 2 ** 20;
+
+export async function loadParser(): Promise<ParseLines> {
+  const { Parser } = (await import('papaparse')).default;
+  return (text, delimiter) => new Parser({ delimiter, newline: '\n' }).parse(text, 0, true);
+}
+
+async function* decode(source: TableSource, name: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  const text = (bytes?: Uint8Array): string => {
+    try {
+      return decoder.decode(bytes, { stream: bytes !== undefined });
+    } catch {
+      throw new InputError(`${name} is not UTF-8 text (UTF-16, a code page or a workbook?); save it as "CSV UTF-8"`);
+    }
+  };
+  for await (const chunk of typeof source === 'string' || source instanceof Uint8Array ? [source] : source) {
+    for (let at = 0; at < chunk.length; at += PIECE) {
+      yield typeof chunk === 'string' ? chunk.slice(at, at + PIECE) : text(chunk.subarray(at, at + PIECE));
+    }
+  }
+  yield text();
+}
+
+/** The text in pieces of whole lines, each ended by a line feed, as soon as they arrive. */
+export async function* wholeLines(source: TableSource, name: string): AsyncGenerator<string> {
+  let rest = '';
+  let afterReturn = false;
+  for await (const raw of decode(source, name)) {
+    if (raw === '') continue;
+    const text = (afterReturn && raw[0] === '\n' ? raw.slice(1) : raw).replace(/\r\n?/g, '\n');
+    afterReturn = raw.endsWith('\r');
+    const end = text.lastIndexOf('\n') + 1;
+    if (end > 0) yield rest + text.slice(0, end);
+    rest = end > 0 ? text.slice(end) : rest + text;
+    if (rest.length > LONGEST_LINE) throw new InputError(`${name} has a line of more than ${LONGEST_LINE} characters`);
+  }
+  if (rest !== '') yield `${rest}\n`;
+}
+
+/** Takes each line as a row of its own, so that a stray quote spoils one row and not all that follow. */
+function rowsByLine(parse: ParseLines, text: string, delimiter: string, firstLine: number): Row[] {
+  return text
+    .slice(0, -1)
+    .split('\n')
+    .map((content, i) => {
+      const line = firstLine + i;
+      const { data, errors } = parse(`${content}\n`, delimiter);
+      if (data.length === 1 && errors.length === 0)
+        return { line, cells: content.trim() === '' && data[0].length === 1 ? [] : data[0] };
+      return { line, cells: [content], problem: 'a quote is not closed at the end of its cell' };
+    });
+}
+
+/** The rows of pieces of whole lines, a batch for each piece. */
+export async function* rowBatches(
+  parse: ParseLines,
+  pieces: AsyncIterable<string> | Iterable<string>,
+  delimiter: string,
+  firstLine: number,
+): AsyncGenerator<Row[]> {
+  let line = firstLine;
+  let open = '';
+  for await (const piece of pieces) {
+    const text = open + piece;
+    const { data, errors, meta } = parse(text, delimiter);
+    open = text.slice(meta.cursor);
+    const quoted = text.includes('"');
+    // A spreadsheet's empty cell in a table of one column is "", which the parser cannot tell from a blank line.
+    const lines = quoted ? text.split('\n') : [];
+    const multiline = lines.length - 1 > data.length;
+    const start = line;
+    const rows: Row[] = [];
+    const sound = errors[0]?.row ?? data.length;
+    for (let i = 0; i < sound; i++) {
+      const cells = data[i];
+      const blank = cells.length === 1 && (quoted ? lines[line - start] : cells[0]).trim() === '';
+      rows.push({ line, cells: blank ? [] : cells });
+      line += multiline ? cells.join('').split('\n').length : 1;
+    }
+    if (errors.length > 0 || open.length > LONGEST_QUOTE) {
+      yield rows.concat(rowsByLine(parse, lines.slice(line - start).join('\n'), delimiter, line));
+      line = start + lines.length - 1;
+      open = '';
+    } else yield rows;
+  }
+  if (open !== '') yield rowsByLine(parse, open, delimiter, line);
+}

@@ -1,0 +1,163 @@
+/** A CSV file as a spreadsheet saves it: finds the separator and the header, and streams the rows below. */
+import { InputError, nearestName, suggestion } from '../../model/errors.ts';
+import { cellText, nameIndex } from './csv-cells.ts';
+import { loadParser, type ParseLines, type Row, rowBatches, type TableSource, wholeLines } from './csv-rows.ts';
+
+export interface TableOptions {
+  /** The file's name, for messages. */
+  readonly name?: string;
+  /** Rows are time steps, so that an empty row is a missing reading and is not skipped. */
+  readonly series?: boolean;
+}
+
+export interface Table {
+  readonly name: string;
+  /** The cells of the header, up to the last that is not empty. */
+  readonly columns: readonly string[];
+  readonly headerLine: number;
+  readonly delimiter: string;
+  /** Can be read once. A row with no problem has a cell for every column. */
+  readonly batches: AsyncIterable<Row[]>;
+  /** Lets go of the source, for a caller that will not read the batches. */
+  close(): Promise<void>;
+}
+
+const DELIMITERS = [',', ';', '\t', '|'];
+/** How far down the header may be. */
+const HEADER_LINES = 50;
+
+/** A possible header. The one with the highest rank is taken. */
+interface Candidate {
+  readonly row: Row;
+  readonly delimiter: string;
+  readonly rank: number;
+}
+
+/** The problem with a row whose first cell says that it sums up the others, if that cell is no variable's. */
+export function totalsProblem({ cells }: Row): string | undefined {
+  const totals = /^\s*(?:grand |sub)?totals?:?\s*$/i.test(cells[0]);
+  return totals ? 'this is a row of totals, not a case; delete it' : undefined;
+}
+
+function filledWidth({ cells }: Row): number {
+  return cells.findLastIndex((cell) => cell.trim() !== '') + 1;
+}
+
+/** The first line that names a variable. It needs no line after it, so a stream is never kept waiting. */
+function headerByNames(rows: Row[], delimiter: string, isName: (cell: string) => boolean): Candidate | undefined {
+  const row = rows.find(({ cells }) => cells.some(isName));
+  if (row === undefined) return undefined;
+  // In a single column, a comma can only be a decimal mark.
+  const rank = row.cells.filter(isName).length + (row.cells.length > 1 ? 0.5 : delimiter === '\t' ? 0.25 : 0);
+  return { row, delimiter, rank: rank - row.line * 2 ** 32 };
+}
+
+/** The first line that is about as full as those below. The separator that makes most rows alike wins. */
+function headerByShape(rows: Row[], delimiter: string): Candidate | undefined {
+  const filled = rows.filter((row) => filledWidth(row) > 0);
+  const widths = filled.map(filledWidth).sort((a, b) => a - b);
+  const usual = widths[Math.floor(widths.length * 0.75)];
+  const named = ({ cells }: Row): number => cells.filter((cell) => cell.trim() !== '').length;
+  const most = Math.max(...filled.filter((row) => filledWidth(row) <= usual).map(named));
+  const row = filled.find((each) => named(each) > most / 2 || (named(each) > 1 && filledWidth(each) >= usual));
+  if (row === undefined) return undefined;
+  const alike = filled.filter(({ line, cells }) => line >= row.line && cells.length === row.cells.length);
+  return { row, delimiter, rank: usual > 1 ? alike.length + (delimiter === ',' ? 0 : 0.5) : 0 };
+}
+
+function noHeader(name: string, rows: Row[], names: readonly string[] = []): InputError {
+  const cells = rows.flatMap(({ line, cells }) => cells.slice(0, 20).map((cell) => ({ line, text: cellText(cell) })));
+  if (cells.every(({ text }) => text === '')) return new InputError(`${name} is empty; it needs a header of names`);
+  const near = cells.find(({ text }) => text.length > 1 && nearestName(text, names) !== undefined);
+  if (near === undefined) {
+    const some = names.slice(0, 3).map((each) => JSON.stringify(each));
+    return new InputError(
+      `${name} has no header: none of its first lines names a variable, such as ${some.join(', ')}`,
+    );
+  }
+  return new InputError(
+    `${name}:${near.line}: no variable ${JSON.stringify(near.text)}${suggestion(near.text, names)}`,
+  );
+}
+
+/** Drops the header and empty rows, and marks ragged ones. */
+async function* bodyRows(batches: AsyncIterable<Row[]>, header: Row, series: boolean): AsyncGenerator<Row[]> {
+  const width = filledWidth(header);
+  const emptyRow = (line: number): Row => ({ line, cells: new Array(width).fill('') });
+  // Blank lines in a single column count as readings only once another reading follows them.
+  let blanks = 0;
+  for await (const batch of batches) {
+    const rows: Row[] = [];
+    for (const row of batch) {
+      const { line, cells } = row;
+      if (line === header.line) continue;
+      const filled = filledWidth(row);
+      if (cells.length === 0 && series && header.cells.length === 1) blanks++;
+      if (cells.length === 0 || (filled === 0 && !series)) continue;
+      for (; blanks > 0; blanks--) rows.push(emptyRow(line - blanks));
+      if (filled === 0) rows.push(emptyRow(line));
+      else if (row.problem !== undefined || (filled <= width && cells.length >= width)) rows.push(row);
+      else {
+        const found = Math.max(filled, Math.min(cells.length, width));
+        rows.push({
+          line,
+          cells,
+          problem: `the row has ${found} cell${found === 1 ? '' : 's'}, but the header has ${width}`,
+        });
+      }
+    }
+    if (rows.length > 0) yield rows;
+  }
+}
+
+async function rowsOf(parse: ParseLines, text: string, delimiter: string): Promise<Row[]> {
+  const batches: Row[][] = [];
+  for await (const batch of rowBatches(parse, [text], delimiter, 1)) batches.push(batch);
+  return batches.flat();
+}
+
+/** Reads as far as the header: the first line with one of `names`, or without names the first that looks like one. */
+export async function openTable(source: TableSource, options: TableOptions, names?: readonly string[]): Promise<Table> {
+  const { name = 'the table', series = false } = options;
+  const parse = await loadParser();
+  const pieces = wholeLines(source, name);
+  const close = async (): Promise<void> => void (await pieces.return(undefined));
+  const index = names && nameIndex(names);
+  const isName = (cell: string): boolean => (index?.exact(cell) ?? index?.loose(cell)) !== undefined;
+  let text = '';
+  for (;;) {
+    const next = await pieces.next();
+    text = (text + (next.value ?? '')).replace(/^\uFEFF/, '');
+    const lines = text.split('\n', HEADER_LINES + 1).slice(0, -1);
+    const enough = next.done || lines.length === HEADER_LINES;
+    if (!enough && names === undefined) continue;
+    const declared = /^"?sep=(.)"?[,;\t]*$/i.exec(lines[0] ?? '')?.[1];
+    const head = `${(declared ? lines.with(0, '') : lines).join('\n')}\n`;
+    const readings = await Promise.all(
+      (declared ? [declared] : DELIMITERS).map(async (each) => [await rowsOf(parse, head, each), each] as const),
+    );
+    const [best] = readings
+      .flatMap(([rows, each]) => (names ? headerByNames(rows, each, isName) : headerByShape(rows, each)) ?? [])
+      .sort((a, b) => b.rank - a.rank);
+    if (best === undefined && !enough) continue;
+    if (best === undefined) {
+      await close();
+      throw noHeader(
+        name,
+        readings.flatMap(([rows]) => rows),
+        names,
+      );
+    }
+    const { row, delimiter } = best;
+    const fromHeader = async function* (): AsyncGenerator<string> {
+      try {
+        yield text.slice(lines.slice(0, row.line - 1).reduce((length, line) => length + line.length + 1, 0));
+        yield* pieces;
+      } finally {
+        await close();
+      }
+    };
+    const batches = bodyRows(rowBatches(parse, fromHeader(), delimiter, row.line), row, series);
+    return { name, columns: row.cells.slice(0, filledWidth(row)), headerLine: row.line, delimiter, batches, close };
+  }
+}

@@ -1,0 +1,145 @@
+/**
+ * BIC and BDeu of discrete families. Both are f(child and parents) − f(parents) for a function f of a set's counts,
+ * so the cache holds sets, and an arc's two directions share their counting.
+ *
+ * Most cells of real data are in their variable's commonest state. Only the other rows are listed and counted; the
+ * counts of the commonest state follow by subtraction.
+ */
+import gammaln from '@stdlib/math-base-special-gammaln';
+import { type Dataset, totalWeight } from '../data/dataset.ts';
+
+/** The score of one family. Calls that differ only in the last parent share most of their work. */
+export type FamilyScore = (child: number, parents: readonly number[]) => number;
+
+/** A family with a larger table scores −∞. */
+const MOST_CELLS = 2 ** 20;
+const MOST_CACHED_SETS = 2 ** 21;
+
+interface SparseColumn {
+  readonly commonest: number;
+  /** The rows in each state; none for the commonest. */
+  readonly rows: readonly Int32Array[];
+}
+
+function sparseColumn(column: Int16Array, states: number): SparseColumn {
+  const counts = new Int32Array(states);
+  for (let row = 0; row < column.length; row++) counts[column[row]]++;
+  const commonest = counts.reduce((best, count, state) => (count > counts[best] ? state : best), 0);
+  const rows = Array.from(counts, (count, state) => new Int32Array(state === commonest ? 0 : count));
+  counts.fill(0);
+  for (let row = 0; row < column.length; row++) {
+    const state = column[row];
+    if (state !== commonest) rows[state][counts[state]++] = row;
+  }
+  return { commonest, rows };
+}
+
+function shift(configurations: Int32Array, rows: Int32Array, by: number): void {
+  for (let i = 0; i < rows.length; i++) configurations[rows[i]] += by;
+}
+
+function countRows(counts: Int32Array, configurations: Int32Array, rows: Int32Array): void {
+  for (let i = 0; i < rows.length; i++) counts[configurations[rows[i]]]++;
+}
+
+function weighRows(counts: Float64Array, configurations: Int32Array, rows: Int32Array, weights: Float64Array): void {
+  for (let i = 0; i < rows.length; i++) counts[configurations[rows[i]]] += weights[rows[i]];
+}
+
+export function setKey(variables: readonly number[]): string {
+  return String.fromCharCode(...variables.toSorted((a, b) => a - b));
+}
+
+/** Counts sets of variables, the first fastest. It keeps each row's configuration of all but the last variable. */
+function counter({ variables, columns, lines, weights }: Dataset): (set: readonly number[]) => Float64Array {
+  const sparse = columns.map((column, v) =>
+    column instanceof Int16Array ? sparseColumn(column, variables[v].states.length) : { commonest: 0, rows: [] },
+  );
+  const configurations = new Int32Array(lines.length);
+  const everyRow = configurations.map((_, row) => row);
+  const whole = new Int32Array(MOST_CELLS);
+  let base: readonly number[] | undefined;
+  let baseCounts = new Float64Array(0);
+
+  const tally = (counts: Float64Array, rows: Int32Array): void => {
+    if (weights) weighRows(counts, configurations, rows, weights);
+    else {
+      countRows(whole.fill(0, 0, counts.length), configurations, rows);
+      for (let cell = 0; cell < counts.length; cell++) counts[cell] = whole[cell];
+    }
+  };
+
+  const rebase = (set: readonly number[]): void => {
+    const strides = [1];
+    for (const [j, v] of set.entries()) strides.push(strides[j] * sparse[v].rows.length);
+    configurations.fill(set.reduce((sum, v, j) => sum + sparse[v].commonest * strides[j], 0));
+    for (const [j, v] of set.entries()) {
+      const { commonest, rows } = sparse[v];
+      for (const [state, listed] of rows.entries()) shift(configurations, listed, (state - commonest) * strides[j]);
+    }
+    base = set;
+    baseCounts = new Float64Array(strides[set.length]);
+    tally(baseCounts, everyRow);
+  };
+
+  return (set) => {
+    if (base?.length !== set.length - 1 || base.some((v, j) => v !== set[j])) rebase(set.slice(0, -1));
+    const { commonest, rows } = sparse[set[set.length - 1]];
+    const size = baseCounts.length;
+    const counts = new Float64Array(size * rows.length);
+    counts.set(baseCounts, commonest * size);
+    for (let state = 0; state < rows.length; state++) {
+      if (state === commonest) continue;
+      tally(counts.subarray(state * size, (state + 1) * size), rows[state]);
+      for (let cell = 0; cell < size; cell++) counts[commonest * size + cell] -= counts[state * size + cell];
+    }
+    return counts;
+  };
+}
+
+function sumOut(counts: Float64Array, stride: number, states: number): Float64Array {
+  const sums = new Float64Array(counts.length / states);
+  for (let outer = 0, cell = 0; outer < sums.length; outer += stride) {
+    for (let state = 0; state < states; state++) for (let i = 0; i < stride; i++) sums[outer + i] += counts[cell++];
+  }
+  return sums;
+}
+
+/** BDeu with this equivalent sample size, or without one BIC, which charges `penalty` for a parameter. */
+export function discreteScore(data: Dataset, penalty: number, equivalentSize?: number): FamilyScore {
+  const count = counter(data);
+  const sizes = data.variables.map((variable) => variable.states.length);
+  const cache = new Map<string, number>();
+  const noRows = 1e-12 * totalWeight(data);
+
+  const setScore = (counts: Float64Array): number => {
+    let sum = 0;
+    if (equivalentSize === undefined) {
+      for (const n of counts) if (n > 0) sum += n * Math.log(n);
+      return sum - penalty * counts.length;
+    }
+    const prior = equivalentSize / counts.length;
+    const empty = gammaln(prior);
+    for (const n of counts) if (n > noRows) sum += gammaln(prior + n) - empty;
+    return sum;
+  };
+
+  return (child, parents) => {
+    const set = [child, ...parents];
+    const [key, parentsKey] = [setKey(set), setKey(parents)];
+    const known = (cache.get(key) ?? Number.NaN) - (cache.get(parentsKey) ?? Number.NaN);
+    if (!Number.isNaN(known)) return known;
+    if (set.reduce((cells, v) => cells * sizes[v], 1) > MOST_CELLS) return -Infinity;
+    if (cache.size > MOST_CACHED_SETS) cache.clear();
+    const counts = count(set);
+    cache.set(key, setScore(counts));
+    // Every subset that lacks one variable comes free, and removing or reversing an arc will ask for it.
+    let stride = 1;
+    for (const [j, v] of set.entries()) {
+      const subset = setKey(set.toSpliced(j, 1));
+      if (!cache.has(subset)) cache.set(subset, setScore(sumOut(counts, stride, sizes[v])));
+      stride *= sizes[v];
+    }
+    return (cache.get(key) as number) - (cache.get(parentsKey) as number);
+  };
+}

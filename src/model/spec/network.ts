@@ -1,0 +1,87 @@
+import { assembleNetwork } from '../assemble.ts';
+import { entryBudget, type Reserve } from '../limits.ts';
+import { configurationCount } from '../rows.ts';
+import { isContinuous, type Network, type Node, type TableNode } from '../types.ts';
+import {
+  type Declaration,
+  declareAll,
+  type Family,
+  familyIndexes,
+  type Lookup,
+  lookupIn,
+  probabilityRow,
+  variableOf,
+} from './declare.ts';
+import { deterministicNode } from './deterministic-nodes.ts';
+import { gaussianNode, mixtureNode, softmaxNode, thresholdNode } from './linear-nodes.ts';
+import { noisyMaxNode, noisyOrNode } from './noisy-nodes.ts';
+import { byConfiguration, fail, header, isRecord, texts } from './shape.ts';
+import type { CheckNodes, NetworkSpec, NodeSpecs, SchemaOf } from './types.ts';
+
+function tableNode(spec: unknown, path: string, family: Family): TableNode {
+  const { child, parents, reserve } = family;
+  const size = child.states.length;
+  reserve(configurationCount(parents) * size, child.name);
+  const rows = byConfiguration(spec, path, parents, (value, place, listed) => {
+    // In a list, one number for each configuration could not be told from a single row given by mistake.
+    if (listed && typeof value === 'number') fail(place, `expected a row of ${size} probabilities, not ${value}`);
+    return probabilityRow(value, place, child);
+  });
+  const probabilities = new Float64Array(rows.length * size);
+  for (const [i, row] of rows.entries()) probabilities.set(row, i * size);
+  return { type: 'table', ...familyIndexes(family), probabilities };
+}
+
+const discreteBuilders = {
+  table: tableNode,
+  noisyOr: noisyOrNode,
+  noisyMax: noisyMaxNode,
+  deterministic: deterministicNode,
+};
+const builders: Record<Declaration['distribution'], (spec: unknown, path: string, family: Family) => Node> = {
+  ...discreteBuilders,
+  gaussian: gaussianNode,
+  mixture: mixtureNode,
+  probit: (...given) => thresholdNode('probit', ...given),
+  logit: (...given) => thresholdNode('logit', ...given),
+  softmax: softmaxNode,
+};
+
+export function buildNode(
+  child: Declaration,
+  lookup: Lookup,
+  reserve: Reserve,
+  path = `${child.path}.${child.distribution}`,
+): Node {
+  const { fields, distribution } = child;
+  const spec = fields[distribution];
+  const causes = distribution.startsWith('noisy') && isRecord(spec) && isRecord(spec.causes) ? spec.causes : {};
+  const place = fields.parents === undefined ? `${path}.causes` : `${child.path}.parents`;
+  const all = texts(fields.parents ?? Object.keys(causes), place).map((name) => lookup(name, place));
+  if (new Set(all.map(({ index }) => index)).size < all.length) fail(place, 'a parent is listed twice');
+  const inputs = all.filter(isContinuous);
+  if (inputs.length > 0 && distribution in discreteBuilders) {
+    fail(
+      place,
+      `${inputs[0].name} is continuous, which ${distribution} cannot depend on; use probit, logit or softmax`,
+    );
+  }
+  return builders[distribution](spec, path, {
+    child,
+    parents: all.filter((each) => !isContinuous(each)),
+    inputs,
+    reserve,
+  });
+}
+
+/** Builds a Bayesian network. In TypeScript its type carries the names of its variables and their states. */
+export function network<const V extends NodeSpecs>(
+  spec: NetworkSpec<V & NoInfer<CheckNodes<V>>>,
+): Network<SchemaOf<V>> {
+  const { name, variables } = header(spec, 'network', ['variables']);
+  const declared = declareAll(variables);
+  const lookup = lookupIn(declared);
+  const reserve = entryBudget();
+  const nodes = declared.map((child) => buildNode(child, lookup, reserve));
+  return assembleNetwork(name, declared.map(variableOf), nodes) as Network<SchemaOf<V>>;
+}

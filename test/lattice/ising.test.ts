@@ -1,0 +1,116 @@
+import { describe, expect, it } from 'vitest';
+import { openBackend } from '../../src/backends/open.ts';
+import { ising, openIsing } from '../../src/images/index.ts';
+import { Spins } from '../../src/lattice/spins.ts';
+import { Series } from '../../src/statistics/autocorrelation.ts';
+import { backends } from '../backends.ts';
+import { enumerate, generator } from './truth.ts';
+
+function torusEnergy(spins, size, field) {
+  let energy = 0;
+  for (let i = 0; i < spins.length; i++) {
+    const right = i - (i % size) + ((i + 1) % size);
+    energy -= spins[i] * (spins[right] + spins[(i + size) % spins.length] + field);
+  }
+  return energy;
+}
+
+const mean = (spins) => spins.reduce((sum, spin) => sum + spin, 0) / spins.length;
+
+describe.each(backends)('ising on the %s', (backend) => {
+  it.each([
+    [2, 3, 0],
+    [4, 2.5, 0],
+    [4, 3, -0.3],
+  ])('agrees with enumeration at size %d, temperature %d, field %d', async (size, temperature, field) => {
+    const exact = enumerate(size * size, [1, -1], (spins) => torusEnergy(spins, size, field), temperature);
+    const sweeps = backend === 'cpu' ? 10_000 : 1000;
+    const result = await ising({ size, temperature, field, sweeps, backend, seed: 1 });
+    const { energy, magnetisation, signedMagnetisation } = result.standardErrors;
+    expect(Math.abs(result.energy - exact.mean((_, e) => e / size ** 2))).toBeLessThan(4 * energy);
+    expect(Math.abs(result.magnetisation - exact.mean((spins) => Math.abs(mean(spins))))).toBeLessThan(
+      4 * magnetisation,
+    );
+    expect(Math.abs(result.signedMagnetisation - exact.mean(mean))).toBeLessThan(4 * signedMagnetisation);
+    expect(energy).toBeLessThan(3 / Math.sqrt(sweeps));
+  });
+
+  it.each([6, 62, 64, 66, 130, 514])('measures what its picture shows at size %d', async (size) => {
+    const run = await openIsing({ size, temperature: 2.5, field: 0.1, start: 'random', backend, seed: 2 });
+    await run.step(3);
+    const spins = Array.from((await run.picture()).data, (level) => (level ? 1 : -1));
+    const { energy, magnetisation } = await run.measure();
+    await run.close();
+    expect(energy).toBeCloseTo(torusEnergy(spins, size, 0.1) / size ** 2, 10);
+    expect(magnetisation).toBeCloseTo(mean(spins), 10);
+  });
+
+  it('wraps round a lattice that is cut into bands', async () => {
+    const device = await openBackend({ backend });
+    const sweeps = [0, 1, 2].map((index) => ({ index, temperature: 3, averaged: 0 }));
+    const shape = { width: 100, height: 100, periodic: true, counterBits: 1 };
+    const small = { ...device, bufferWords: 34 * (backend === 'cpu' ? 8 : 32) };
+    const [whole, cut] = [device, small].map((each) => new Spins(each, shape, 1));
+    const counts = (spins) => spins.sweep(sweeps, { h: 0, beta: 1, eta: 0 }, device.buffer(64), () => true);
+    expect(cut.lattice.bands).toHaveLength(4);
+    expect(await counts(cut)).toEqual(await counts(whole));
+    device.close();
+  });
+
+  it('follows a change of temperature, and starts again', async () => {
+    const run = await openIsing({ size: 128, temperature: 100, backend, seed: 3 });
+    await run.step(5);
+    expect((await run.measure()).energy).toBeGreaterThan(-0.1);
+    await run.set({ temperature: 1 });
+    await run.step(50);
+    expect((await run.measure()).energy).toBeLessThan(-1.6);
+    expect(run.updates).toBe(55 * 128 ** 2);
+    await run.restart();
+    expect(await run.measure()).toEqual({ energy: -2, magnetisation: 1 });
+    await run.close();
+    await expect(run.step()).rejects.toThrow('closed');
+  });
+});
+
+it("gives Onsager's values at 512²", async () => {
+  const cold = await ising({ size: 512, temperature: 2, sweeps: 2000, backend: 'cpu', seed: 4 });
+  const hot = await ising({ size: 512, temperature: 3, sweeps: 2000, start: 'random', backend: 'cpu', seed: 4 });
+  expect(Math.abs(cold.energy + 1.74556458)).toBeLessThan(0.001);
+  expect(Math.abs(cold.magnetisation - 0.91131938)).toBeLessThan(0.001);
+  expect(Math.abs(hot.energy + 0.81730959)).toBeLessThan(0.001);
+  expect(cold.diagnostics.converged && hot.diagnostics.converged).toBe(true);
+});
+
+it('gives the same figures on every backend and with any threads', async () => {
+  const options = { size: 1030, temperature: 2.3, sweeps: 6, burnIn: 0, start: 'random', seed: 5 };
+  const { energy, magnetisation } = await ising({ ...options, backend: 'cpu', threads: 1 });
+  for (const backend of backends)
+    expect(await ising({ ...options, backend, threads: 3 })).toMatchObject({ energy, magnetisation });
+});
+
+it('does not trust a run that is still drifting', async () => {
+  const result = await ising({ size: 256, temperature: 2.269, start: 'random', burnIn: 0, sweeps: 100, seed: 6 });
+  expect(result.diagnostics.converged).toBe(false);
+  expect(result.warnings[0]).toMatch('more sweeps');
+});
+
+it('allows for autocorrelation in a standard error', () => {
+  const [random, length, memory] = [generator(7), 100_000, 0.95];
+  const series = new Series(length);
+  for (let i = 0, value = 0; i < length; i++) {
+    value = memory * value + (random() - 0.5) * Math.sqrt(12);
+    series.add(value);
+  }
+  expect(series.summary().standardError * (1 - memory) * Math.sqrt(length)).toBeCloseTo(1, 0.7);
+});
+
+it.each([
+  [{ size: 5, temperature: 2 }, 'must be even'],
+  [{ size: 1e6, temperature: 2 }, 'the size'],
+  [{ size: 4, temperature: 0 }, 'above 0'],
+  [{ size: 4 }, 'the temperature'],
+  [{ size: 4, temperature: 2, sweeps: 0 }, 'sweeps'],
+  [{ size: 4, temperature: 2, start: 'down' }, 'no start'],
+])('refuses %j', async (options, message) => {
+  await expect(ising(options)).rejects.toThrow(message);
+});
