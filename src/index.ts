@@ -20,6 +20,8 @@ export * from './model/index.ts';
 export type { Moments } from './model/problem.ts';
 export type { DynamicNetwork, Field, Model, Network, Schema, StaticModel, Variable } from './model/types.ts';
 export * from './query/index.ts';
+export type { JobOptions, JobProgress } from './runtime/options.ts';
+export type { JobDiagnostics, JobResult } from './runtime/result.ts';
 export * from './temporal/index.ts';
 
 // TypeScript 6 has WebGPU in its DOM library, and @webgpu/types conflicts with that. These names merge with either,

@@ -1,25 +1,22 @@
-import { expect } from 'vitest';
+import { expectWithinErrors } from './error-bound.ts';
 
-/** The largest gap between two results' marginals and means, in the first one's standard errors. */
-export function largestDeviation(estimate, truth) {
-  const gaps = Object.entries(estimate.marginals).flatMap(([name, states]) =>
-    Object.entries(states).map(([state, p]) => [
-      p - truth.marginals[name][state],
-      estimate.standardErrors[name][state],
+/** Every marginal, mean and log evidence of a result is within its own standard errors of the truth. */
+export function expectAgreement(estimate, truth, options = {}) {
+  const { marginals, standardErrors, moments, logEvidence, logEvidenceError } = estimate;
+  const comparisons = [
+    ...Object.entries(marginals).flatMap(([name, states]) =>
+      Object.entries(states).map(([state, p]) => [p, truth.marginals[name][state], standardErrors[name][state]]),
+    ),
+    ...Object.entries(moments).map(([name, { mean, standardError }]) => [
+      mean,
+      truth.moments[name].mean,
+      standardError,
     ]),
-  );
-  for (const [name, { mean, standardError }] of Object.entries(estimate.moments)) {
-    gaps.push([mean - truth.moments[name].mean, standardError]);
-  }
-  expect(gaps.length).toBeGreaterThan(0);
-  return Math.max(...gaps.map(([gap, error]) => Math.abs(gap) / (error + 1e-9)));
-}
-
-/** Every estimate is within so many of its own standard errors of the truth. */
-export function expectAgreement(estimate, truth, errors = 5) {
-  expect(largestDeviation(estimate, truth)).toBeLessThan(errors);
-  if (estimate.logEvidence === null || truth.logEvidence === undefined) return;
-  expect(Math.abs(estimate.logEvidence - truth.logEvidence)).toBeLessThan(errors * estimate.logEvidenceError + 1e-5);
+  ];
+  // The log evidence is summed in float32, which its standard error leaves out.
+  if (logEvidence !== null && truth.logEvidence !== undefined)
+    comparisons.push([logEvidence, truth.logEvidence, logEvidenceError + 2e-6]);
+  expectWithinErrors(comparisons, { rounding: 5e-9, ...options });
 }
 
 /** Findings by index as evidence by name. */

@@ -1,5 +1,5 @@
 import { type Evidence, type Network, type NodeSpec, network } from '../src/index.ts';
-import { seededRandom } from './random-models.ts';
+import { seededRandom } from '../src/math/random.ts';
 
 export interface Diagnosis {
   readonly model: Network;

@@ -1,18 +1,9 @@
+import { type Random, seededRandom } from '../src/math/random.ts';
 import type { Finding, Findings } from '../src/model/problem.ts';
 import type { Factor, Field, Network, Node, StaticModel, Variable } from '../src/model/types.ts';
 
-export type Random = () => number;
-
-/** Uniform numbers in [0, 1) that depend only on the seed. */
-export function seededRandom(seed: number): Random {
-  let state = seed | 0;
-  return () => {
-    state = (state + 0x9e3779b9) | 0;
-    let word = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
-    word = Math.imul(word ^ (word >>> 15), 0x735a2d97);
-    return ((word ^ (word >>> 15)) >>> 0) / 2 ** 32;
-  };
-}
+/** The benchmarks make their inputs with the tests' helpers, so they get the generator from here too. */
+export { seededRandom };
 
 export interface ModelShape {
   readonly variables?: number;

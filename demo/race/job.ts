@@ -38,7 +38,7 @@ interface Outcome extends Estimates {
 }
 
 const ISING = { temperature: 4, start: 'random', burnIn: 40 } as const;
-const FEWEST_SWEEPS = 100;
+const MIN_SWEEPS = 100;
 /** A backend whose shortest run overshoots by this much sits out the larger sizes. */
 const OVERRUN_SECONDS = 2;
 
@@ -80,7 +80,7 @@ async function sweepLattice({ size, backend, seconds, signal }: Leg): Promise<Ou
     if (sweeps > 4 && sweeps * perSweep > seconds) break;
     perSweep = (await ising({ ...options, burnIn: 0, sweeps })).seconds / sweeps;
   }
-  const sweeps = Math.max(FEWEST_SWEEPS, Math.min(1e6, Math.floor(seconds / perSweep)));
+  const sweeps = Math.max(MIN_SWEEPS, Math.min(1e6, Math.floor(seconds / perSweep)));
   const result = await ising({ ...options, sweeps });
   return {
     rate: result.updates / result.seconds,

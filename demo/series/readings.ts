@@ -20,7 +20,7 @@ export interface Simulation {
 }
 
 /** A plot holds no more than this. The command line streams a series of any length. */
-const MOST_STEPS = 20_000;
+const MAX_STEPS = 20_000;
 
 /** The variables that nothing depends on play the sensors. */
 export function simulated(model: DynamicNetwork, { steps, seed, gap }: Simulation): Readings {
@@ -44,9 +44,9 @@ export async function tabulated(model: DynamicNetwork, file: File): Promise<Read
   for await (const { values, errors } of batches) {
     for (const message of errors.values()) throw new InputError(message);
     for (const [i, value] of values.entries()) columns[i % observed.length].push(Number.isNaN(value) ? null : value);
-    if (columns[0].length > MOST_STEPS) {
+    if (columns[0].length > MAX_STEPS) {
       throw new InputError(
-        `${file.name}: this page plots up to ${MOST_STEPS} steps; the command "ergodic smooth" takes more`,
+        `${file.name}: this page plots up to ${MAX_STEPS} steps; the command "ergodic smooth" takes more`,
       );
     }
   }

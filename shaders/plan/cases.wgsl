@@ -4,8 +4,6 @@
 var<storage, read> cases: array<u32>;
 var<private> firstOfCase: u32;
 
-const MISSING = 0xffffffffu;
-
 fn useCase(firstWord: u32) {
   firstOfCase = firstWord;
 }
@@ -18,10 +16,10 @@ fn passes(guard: u32) -> bool {
   return (cases[firstOfCase + (guard >> 1u) - 1u] != MISSING) == ((guard & 1u) == 1u);
 }
 
-fn observe(row: u32, variable: u32, column: u32) {
+fn observe(variable: u32, column: u32) {
   setState(variable, cases[firstOfCase + column]);
 }
 
-fn rejectOthers(row: u32, variable: u32, column: u32) {
+fn rejectMismatch(variable: u32, column: u32) {
   logWeight += select(LOG_ZERO, 0.0, stateOf(variable) == cases[firstOfCase + column]);
 }

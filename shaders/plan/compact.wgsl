@@ -1,9 +1,10 @@
-// Steps for nodes that are not tables. Their parents are folded one at a time into `total`; the step that uses it
-// sets it back to 0.
+// Operations for nodes that are not tables. Their parents are combined, a few at a time, in `total`. The operation
+// that uses the total sets it back to 0.
 
 var<private> total: f32;
-// For Gibbs: the log weight of each state of a variable, while `scores` serves the nodes that are weighed.
-var<private> candidates: array<f32, STATES>;
+// For Gibbs: the log weight of each state of the variable being drawn. These cannot be kept in `scores`, which the
+// nodes around that variable overwrite as they are weighed.
+var<private> candidates: array<f32, MAX_SCORES>;
 
 fn takeTotal() -> f32 {
   let value = total;
@@ -11,15 +12,15 @@ fn takeTotal() -> f32 {
   return value;
 }
 
-fn add(row: u32) {
+fn addToTotal(row: u32) {
   total += numberAt(row);
 }
 
-fn addLargest(row: u32) {
+fn raiseTotal(row: u32) {
   total = max(total, numberAt(row));
 }
 
-fn keepScore(row: u32, k: u32) {
+fn storeScore(k: u32) {
   scores[k] = takeTotal();
 }
 
@@ -32,7 +33,7 @@ fn logComplement(x: f32) -> f32 {
 
 // Noisy-MAX. For each state but the strongest, `scores` holds log P(that state or a weaker one); this leaves the log
 // probability of each state. `ranking` is where the states are listed from the strongest down.
-fn separateRanks(row: u32, ranking: u32, states: u32) {
+fn differenceRanks(ranking: u32, states: u32) {
   var upTo = 0.0;
   for (var rank = 1u; rank < states; rank++) {
     let below = scores[tables[ranking + rank]];
@@ -41,18 +42,18 @@ fn separateRanks(row: u32, ranking: u32, states: u32) {
   }
 }
 
-// A deterministic node. At `cuts` lie that many ascending cuts, then the state for each number of cuts passed.
-fn classify(row: u32, variable: u32, cuts: u32, size: u32) {
+// A deterministic node. From `firstCut` the tables hold its ascending cuts, then the state for each number passed.
+fn classify(variable: u32, firstCut: u32, cuts: u32) {
   let score = takeTotal();
   var passed = 0u;
-  for (var i = 0u; i < size; i++) {
-    passed += u32(score >= numberAt(cuts + i));
+  for (var i = 0u; i < cuts; i++) {
+    passed += u32(score >= numberAt(firstCut + i));
   }
-  setState(variable, tables[cuts + size + passed]);
+  setState(variable, tables[firstCut + cuts + passed]);
 }
 
 // Weighs by the probability of state `row` under the scores.
-fn weighScores(row: u32, states: u32) {
+fn weighByScores(row: u32, states: u32) {
   var score = 0.0;
   for (var k = 0u; k < states; k++) {
     score = select(score, scores[k], row == k);
@@ -61,16 +62,16 @@ fn weighScores(row: u32, states: u32) {
   logWeight += score - norm.x - log(norm.y);
 }
 
-fn clearWeight(row: u32) {
+fn clearLogWeight() {
   logWeight = 0.0;
 }
 
-fn keepCandidate(row: u32, k: u32) {
+fn storeCandidate(k: u32) {
   candidates[k] = logWeight;
 }
 
-// The number at `power` is 1, or more when the chains are cooled.
-fn scoreCandidates(row: u32, states: u32, power: u32) {
+// The tables hold, at `power`, the inverse of the chains' temperature.
+fn scoreCandidates(states: u32, power: u32) {
   for (var k = 0u; k < states; k++) {
     scores[k] = max(candidates[k], LOG_ZERO) * numberAt(power);
   }

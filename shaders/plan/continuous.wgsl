@@ -1,13 +1,13 @@
-// Steps on continuous variables. The plan centres and scales each one in float64, so float32 is enough here.
-// A Gaussian's row holds its intercept, its deviation, the log of its peak density, −1, and its coefficients.
+// Operations on continuous variables. The plan centres and scales each one in float64, so float32 is enough here.
+// A Gaussian's `row` is the place of a GAUSSIAN record, which its inputs' coefficients follow.
 
 var<private> spareNormal: f32;
 var<private> hasSpareNormal: bool;
-// For Gibbs: the Gaussian factors of the variable in hand multiply to exp(−tightness x² / 2 + pull x).
-var<private> tightness: f32;
-var<private> pull: f32;
-var<private> heldState: u32;
-var<private> heldLogWeight: f32;
+// For Gibbs: the product of the Gaussian factors of the variable being drawn, and the chain as it was before.
+var<private> proposalPrecision: f32;
+var<private> precisionTimesMean: f32;
+var<private> previousState: u32;
+var<private> previousLogWeight: f32;
 
 fn realOf(variable: u32) -> f32 {
   return bitcast<f32>(stateOf(variable));
@@ -31,7 +31,7 @@ fn randomNormal() -> f32 {
 }
 
 // log Φ(z), with a small relative error in Φ however far out z is. The polynomial is Numerical Recipes' fit to erfc.
-fn logNormalBelow(z: f32) -> f32 {
+fn logNormalCdf(z: f32) -> f32 {
   let x = min(abs(z), 1e14) * 0.70710678;
   let t = 1.0 / (1.0 + 0.5 * x);
   let high = 0.27886807 + t * (-1.13520398 + t * (1.48851587 + t * (-0.82215223 + t * 0.17087277)));
@@ -46,8 +46,8 @@ fn truncatedNormal(low: f32, high: f32) -> vec2f {
   let flip = low + high > 0.0;
   let a = select(low, -high, flip);
   let b = select(high, -low, flip);
-  let logTop = logNormalBelow(b);
-  let gap = clamp(logNormalBelow(a) - logTop, -100.0, 0.0);
+  let logTop = logNormalCdf(b);
+  let gap = clamp(logNormalCdf(a) - logTop, -100.0, 0.0);
   let u = randomUnit();
   let wanted = logTop + log(u + (1.0 - u) * exp(gap));
   // Newton's method on log Φ, from below, in whichever tail is nearer.
@@ -55,7 +55,7 @@ fn truncatedNormal(low: f32, high: f32) -> vec2f {
   let goal = select(wanted, max(logComplement(min(wanted, 0.0)), -20.0), upper);
   var z = -sqrt(-2.0 * goal);
   for (var i = 0u; i < 5u; i++) {
-    let reached = logNormalBelow(z);
+    let reached = logNormalCdf(z);
     let slope = select(exp(min(-0.5 * z * z - 0.91893853 - reached, 50.0)), -z - 1.0 / min(z, -1.0), z < -20.0);
     z -= (reached - goal) / slope;
   }
@@ -81,64 +81,73 @@ fn addInput(row: u32, input: u32) {
   total += numberAt(row) * realOf(input);
 }
 
+// These two use up the total, in which the terms of the Gaussian's inputs have been summed.
+fn takeMean(row: u32) -> f32 {
+  return takeTotal() + numberAt(row + GAUSSIAN_INTERCEPT);
+}
+
+fn takeResidual(row: u32, variable: u32) -> f32 {
+  return realOf(variable) - takeTotal() - numberAt(row + GAUSSIAN_INTERCEPT);
+}
+
 fn drawNormal(row: u32, variable: u32) {
-  setReal(variable, takeTotal() + numberAt(row) + numberAt(row + 1u) * randomNormal());
+  setReal(variable, takeMean(row) + numberAt(row + GAUSSIAN_DEVIATION) * randomNormal());
 }
 
 fn drawNormalBetween(row: u32, variable: u32, bounds: u32) {
-  let logMass = drawBetween(variable, takeTotal() + numberAt(row), numberAt(row + 1u), bounds);
+  let logMass = drawBetween(variable, takeMean(row), numberAt(row + GAUSSIAN_DEVIATION), bounds);
   logWeight += logMass;
 }
 
 fn weighNormal(row: u32, variable: u32) {
-  let z = min(abs(realOf(variable) - takeTotal() - numberAt(row)) / numberAt(row + 1u), 1e15);
-  logWeight += numberAt(row + 2u) - 0.5 * z * z;
+  let z = min(abs(takeResidual(row, variable)) / numberAt(row + GAUSSIAN_DEVIATION), 1e15);
+  logWeight += numberAt(row + GAUSSIAN_LOG_PEAK) - 0.5 * z * z;
 }
 
-fn rejectOutside(row: u32, variable: u32, bounds: u32) {
+fn rejectOutside(variable: u32, bounds: u32) {
   let value = realOf(variable);
   logWeight += select(LOG_ZERO, 0.0, value >= numberAt(bounds) && value <= numberAt(bounds + 1u));
 }
 
-fn probitScores(row: u32) {
+fn probitScores() {
   let z = takeTotal();
-  scores[0] = logNormalBelow(z);
-  scores[1] = logNormalBelow(-z);
+  scores[0] = logNormalCdf(z);
+  scores[1] = logNormalCdf(-z);
 }
 
-fn countMoments(row: u32, variable: u32, firstSlot: u32) {
+fn tallyMoments(variable: u32, firstSlot: u32) {
   let value = realOf(variable);
   tally(firstSlot, weight * value);
   tally(firstSlot + 1u, weight * value * value);
 }
 
-// A Gibbs move on a continuous variable proposes from the product of its Gaussian factors, and accepts by the rest.
-// Those others have just been weighed at the old value.
-fn beginMove(row: u32, variable: u32) {
-  heldState = stateOf(variable);
-  heldLogWeight = logWeight;
+// Gibbs proposes a continuous variable from the product of its Gaussian factors, and accepts by the probability of its
+// discrete children. When this is called, the log weight holds that probability at the old value.
+fn beginProposal(variable: u32) {
+  previousState = stateOf(variable);
+  previousLogWeight = logWeight;
   logWeight = 0.0;
-  tightness = 0.0;
-  pull = 0.0;
+  proposalPrecision = 0.0;
+  precisionTimesMean = 0.0;
   setReal(variable, 0.0);
 }
 
-// The moving variable's coefficient in the Gaussian of `child` is at row + offset. In its own, that is the −1.
-fn addPull(row: u32, child: u32, offset: u32) {
-  let deviation = numberAt(row + 1u);
+// Multiplies the Gaussian of `child` into the proposal. The proposed variable's coefficient is at row + offset.
+fn multiplyGaussian(row: u32, child: u32, offset: u32) {
+  let deviation = numberAt(row + GAUSSIAN_DEVIATION);
   let slope = numberAt(row + offset) / deviation;
-  tightness += slope * slope;
-  pull += slope * (realOf(child) - takeTotal() - numberAt(row)) / deviation;
+  proposalPrecision += slope * slope;
+  precisionTimesMean += slope * takeResidual(row, child) / deviation;
 }
 
-fn propose(row: u32, variable: u32) {
-  setReal(variable, pull / tightness + randomNormal() / sqrt(tightness));
+fn propose(variable: u32) {
+  setReal(variable, precisionTimesMean / proposalPrecision + randomNormal() / sqrt(proposalPrecision));
 }
 
-fn proposeBetween(row: u32, variable: u32, bounds: u32) {
-  _ = drawBetween(variable, pull / tightness, 1.0 / sqrt(tightness), bounds);
+fn proposeBetween(variable: u32, bounds: u32) {
+  _ = drawBetween(variable, precisionTimesMean / proposalPrecision, 1.0 / sqrt(proposalPrecision), bounds);
 }
 
-fn acceptMove(row: u32, variable: u32) {
-  setState(variable, select(heldState, stateOf(variable), log(randomUnit()) < logWeight - heldLogWeight));
+fn acceptOrReject(variable: u32) {
+  setState(variable, select(previousState, stateOf(variable), log(randomUnit()) < logWeight - previousLogWeight));
 }

@@ -1,17 +1,14 @@
-// Steps on discrete variables. Every step takes `row`, a constant plus the terms of some variables, which is most
-// often a place in `tables`; its other arguments are constants of the plan.
+// Operations on discrete variables. An operation's `row` is a constant plus a term for each of some variables, and is
+// most often a place in `tables`. Its other parameters are constants of the plan. src/plan/steps/operations.ts lists
+// the operations, and layouts.ts beside it defines the constants in capitals.
 
 var<storage, read> tables: array<u32>;
-
-// Stands for log 0. It can be added a million times without overflow, and anything below DEAD counts as it.
-const LOG_ZERO = -1e30;
-const DEAD = -1e29;
 
 var<private> logWeight: f32;
 // What this lane's sample counts for in tallies.
 var<private> weight: f32;
-// One number for each state of the variable in hand: log probabilities, which `choose` turns into probabilities.
-var<private> scores: array<f32, STATES>;
+// One number for each state of the variable being drawn: a log probability, or after the draw a probability.
+var<private> scores: array<f32, MAX_SCORES>;
 
 fn term(variable: u32, stride: u32) -> u32 {
   return stateOf(variable) * stride;
@@ -35,15 +32,15 @@ fn draw(row: u32, variable: u32, mask: u32) {
   setState(variable, aliasDraw(row, mask));
 }
 
-// Several variables at once, as the bit fields of one state.
-var<private> together: u32;
+// Several variables are drawn at once as the bit fields of one state, which `unpack` takes apart.
+var<private> jointState: u32;
 
-fn drawTogether(row: u32, mask: u32) {
-  together = aliasDraw(row, mask);
+fn drawJoint(row: u32, mask: u32) {
+  jointState = aliasDraw(row, mask);
 }
 
-fn unpack(row: u32, variable: u32, shift: u32, mask: u32) {
-  setState(variable, (together >> shift) & mask);
+fn unpack(variable: u32, shift: u32, mask: u32) {
+  setState(variable, (jointState >> shift) & mask);
 }
 
 // For a table with no randomness in it.
@@ -51,15 +48,15 @@ fn lookUp(row: u32, variable: u32) {
   setState(variable, tables[row]);
 }
 
-fn assign(row: u32, variable: u32) {
-  setState(variable, row);
+fn assign(variable: u32, value: u32) {
+  setState(variable, value);
 }
 
 fn weigh(row: u32) {
   logWeight += numberAt(row);
 }
 
-fn startScores(row: u32, states: u32) {
+fn setScores(row: u32, states: u32) {
   for (var k = 0u; k < states; k++) {
     scores[k] = numberAt(row + k);
   }
@@ -87,7 +84,7 @@ fn exponentiate(states: u32) -> vec2f {
 }
 
 // Draws a state in proportion to exp(score). With `weighted`, the weight is multiplied by their sum.
-fn choose(row: u32, variable: u32, states: u32, weighted: u32) {
+fn drawFromScores(variable: u32, states: u32, weighted: u32) {
   let norm = exponentiate(states);
   let inverse = 1.0 / norm.y;
   // Shares are whole numbers out of 2^31, so a small one is not lost in a running float sum. They add up to a
@@ -108,34 +105,34 @@ fn choose(row: u32, variable: u32, states: u32, weighted: u32) {
 }
 
 // Tallies the weight in the slot numbered `row`, if that is one of the `slots`.
-fn count(row: u32, firstSlot: u32, slots: u32) {
+fn tallyIndex(row: u32, firstSlot: u32, slots: u32) {
   for (var k = 0u; k < slots; k++) {
     tally(firstSlot + k, select(0.0, weight, row == k));
   }
 }
 
-fn countStates(row: u32, variable: u32, firstSlot: u32, slots: u32) {
-  count(stateOf(variable), firstSlot, slots);
+fn tallyState(variable: u32, firstSlot: u32, slots: u32) {
+  tallyIndex(stateOf(variable), firstSlot, slots);
 }
 
 // Tallies a row of conditional probabilities, which varies less than the draw from it.
-fn expectRow(row: u32, firstSlot: u32, slots: u32) {
+fn tallyRow(row: u32, firstSlot: u32, slots: u32) {
   for (var k = 0u; k < slots; k++) {
     tally(firstSlot + k, weight * numberAt(row + k));
   }
 }
 
-// The same for the probabilities that `choose` left.
-fn expectScores(row: u32, firstSlot: u32, slots: u32) {
+// The same for the probabilities that `drawFromScores` left.
+fn tallyScores(firstSlot: u32, slots: u32) {
   for (var k = 0u; k < slots; k++) {
     tally(firstSlot + k, weight * scores[k]);
   }
 }
 
-// The two words after a weighted block's slots: the sum of squared weights, and the log of the unit that all are in.
-fn closeBlock(firstWord: u32, squares: f32, unit: f32) {
+// Writes the WEIGHTS record that follows a weighted block's slots. `squares` is this lane's sum of squared weights.
+fn storeWeights(firstWord: u32, squares: f32, logUnit: f32) {
   beginTally(firstWord, 0.0);
-  tally(0u, squares);
-  tally(1u, select(0.0, unit, invocationLane == 0u));
-  endTally(2u);
+  tally(WEIGHTS_SUM_OF_SQUARES, squares);
+  tally(WEIGHTS_LOG_UNIT, select(0.0, logUnit, invocationLane == 0u));
+  endTally(WEIGHTS_WORDS);
 }

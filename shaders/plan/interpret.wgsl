@@ -1,24 +1,30 @@
-// The table-driven form of a list of steps. It is included once for each phase of a program, with PHASE replaced by
-// the phase's name. `steps` opens with, for each phase, where the bounds of its parts are. A step is its header
-// (operation, number of terms, guard, row, three constants), then a variable and a stride for each term.
+// Runs a list of steps that it reads from the buffer `steps`. It is included once for each phase of a program, with
+// PHASE replaced by the phase's name. The buffer opens with a word for each phase, which says where that phase lists
+// the starts of its parts and the end of the last. A part is a run of STEP records, each followed by its TERM records.
+
+fn PHASETerm(at: u32) -> u32 {
+  return term(steps[at + TERM_VARIABLE], steps[at + TERM_STRIDE]);
+}
 
 fn PHASESteps(part: u32) {
-  let bounds = steps[PHASEIndex] + part;
+  let bounds = steps[PHASENumber] + part;
   let end = steps[bounds + 1u];
   var at = steps[bounds];
   while at < end {
-    let terms = steps[at + 1u];
-    let next = at + 7u + 2u * terms;
-    if PHASEGuard(steps[at + 2u]) {
+    let terms = steps[at + STEP_TERMS];
+    let next = at + STEP_WORDS + terms * TERM_WORDS;
+    if PHASEGuard(steps[at + STEP_GUARD]) {
+      let code = steps[at + STEP_OPERATION];
+      let base = steps[at + STEP_BASE];
       if terms == 0u {
         // This row is the same in every lane, which spares the CPU a load for each.
-        PHASEUniform(steps[at], steps[at + 3u], steps[at + 4u], steps[at + 5u], steps[at + 6u]);
+        PHASEUniform(code, base, steps[at + STEP_A], steps[at + STEP_B], steps[at + STEP_C]);
       } else {
-        var row = steps[at + 3u] + term(steps[at + 7u], steps[at + 8u]);
-        for (var i = at + 9u; i < next; i += 2u) {
-          row += term(steps[i], steps[i + 1u]);
+        var row = base + PHASETerm(at + STEP_WORDS);
+        for (var i = at + STEP_WORDS + TERM_WORDS; i < next; i += TERM_WORDS) {
+          row += PHASETerm(i);
         }
-        PHASEVarying(steps[at], row, steps[at + 4u], steps[at + 5u], steps[at + 6u]);
+        PHASEVarying(code, row, steps[at + STEP_A], steps[at + STEP_B], steps[at + STEP_C]);
       }
     }
     at = next;

@@ -1,4 +1,4 @@
-// A chain's variables, on the chip. In a per-model shader every index is a constant, so they become registers.
+// A chain's variables in a private array. In a per-model shader every index is a constant, so they become registers.
 
 var<private> state: array<u32, VARIABLES>;
 

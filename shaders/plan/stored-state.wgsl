@@ -1,4 +1,4 @@
-// A chain's variables in a buffer, by group, variable and lane: for models too large for the chip, and for chains
+// A chain's variables in a buffer, by group, variable and lane: for models too large for a private array, and for chains
 // that several workgroups update together.
 
 var<storage, read_write> chains: array<u32>;

@@ -1,9 +1,9 @@
 // Gibbs sampling. A lane is a chain, and the 32 chains of a workgroup, which start from one state, are a superchain.
-// A sweep is one part of the `sweep` steps; or, for a large model with few chains, many parts that do not touch each
-// other are run by as many workgroups at once, one colour class a dispatch.
+// Usually a sweep is one part, and a dispatch makes many sweeps. A large model has few chains, so its sweep is cut into
+// parts. A dispatch then runs one colour class, with a workgroup for each of its parts and each superchain.
 //
 // saved: by superchain, variable and lane, the chains between dispatches (when they do not live in a buffer anyway)
-// sums:  for each superchain, `slots` sums over its chains and this leg's sweeps
+// sums:  for each superchain, `slots` sums over its chains and the sweeps since they were last read
 
 struct Params {
   seedLow: u32,
@@ -25,22 +25,23 @@ var<storage, read_write> saved: array<u32>;
 
 var<private> firstSaved: u32;
 var<private> firstOfSuperchain: u32;
+// 1 to add to the sums, and 0 to start them afresh.
 var<private> carried: f32;
 
-fn restore(row: u32, variable: u32) {
+fn restoreState(variable: u32) {
   setState(variable, saved[firstSaved + variable * LANES + invocationLane]);
 }
 
-fn save(row: u32, variable: u32) {
+fn saveState(variable: u32) {
   saved[firstSaved + variable * LANES + invocationLane] = stateOf(variable);
 }
 
 // A part numbers its slots from 0, between these two steps.
-fn beginPart(row: u32, firstSlot: u32) {
+fn beginPart(firstSlot: u32) {
   beginTally(firstOfSuperchain + firstSlot, carried);
 }
 
-fn endPart(row: u32, slots: u32) {
+fn endPart(slots: u32) {
   endTally(slots);
 }
 

@@ -12,19 +12,19 @@ const PROPOSALS = 3u;
 
 var<private> reached: u32;
 
-fn recall(row: u32, variable: u32, column: u32) {
+fn loadParticle(variable: u32, column: u32) {
   setState(variable, now[column * params.stride + reached]);
 }
 
-fn recallLater(row: u32, variable: u32, column: u32) {
+fn loadPath(variable: u32, column: u32) {
   setState(variable, paths[place(column)]);
 }
 
-fn keepLater(row: u32, variable: u32, column: u32) {
+fn storePath(variable: u32, column: u32) {
   paths[place(column)] = stateOf(variable);
 }
 
-fn record(row: u32, variable: u32, column: u32, discrete: u32) {
+fn recordPath(variable: u32, column: u32, discrete: u32) {
   if firstParticle == 0u {
     let value = select(realOf(variable), f32(i32(stateOf(variable))), discrete == 1u);
     sums[params.firstSum + params.groups * params.slots + column * LANES + invocationLane] = value;
@@ -57,7 +57,7 @@ fn invoke(group: u32, lane: u32) {
       ancestor = now[select(island + other, ancestors + reached, i == 0u)];
       logWeight = 0.0;
       weighSteps(0u);
-      let accepted = log(randomUnit()) < logWeight - held && logWeight > DEAD;
+      let accepted = log(randomUnit()) < logWeight - held && logWeight > IMPOSSIBLE_BELOW;
       chosen = select(chosen, ancestor, accepted || i == 0u);
       held = select(held, logWeight, accepted || i == 0u);
     }

@@ -5,7 +5,7 @@
 
 var<storage, read_write> after: array<u32>;
 
-fn keep(row: u32, variable: u32, column: u32) {
+fn storeParticle(variable: u32, column: u32) {
   after[place(column)] = stateOf(variable);
 }
 
@@ -27,7 +27,7 @@ fn invoke(group: u32, lane: u32) {
     }
     logWeight = 0.0;
     weighSteps(0u);
-    logWeight = select(LOG_ZERO, logWeight, logWeight > DEAD);
+    logWeight = select(LOG_ZERO, logWeight, logWeight > IMPOSSIBLE_BELOW);
     after[place(params.kept)] = ancestor;
     after[place(params.kept + 1u)] = bitcast<u32>(logWeight);
     after[place(params.kept + 2u)] = 0u;
@@ -42,7 +42,7 @@ fn invoke(group: u32, lane: u32) {
     tallySteps(0u);
     endTally(params.slots);
   }
-  closeBlock(first + params.slots, squares, unit);
+  storeWeights(first + params.slots, squares, unit);
 
   // The block's total stays within 2^30.
   let whole = f32(33554432u / params.rounds);

@@ -37,6 +37,6 @@ fn place(column: u32) -> u32 {
   return column * params.stride + firstParticle + invocationLane;
 }
 
-fn inherit(row: u32, variable: u32, column: u32) {
+fn loadFromAncestor(variable: u32, column: u32) {
   setState(variable, before[column * params.stride + ancestor]);
 }

@@ -15,7 +15,7 @@ export interface Program {
   readonly shaders: readonly Shader[];
   /** The size of a workgroup, and the constant `LANES`. On the CPU it is one SIMD gang: 4, 8, 16 or 32. */
   readonly lanes: number;
-  /** Declared as `const NAME: u32`. */
+  /** Declared as WGSL constants: a `u32` for a whole number that fits one, and else a float. */
   readonly constants?: Readonly<Record<string, number>>;
 }
 

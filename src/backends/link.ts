@@ -17,7 +17,10 @@ export interface Linked {
 
 /** Joins a program's shaders. `Params` gains the member `groups`, which the entry point needs. */
 export function link({ shaders, lanes, constants }: Program): Linked {
-  const declarations = Object.entries({ ...constants, LANES: lanes }).map(([name, n]) => `const ${name} = ${n}u; `);
+  const literal = (value: number): string => (value >>> 0 === value ? `${value}u` : value.toExponential());
+  const declarations = Object.entries({ ...constants, LANES: lanes }).map(
+    ([name, value]) => `const ${name} = ${literal(value)}; `,
+  );
   const bindings: Binding[] = [];
   const source = `${declarations.join('')}\n${shaders.map((shader) => shader.source).join('\n')}`
     .replace(/\/\/.*/g, '')

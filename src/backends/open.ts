@@ -1,5 +1,4 @@
 import { platform } from '#platform';
-import { checkChoice, checkInteger } from '../model/checks.ts';
 import { DeviceError } from '../model/errors.ts';
 import type { Backend, BackendOptions } from './backend.ts';
 import { findAdapter } from './webgpu/device.ts';
@@ -9,17 +8,11 @@ import { openWebGpu } from './webgpu/webgpu.ts';
 /** About what a GPU takes to start and to compile a kernel. The CPU finishes a smaller job sooner. */
 const GPU_START_SECONDS = 0.3;
 
-export function checkBackendOptions({ backend, threads }: BackendOptions): void {
-  checkChoice('backend', backend, ['auto', 'gpu', 'cpu']);
-  checkInteger('threads', threads, 1, 256);
-}
-
 /**
  * Opens a backend for one job, which must close it.
  * @param work about how many seconds the job would take on one CPU core
  */
 export async function openBackend(options: BackendOptions = {}, work = Infinity): Promise<Backend> {
-  checkBackendOptions(options);
   const { backend = 'auto', threads } = options;
   if (backend === 'gpu') {
     const lease = await leaseDevice(platform, true);

@@ -21,7 +21,7 @@ interface Columns {
 export type Format = 'json' | 'csv' | 'table';
 
 /** With more states, the table shows only the likeliest. */
-const MOST_SHOWN_STATES = 4;
+const MAX_SHOWN_STATES = 4;
 const ROWS_PER_CHUNK = 1024;
 
 function short(x: number, deviation: number): string {
@@ -31,7 +31,7 @@ function short(x: number, deviation: number): string {
 function tableColumns({ variables, offsets, width, first, values, errors }: Sheet): Columns {
   const header = variables.flatMap(({ name, states }) => {
     if (states.length === 0) return [name, 'deviation'];
-    return states.length > MOST_SHOWN_STATES ? [name, 'probability'] : states.map((state) => `${name}=${state}`);
+    return states.length > MAX_SHOWN_STATES ? [name, 'probability'] : states.map((state) => `${name}=${state}`);
   });
   const probability = (at: number): string => values[at].toFixed(errors ? 3 : 6);
   const cells = (row: number): string[] =>
@@ -39,7 +39,7 @@ function tableColumns({ variables, offsets, width, first, values, errors }: Shee
       const at = row * width + offsets[i];
       if (states.length === 0)
         return [values[at], Math.sqrt(values[at + 1])].map((x) => short(x, Math.sqrt(values[at + 1])));
-      if (states.length <= MOST_SHOWN_STATES) return states.map((_, k) => probability(at + k));
+      if (states.length <= MAX_SHOWN_STATES) return states.map((_, k) => probability(at + k));
       const likeliest = states.reduce((best, _, k) => (values[at + k] > values[at + best] ? k : best), 0);
       return [states[likeliest], probability(at + likeliest)];
     });

@@ -4,7 +4,7 @@ import {
   BAR_WIDTH,
   type Box,
   COLUMNS_HEIGHT,
-  MOST_ROWS,
+  MAX_ROWS,
   NUMBER_WIDTH,
   PADDING,
   ROW_HEIGHT,
@@ -76,7 +76,7 @@ function caption(words: string, { width }: Box): string {
 }
 
 export function drawStates(estimates: readonly StateEstimate[], box: Box): string {
-  if (estimates.length <= MOST_ROWS) return estimates.map((estimate, i) => row(estimate, i, box)).join('');
+  if (estimates.length <= MAX_ROWS) return estimates.map((estimate, i) => row(estimate, i, box)).join('');
   const values = estimates.map(({ probability }) => probability ?? 0);
   const most = values.reduce((a, b) => Math.max(a, b));
   const step = (box.width - 2 * PADDING) / values.length;

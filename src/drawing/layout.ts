@@ -31,12 +31,12 @@ export const BAR_WIDTH = 64;
 export const NUMBER_WIDTH = 46;
 export const COLUMNS_HEIGHT = 44;
 /** A variable with more states is drawn as a histogram. */
-export const MOST_ROWS = 10;
+export const MAX_ROWS = 10;
 
-const MOST_VARIABLES = 1500;
-const MOST_EDGES = 3000;
+const MAX_VARIABLES = 1500;
+const MAX_EDGES = 3000;
 /** Routing costs far more than linear time in the layers that edges cross. Beyond this many, the longest go straight. */
-const MOST_CROSSED = 8000;
+const MAX_CROSSED = 8000;
 const LONGEST_NAME = 28;
 const LONGEST_STATE = 16;
 
@@ -58,7 +58,7 @@ function textWidth(text: string, fontSize: number): number {
 function boxSize({ name, states }: Variable, bars: boolean): { width: number; height: number } {
   const title = textWidth(nameLabel(name), 13) + 3 * PADDING;
   if (!bars) return { width: Math.max(44, title), height: TITLE_HEIGHT + PADDING };
-  if (states.length === 0 || states.length > MOST_ROWS) {
+  if (states.length === 0 || states.length > MAX_ROWS) {
     return { width: Math.max(184, title), height: TITLE_HEIGHT + COLUMNS_HEIGHT + ROW_HEIGHT + 2 * PADDING };
   }
   const labels = Math.max(...states.map((state) => textWidth(stateLabel(state), 11)));
@@ -84,7 +84,7 @@ function routedEdges({ variables, edges }: Outline): Set<number> {
   let crossed = 0;
   for (const i of [...edges.keys()].sort((a, b) => spans[a] - spans[b])) {
     crossed += spans[i];
-    if (crossed <= MOST_CROSSED) routed.add(i);
+    if (crossed <= MAX_CROSSED) routed.add(i);
   }
   return routed;
 }
@@ -99,10 +99,10 @@ function straightRoute(from: Box, to: Box): Point[] {
 async function arrange(model: Model, bars: boolean): Promise<Layout> {
   const outline = outlineOf(model);
   const { variables, edges } = outline;
-  if (variables.length > MOST_VARIABLES || edges.length > MOST_EDGES) {
+  if (variables.length > MAX_VARIABLES || edges.length > MAX_EDGES) {
     const size = `${variables.length} variables and ${edges.length} edges`;
     throw new InputError(
-      `a drawing holds ${MOST_VARIABLES} variables and ${MOST_EDGES} edges, not ${size}; write DOT instead`,
+      `a drawing holds ${MAX_VARIABLES} variables and ${MAX_EDGES} edges, not ${size}; write DOT instead`,
     );
   }
   const { Graph, layout } = await import('@dagrejs/dagre');

@@ -26,7 +26,7 @@ export interface DiscretePlan extends Pass {
 /** A junction tree this cheap is used without looking for something better. */
 const CHEAP = 3e8;
 /** At most this many variables are planned for in estimating the cost of elimination. */
-const MOST_PLANNED = 1e4;
+const MAX_PLANNED = 1e4;
 /** Compact nodes with this many parents in all are decomposed only if the graph leaves some hope. */
 const MANY_LINKS = 5000;
 
@@ -80,7 +80,7 @@ function eliminationPlan(question: Question, rival: number): DiscretePlan {
   const passOf = (group: number[]): Pass =>
     passFor(question, [...scopes.slice(0, weighted), ...group.map((i) => scopes[i])]);
   const count = model.variables.length;
-  const samples = Math.min(groups.length, Math.ceil(MOST_PLANNED / count));
+  const samples = Math.min(groups.length, Math.ceil(MAX_PLANNED / count));
   const planned = new Map<number[], Pass>();
   let cost = (groups.length * count * PLANNING_COST) / 4;
   for (let i = 0; i < samples && cost < rival; i++) {

@@ -39,11 +39,11 @@ interface Setting {
   readonly inputs: readonly Spread[];
 }
 
-const MOST_BINS = 1000;
+const MAX_BINS = 1000;
 /** Beyond this cost the parents of a node count as independent in placing its edges. The rows do not depend on that. */
-const MOST_JOINT_COST = 1e8;
+const MAX_JOINT_COST = 1e8;
 /** A longer mixture is thinned to about this many parts. */
-const MOST_PARTS = 2000;
+const MAX_PARTS = 2000;
 
 const normalDensity = (z: number): number => Math.exp(-0.5 * z * z - LOG_ROOT_TWO_PI);
 
@@ -68,14 +68,14 @@ function responseAt(network: Network, v: number, inputs: readonly Spread[]): Flo
 
 /** Systematic resampling in order of the means. */
 function thinned(parts: Normal[]): Mixture {
-  if (parts.length <= MOST_PARTS) return parts;
+  if (parts.length <= MAX_PARTS) return parts;
   let mass = 0;
   return parts
     .sort((a, b) => a.mean - b.mean)
     .flatMap((part) => {
       const before = Math.round(mass);
-      mass += part.weight * MOST_PARTS;
-      return Math.round(mass) > before ? [{ ...part, weight: (Math.round(mass) - before) / MOST_PARTS }] : [];
+      mass += part.weight * MAX_PARTS;
+      return Math.round(mass) > before ? [{ ...part, weight: (Math.round(mass) - before) / MAX_PARTS }] : [];
     });
 }
 
@@ -137,7 +137,7 @@ function cut(rows: readonly Mixture[], weights: ArrayLike<number>, bins: number,
 function jointPrior(model: Network, joint: readonly number[]): ArrayLike<number> {
   const problem = { model, findings: new Map(), targets: [], joint };
   if (joint.length === 0) return [1];
-  if (exactCost(problem) <= MOST_JOINT_COST) return solveExact(problem, 'exact').posterior.joint ?? [];
+  if (exactCost(problem) <= MAX_JOINT_COST) return solveExact(problem, 'exact').posterior.joint ?? [];
   const { marginals } = solveExact({ ...problem, targets: joint, joint: [] }, 'exact').posterior;
   const times = (weights: number[], v: number): number[] =>
     weights.flatMap((w) => Array.from(marginals.get(v) ?? [], (p) => w * p));
@@ -146,7 +146,7 @@ function jointPrior(model: Network, joint: readonly number[]): ArrayLike<number>
 
 /** A discrete network that approximates a continuous or hybrid one. Its new states have names such as `4.5..5.5`. */
 export function discretise(network: Network, { bins = 8, by = 'mass' }: DiscretiseOptions = {}): Network {
-  checkInteger('bins', bins, 2, MOST_BINS);
+  checkInteger('bins', bins, 2, MAX_BINS);
   checkChoice('way to place bins', by, ['width', 'mass']);
   const variables: Variable[] = [...network.variables];
   const nodes: Node[] = [...network.nodes];

@@ -11,7 +11,7 @@ import { NoAnswerError } from '../model/errors.ts';
 import { ancestors, scopeSearch } from '../model/graph.ts';
 import type { Findings, Moments, Problem } from '../model/problem.ts';
 import { type GaussianNode, isContinuous, type Network } from '../model/types.ts';
-import { MOST_STORED } from './junction-tree.ts';
+import { MAX_STORED } from './junction-tree.ts';
 import { gaussianGroup, POINT_MASS_LOG } from './linear-gaussian.ts';
 import { momentsOf, type Normal } from './mixture.ts';
 
@@ -100,7 +100,7 @@ function groupCost({ network, sizes, values }: Context, { members, scope, target
     if (values.has(v)) work += 2 * hidden * hidden;
     else hidden++;
   }
-  return hidden * hidden + cases * (2 * targets.length + 12) > MOST_STORED / 2 ? Infinity : cases * work;
+  return hidden * hidden + cases * (2 * targets.length + 12) > MAX_STORED / 2 ? Infinity : cases * work;
 }
 
 /** Conditions a group in each case: a configuration of its scope, and then a choice of mixture components. */

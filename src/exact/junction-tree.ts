@@ -15,7 +15,7 @@ export interface Clique {
   slots: number[];
 }
 
-export interface Tree {
+export interface JunctionTree {
   readonly structure: Structure;
   /** Depth first from the root, whose separator is empty. None if the tree is too large to use. */
   readonly cliques: readonly Clique[];
@@ -24,7 +24,7 @@ export interface Tree {
 }
 
 /** 2.4 GB of float64. Only messages are stored, never cliques. */
-export const MOST_STORED = 3e8;
+export const MAX_STORED = 3e8;
 /** A clique has at most as many entries as one of this many binary variables. */
 export const WIDEST_CLIQUE = 33;
 /** The fixed cost of using one table in one clique, in multiply-adds. */
@@ -86,7 +86,7 @@ function gather(clique: Clique, { sizes, scopes }: Structure, ranks: Int32Array)
   }
 }
 
-function finish(structure: Structure, root: Clique, ranks: Int32Array): Tree {
+function finish(structure: Structure, root: Clique, ranks: Int32Array): JunctionTree {
   const { sizes, scopes } = structure;
   const cliques: Clique[] = [];
   const pending = [root];
@@ -107,30 +107,28 @@ function finish(structure: Structure, root: Clique, ranks: Int32Array): Tree {
     stored += messages;
     inFlight = Math.max(inFlight, messages);
   }
-  return stored + 2 * inFlight > MOST_STORED
-    ? { structure, cliques: [], cost: Infinity }
-    : { structure, cliques, cost };
+  return stored + 2 * inFlight > MAX_STORED ? { structure, cliques: [], cost: Infinity } : { structure, cliques, cost };
 }
 
 /** The most variables and scope entries of the trees that are remembered. */
-const MOST_REMEMBERED = 2 ** 20;
-const remembered = new Map<string, Tree>();
+const MAX_REMEMBERED = 2 ** 20;
+const remembered = new Map<string, JunctionTree>();
 let rememberedLength = 0;
 
 /** A junction tree whose cliques have at most about `limit` entries in all. Recent trees are reused. */
-export function junctionTree(structure: Structure, limit = 2 ** 50): Tree {
+export function junctionTree(structure: Structure, limit = 2 ** 50): JunctionTree {
   const { sizes, scopes, variables } = structure;
   const key = `${limit}|${variables}|${variables.map((v) => sizes[v])}|${scopes.join(';')}`;
   const known = remembered.get(key);
   if (known) return known;
-  let tree: Tree = { structure, cliques: [], cost: Infinity };
-  if (scopes.every((scope) => tableSize(scope, sizes) <= MOST_STORED)) {
+  let tree: JunctionTree = { structure, cliques: [], cost: Infinity };
+  if (scopes.every((scope) => tableSize(scope, sizes) <= MAX_STORED)) {
     const { order, entries } = eliminationOrder(structure, limit);
     const ranks = ranksOf(order, sizes.length);
     if (entries < Infinity) tree = finish(structure, cliqueTree(structure, order, ranks), ranks);
   }
   rememberedLength += key.length + sizes.length;
-  if (rememberedLength > MOST_REMEMBERED) {
+  if (rememberedLength > MAX_REMEMBERED) {
     remembered.clear();
     rememberedLength = key.length + sizes.length;
   }
@@ -139,7 +137,7 @@ export function junctionTree(structure: Structure, limit = 2 ** 50): Tree {
 }
 
 /** The tree of enumeration: one clique of all the variables. */
-export function singleClique(structure: Structure): Tree {
+export function singleClique(structure: Structure): JunctionTree {
   const { sizes, scopes, variables } = structure;
   const root = { scope: variables, separator: [], children: [], slots: scopes.map((_, slot) => slot) };
   const size = tableSize(variables, sizes);

@@ -3,6 +3,7 @@
  * normal z, and each observation updates L by Potter's square-root formula. No covariance is formed or inverted, so
  * deviations of 0, or of 1e-7 beside ones of 100, are harmless.
  */
+import { POINT_MASS_TOLERANCE } from '../math/normal.ts';
 import type { GaussianComponent, Node } from '../model/types.ts';
 
 /**
@@ -13,8 +14,6 @@ export const POINT_MASS_LOG = 1e4;
 
 /** Below this share of the terms that it was computed from, a deviation or a residual is rounding error. */
 const ROUNDING = 1e-13;
-/** An observed value within this share of a point mass is at it. */
-export const MATCH = 1e-9;
 
 export interface Conditioned {
   readonly logDensity: number;
@@ -90,7 +89,7 @@ export function gaussianGroup(
         logDensity -= 0.5 * ((value - expected) ** 2 / variance + Math.log(2 * Math.PI * variance));
         observe(count, value - expected, variance, noise);
       } else {
-        logDensity += Math.abs(value - expected) <= MATCH * magnitude ? POINT_MASS_LOG : -Infinity;
+        logDensity += Math.abs(value - expected) <= POINT_MASS_TOLERANCE * magnitude ? POINT_MASS_LOG : -Infinity;
         pointMasses++;
       }
     });

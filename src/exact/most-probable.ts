@@ -2,7 +2,7 @@ import { variablesInOrder } from '../factors/factor-graph.ts';
 import { tableSize } from '../factors/loops.ts';
 import { potentialOfLogs } from '../factors/potentials.ts';
 import { restrict } from '../factors/tables.ts';
-import { MOST_TABULATED, tabulate } from '../factors/tabulate.ts';
+import { MAX_TABULATED, tabulate } from '../factors/tabulate.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import type { Problem } from '../model/problem.ts';
 import { isContinuous, type Network } from '../model/types.ts';
@@ -10,7 +10,7 @@ import { type DiscretePart, discretePart } from './hybrid.ts';
 import { junctionTree } from './junction-tree.ts';
 import { narrowed } from './passes.ts';
 import { maximise } from './propagate.ts';
-import { costOf, MOST_COST } from './solve.ts';
+import { costOf, MAX_COST } from './solve.ts';
 
 export interface MostProbable {
   /** The state of every discrete variable, observed ones included. */
@@ -34,7 +34,7 @@ function withoutNoisyChains(network: Network, { findings }: Observed): Network {
     entries += tableSize([...node.parents, v], sizes);
     return true;
   });
-  if (entries > MOST_TABULATED) throw tooLarge();
+  if (entries > MAX_TABULATED) throw tooLarge();
   return { ...network, nodes: network.nodes.map((node, v) => (chained[v] ? tabulate(network, v) : node)) };
 }
 
@@ -80,6 +80,6 @@ export function mostProbableCost(problem: Observed): number {
 /** The most probable assignment of all variables given the findings, by max-product on a junction tree. */
 export function mostProbable(problem: Observed): MostProbable {
   const { cost, run } = plan(problem);
-  if (cost > MOST_COST) throw tooLarge();
+  if (cost > MAX_COST) throw tooLarge();
   return run();
 }

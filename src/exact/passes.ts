@@ -11,7 +11,7 @@ import { NoAnswerError } from '../model/errors.ts';
 import { scopesOf } from '../model/graph.ts';
 import type { Findings } from '../model/problem.ts';
 import type { StaticModel } from '../model/types.ts';
-import { junctionTree, MOST_STORED, type Tree } from './junction-tree.ts';
+import { type JunctionTree, junctionTree, MAX_STORED } from './junction-tree.ts';
 import { propagate } from './propagate.ts';
 
 export type Scopes = readonly (readonly number[])[];
@@ -64,11 +64,11 @@ export function tailoredPass(
   findings: Findings,
   kept: readonly number[],
   scopes: Scopes,
-  build: (structure: Structure) => Tree,
+  build: (structure: Structure) => JunctionTree,
 ): Pass {
   const { graph, domains, structure, potentials } = narrowed(model, findings, kept, scopes);
   const tree = build(structure);
-  if (tree.cost === Infinity || scopes.some((scope) => tableSize(scope, graph.sizes) > MOST_STORED / 4)) return REFUSED;
+  if (tree.cost === Infinity || scopes.some((scope) => tableSize(scope, graph.sizes) > MAX_STORED / 4)) return REFUSED;
   return {
     cost: tree.cost,
     run(logWeights) {
@@ -88,7 +88,7 @@ export function tailoredPass(
 
 /** A tree of a whole model. Its slots are the variables, for findings and marginals, and then the factors. */
 interface ModelTree {
-  readonly tree: Tree;
+  readonly tree: JunctionTree;
   readonly slots: readonly (Potential | undefined)[];
   readonly logScale: number;
   /** The slot of each scope of several variables. */
@@ -97,11 +97,11 @@ interface ModelTree {
 
 const modelTrees = new WeakMap<StaticModel, ModelTree | undefined>();
 /** A larger model is always cut to the question first. */
-const MOST_SCOPE_ENTRIES = 20_000;
+const MAX_SCOPE_ENTRIES = 20_000;
 
 function buildModelTree(model: StaticModel): ModelTree | undefined {
   if (model.kind === 'network' && !model.nodes.every(decomposesCheaply)) return undefined;
-  if (scopesOf(model).reduce((sum, scope) => sum + scope.length, 0) > MOST_SCOPE_ENTRIES) return undefined;
+  if (scopesOf(model).reduce((sum, scope) => sum + scope.length, 0) > MAX_SCOPE_ENTRIES) return undefined;
   const { sizes, factors, variables, logScale } = factorise(model, new Map(), variablesInOrder(model));
   const scopes = [...model.variables.map((_, v) => [v]), ...factors.map((factor) => factor.scope)];
   const worthwhile = PLANNING_COST * factors.length;

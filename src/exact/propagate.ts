@@ -23,7 +23,7 @@ import {
   sumOut,
 } from '../factors/potentials.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
-import type { Tree } from './junction-tree.ts';
+import type { JunctionTree } from './junction-tree.ts';
 
 /** A table of a clique: the message of the clique with this index, or the slot with this index. */
 interface Port {
@@ -41,9 +41,9 @@ interface Wiring {
 /** For each scope of a tree's structure, the table in it, if any. */
 export type Slots = readonly (Potential | undefined)[];
 
-const wirings = new WeakMap<Tree, Wiring[]>();
+const wirings = new WeakMap<JunctionTree, Wiring[]>();
 
-function wiringOf(tree: Tree): Wiring[] {
+function wiringOf(tree: JunctionTree): Wiring[] {
   const known = wirings.get(tree);
   if (known) return known;
   const { sizes, scopes } = tree.structure;
@@ -96,7 +96,7 @@ function spread(inputs: Input[], map: IndexMap, message: Potential, posterior: F
 
 /** The log of the sum of the product of the slots' tables, and the posterior over the scope of each wanted slot. */
 export function propagate(
-  tree: Tree,
+  tree: JunctionTree,
   slots: Slots,
   wanted: readonly number[],
 ): { logTotal: number; posteriors: Float64Array[] } {
@@ -148,7 +148,7 @@ function normalised(values: Float64Array): Float64Array {
 }
 
 /** The assignment with the largest product of the slots' tables, and the log of that product. */
-export function maximise(tree: Tree, slots: Slots): { logBest: number; states: Int32Array } {
+export function maximise(tree: JunctionTree, slots: Slots): { logBest: number; states: Int32Array } {
   const wiring = wiringOf(tree);
   const { sizes } = tree.structure;
   const messages = new Array<Float64Array>(wiring.length);

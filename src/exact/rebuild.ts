@@ -1,7 +1,7 @@
 /** The same distribution on another graph. */
 
 import { tableSize } from '../factors/loops.ts';
-import { MOST_TABULATED, tabulate } from '../factors/tabulate.ts';
+import { MAX_TABULATED, tabulate } from '../factors/tabulate.ts';
 import { InputError } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
 import { reachable } from '../model/independence.ts';
@@ -9,7 +9,7 @@ import { type Field, isContinuous, type Network, type Schema, type TableNode } f
 import { solveExact } from './solve.ts';
 
 /** Each variable takes an exact query. */
-const MOST_REORDERED = 1000;
+const MAX_REORDERED = 1000;
 
 function checkDiscrete({ variables }: Network, job: string): void {
   const continuous = variables.find(isContinuous);
@@ -55,8 +55,8 @@ function conditionalTable(network: Network, parents: number[], v: number): Table
  */
 export function reorder<S extends Schema>(network: Network<S>, names: readonly (keyof S & string)[]): Network<S> {
   checkDiscrete(network, 'rebuilding in another order');
-  if (network.variables.length > MOST_REORDERED) {
-    throw new InputError(`only a network of up to ${MOST_REORDERED} variables can be rebuilt in another order`);
+  if (network.variables.length > MAX_REORDERED) {
+    throw new InputError(`only a network of up to ${MAX_REORDERED} variables can be rebuilt in another order`);
   }
   const order = completeOrder(network, names);
   const sizes = network.variables.map((variable) => variable.states.length);
@@ -67,10 +67,10 @@ export function reorder<S extends Schema>(network: Network<S>, names: readonly (
     const reached = reachable(network, [v], earlier);
     parents[v] = earlier.filter((u) => reached.has(u));
     entries += tableSize([...parents[v], v], sizes);
-    if (entries <= MOST_TABULATED) return;
+    if (entries <= MAX_TABULATED) return;
     const { name } = network.variables[v];
     throw new InputError(
-      `in this order ${name} needs ${parents[v].length} parents, and the tables pass ${MOST_TABULATED} entries`,
+      `in this order ${name} needs ${parents[v].length} parents, and the tables pass ${MAX_TABULATED} entries`,
     );
   });
   return { ...network, order, nodes: parents.map((list, v) => conditionalTable(network, list, v)) };

@@ -14,7 +14,7 @@ interface Plan {
 }
 
 /** About a quarter of an hour of one core. */
-export const MOST_COST = 1e12;
+export const MAX_COST = 1e12;
 
 function planProblem(problem: Problem, method: ExactMethod | 'exact'): Plan {
   const { model, joint } = problem;
@@ -43,7 +43,7 @@ let costed: { readonly problem: Problem; readonly plan: Plan } | undefined;
 export function costOf(plan: () => { readonly cost: number }): number {
   try {
     const { cost } = plan();
-    return cost <= MOST_COST ? cost : Infinity;
+    return cost <= MAX_COST ? cost : Infinity;
   } catch (error) {
     if (error instanceof NoAnswerError) return error instanceof ImpossibleEvidenceError ? 0 : Infinity;
     throw error;
@@ -65,7 +65,7 @@ export function solveExact(
 ): { method: ExactMethod; posterior: Posterior } {
   const plan = method === 'exact' && costed?.problem === problem ? costed.plan : planProblem(problem, method);
   costed = undefined;
-  if (plan.cost > MOST_COST) throw tooLarge();
+  if (plan.cost > MAX_COST) throw tooLarge();
   const posterior = plan.run();
   // The rows of a network sum to one, so without findings any other value is rounding.
   const certain = problem.model.kind === 'network' && problem.findings.size === 0;

@@ -6,7 +6,7 @@ import type { StaticModel } from '../model/types.ts';
 /** The greedy search stops at cliques of this many variables. */
 const WIDEST_SEARCHED = 100;
 /** Once an order's cliques hold this many variables in all, the rest of the graph is counted as one clique. */
-const MOST_LISTED = 3e7;
+const MAX_LISTED = 3e7;
 
 /** The width of an order, or `bound` if it is no better. */
 function widthOf(structure: Structure, order: readonly number[], bound: number): number {
@@ -15,7 +15,7 @@ function widthOf(structure: Structure, order: readonly number[], bound: number):
   let left = order.length;
   for (const clique of eliminationCliques(structure, order)) {
     listed += clique.length;
-    width = Math.max(width, (listed > MOST_LISTED ? left : clique.length) - 1);
+    width = Math.max(width, (listed > MAX_LISTED ? left : clique.length) - 1);
     if (width >= bound || width >= --left - 1) break;
   }
   return Math.min(width, bound);

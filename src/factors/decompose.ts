@@ -13,7 +13,7 @@ export interface Link {
 }
 
 /** The most entries in the links of one deterministic node. */
-const MOST_ENTRIES = 2 ** 25;
+const MAX_ENTRIES = 2 ** 25;
 
 /** `turns` lists the positions of the node's parents in the order in which the chain takes them. */
 export function noisyMaxLinks({ parents, ranking, effects, leak }: NoisyMaxNode, turns: readonly number[]): Link[] {
@@ -81,7 +81,7 @@ function scoreAutomaton(node: DeterministicNode, scores: readonly (readonly numb
     };
     const move = partials.map((partial) => row.map((score) => stateOf(apply(partial, score))));
     entries += partials.length * row.length * next.length;
-    if (entries > MOST_ENTRIES) {
+    if (entries > MAX_ENTRIES) {
       throw new NoAnswerError(`${name} has too many partial sums for this method; use --method likelihood-weighting`);
     }
     partials = next;
@@ -133,5 +133,5 @@ export function decomposesCheaply(node: Node): boolean {
     sums = Math.min(sums * scores.length, span);
     entries += sums * sums * scores.length;
   }
-  return entries <= MOST_ENTRIES / 4;
+  return entries <= MAX_ENTRIES / 4;
 }

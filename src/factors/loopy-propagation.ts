@@ -3,14 +3,14 @@
  * the rest, so its messages are given out only if very different starts all reach the same fixed point.
  */
 import { indexMapper, sumProduct } from './loops.ts';
-import type { Reduced } from './reduce.ts';
+import type { ReducedProblem } from './reduce.ts';
 
 /** For each factor and each variable of its scope, the logs of its message to that variable. */
 export type LoopyMessages = readonly (readonly Float64Array[])[];
 
-const MOST_ROUNDS = 60;
+const MAX_ROUNDS = 60;
 /** The multiply-adds of one round beyond which the search is not tried, and the fixed share of a message in them. */
-const MOST_ROUND_WORK = 2e6;
+const MAX_ROUND_WORK = 2e6;
 const MESSAGE_WORK = 150;
 const SETTLED = 1e-3;
 const SAME = 0.02;
@@ -39,7 +39,7 @@ export function toProbabilities(logs: Float64Array, least: number): Float64Array
   return logs;
 }
 
-function fixedPoint({ sizes, factors }: Reduced, leaning: (typeof LEANINGS)[0]) {
+function fixedPoint({ sizes, factors }: ReducedProblem, leaning: (typeof LEANINGS)[0]) {
   const mapOf = indexMapper(sizes);
   const totals = sizes.map((size) => new Float64Array(size));
   const nodes = factors.map(({ scope, values }) => {
@@ -71,7 +71,7 @@ function fixedPoint({ sizes, factors }: Reduced, leaning: (typeof LEANINGS)[0]) 
     });
     return change;
   };
-  for (let round = 0; round < MOST_ROUNDS; round++) {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
     nodes.reverse();
     if (nodes.reduce((most, node) => Math.max(most, update(node)), 0) < SETTLED) {
       if (round % 2 === 0) nodes.reverse();
@@ -81,12 +81,12 @@ function fixedPoint({ sizes, factors }: Reduced, leaning: (typeof LEANINGS)[0]) 
   return undefined;
 }
 
-function agreedMessages(reduced: Reduced): LoopyMessages | undefined {
+function agreedMessages(reduced: ReducedProblem): LoopyMessages | undefined {
   const work = reduced.factors.reduce(
     (sum, { scope, values }) => sum + scope.length * (2 * values.length + MESSAGE_WORK),
     0,
   );
-  const first = work <= MOST_ROUND_WORK ? fixedPoint(reduced, LEANINGS[0]) : undefined;
+  const first = work <= MAX_ROUND_WORK ? fixedPoint(reduced, LEANINGS[0]) : undefined;
   const agrees = (leaning: (typeof LEANINGS)[0]): boolean | undefined =>
     fixedPoint(reduced, leaning)?.beliefs.every((belief, v) =>
       belief.every((p, x) => Math.abs(p - (first?.beliefs[v][x] ?? 0)) < SAME),
@@ -94,10 +94,10 @@ function agreedMessages(reduced: Reduced): LoopyMessages | undefined {
   return first && LEANINGS.slice(1).every(agrees) ? first.messages : undefined;
 }
 
-const known = new WeakMap<Reduced, LoopyMessages | undefined>();
+const known = new WeakMap<ReducedProblem, LoopyMessages | undefined>();
 
 /** The messages at the one fixed point that is found, or nothing if there are several or none. */
-export function loopyMessages(reduced: Reduced): LoopyMessages | undefined {
+export function loopyMessages(reduced: ReducedProblem): LoopyMessages | undefined {
   if (!known.has(reduced)) known.set(reduced, agreedMessages(reduced));
   return known.get(reduced);
 }

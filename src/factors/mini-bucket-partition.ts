@@ -2,7 +2,7 @@
 
 import { tableSize } from './loops.ts';
 import { eliminationOrder, firstRank, ranksOf } from './ordering.ts';
-import type { Reduced } from './reduce.ts';
+import type { ReducedProblem } from './reduce.ts';
 import { unionOf } from './tables.ts';
 
 export interface MiniBucket {
@@ -20,11 +20,11 @@ export interface Partition {
 }
 
 /** A table looks for a place among only this many mini-buckets, so that a hub with many neighbours stays cheap. */
-const MOST_CANDIDATES = 64;
+const MAX_CANDIDATES = 64;
 
-const orders = new WeakMap<Reduced, readonly number[]>();
+const orders = new WeakMap<ReducedProblem, readonly number[]>();
 
-function orderOf(reduced: Reduced): readonly number[] {
+function orderOf(reduced: ReducedProblem): readonly number[] {
   const { sizes, variables, factors } = reduced;
   const order =
     orders.get(reduced) ?? eliminationOrder({ sizes, variables, scopes: factors.map((f) => f.scope) }).order;
@@ -39,7 +39,7 @@ function split(members: readonly number[], scopes: Partition['scopes'], sizes: r
   for (const { member, size } of sized.sort((a, b) => b.size - a.size)) {
     let best: (typeof groups)[0] | undefined;
     let least = Infinity;
-    for (const group of groups.slice(-MOST_CANDIDATES)) {
+    for (const group of groups.slice(-MAX_CANDIDATES)) {
       const growth = scopes[member].reduce((all, v) => (group.scope.includes(v) ? all : all * sizes[v]), 1);
       if (growth < least && (growth === 1 || growth * group.size <= cap)) [best, least] = [group, growth];
     }
@@ -53,7 +53,7 @@ function split(members: readonly number[], scopes: Partition['scopes'], sizes: r
 }
 
 /** No mini-bucket has more than `cap` entries, unless one of the factors has. */
-export function partition(reduced: Reduced, cap: number): Partition {
+export function partition(reduced: ReducedProblem, cap: number): Partition {
   const { sizes, factors } = reduced;
   const order = orderOf(reduced);
   const ranks = ranksOf(order, sizes.length);

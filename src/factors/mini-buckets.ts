@@ -15,7 +15,7 @@ import { indexMapper, tableSize } from './loops.ts';
 import { loopyMessages, toProbabilities } from './loopy-propagation.ts';
 import { type Partition, partition } from './mini-bucket-partition.ts';
 import { holdsLogs, type Potential, potentialOf, potentialOfLogs, sumOut } from './potentials.ts';
-import type { Reduced } from './reduce.ts';
+import type { ReducedProblem } from './reduce.ts';
 
 export interface Bucket {
   readonly variable: number;
@@ -48,8 +48,8 @@ interface Rows {
 const WHOLE_ENTRY_WORK = 5;
 const SPLIT_ENTRY_WORK = 25;
 /** Belief propagation is overconfident, so no state counts for less than this. It also bounds the tables' entries. */
-const LEAST_BELIEF = 1e-4;
-const LEAST_PROFILE = 1e-30;
+const MIN_BELIEF = 1e-4;
+const MIN_PROFILE = 1e-30;
 
 function measure({ buckets }: Partition, sizes: readonly number[]): MiniBucketWork {
   let work = 0;
@@ -64,7 +64,7 @@ function measure({ buckets }: Partition, sizes: readonly number[]): MiniBucketWo
   return { work, entries, exact: buckets.every((bucket) => bucket.length === 1) };
 }
 
-export function miniBucketWork(reduced: Reduced, cap: number): MiniBucketWork {
+export function miniBucketWork(reduced: ReducedProblem, cap: number): MiniBucketWork {
   return measure(partition(reduced, cap), reduced.sizes);
 }
 
@@ -134,7 +134,7 @@ function sendMessage({ values, rowLogs }: Rows, width: number, count: number, we
 }
 
 /** For each mini-bucket of each bucket, the log of the loopy messages to its variable from the factors inside it. */
-function loopyProfiles(reduced: Reduced, { buckets, scopes }: Partition): Float64Array[][] | undefined {
+function loopyProfiles(reduced: ReducedProblem, { buckets, scopes }: Partition): Float64Array[][] | undefined {
   const messages = loopyMessages(reduced);
   if (!messages) return undefined;
   const carried = [...messages];
@@ -148,7 +148,7 @@ function loopyProfiles(reduced: Reduced, { buckets, scopes }: Partition): Float6
         });
       }
       carried.push(sums);
-      return toProbabilities(sums[scope.length - 1].slice(), LEAST_PROFILE).map(Math.log);
+      return toProbabilities(sums[scope.length - 1].slice(), MIN_PROFILE).map(Math.log);
     }),
   );
 }
@@ -165,13 +165,13 @@ function balance(
   if (!profiles) return undefined;
   const belief = toProbabilities(
     mean.map((log) => count * log),
-    LEAST_BELIEF,
+    MIN_BELIEF,
   );
   return belief.map((p) => p ** (1 - 1 / count));
 }
 
 /** A proposal for the variables of `reduced`, from tables of at most `cap` entries or the size of a factor. */
-export function miniBuckets(reduced: Reduced, cap: number): MiniBuckets {
+export function miniBuckets(reduced: ReducedProblem, cap: number): MiniBuckets {
   const { sizes, factors } = reduced;
   const plan = partition(reduced, cap);
   const { exact, entries } = measure(plan, sizes);

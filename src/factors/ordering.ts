@@ -14,7 +14,7 @@ const HOPELESS = 2 ** 70;
 const OUT_OF_REACH = 2 ** 44;
 /** A clique entry costs about as much to use as this many steps of a search, so searching takes a fraction of that. */
 const STEPS_PER_ENTRY = 0.1;
-const MOST_STEPS = 1.2e7;
+const MAX_STEPS = 1.2e7;
 const HEURISTICS: readonly Heuristic[] = ['weighted-fill', 'fill', 'size'];
 
 /** Each variable's place in an order. */
@@ -78,7 +78,7 @@ export function eliminationOrder(structure: Structure, limit = HOPELESS): Orderi
   let best: Ordering = first;
   let greedy: Ordering = first;
   let steps = first.steps;
-  const budget = (): number => Math.min(MOST_STEPS, best.entries * STEPS_PER_ENTRY);
+  const budget = (): number => Math.min(MAX_STEPS, best.entries * STEPS_PER_ENTRY);
   if (budget() < steps / 4 && best.entries < Infinity) return best;
   for (const order of [structure.variables, frontOrder(structure)]) {
     const sweep = measured(structure, order, Math.min(limit, best.entries));

@@ -6,7 +6,7 @@ import { type IndexMap, maxSum, type Operand, sumExponential, sumProduct } from 
 
 export interface Potential {
   readonly values: Float64Array;
-  /** The log of the smallest positive entry. At or below `LEAST_LOG`, `values` holds logarithms. */
+  /** The log of the smallest positive entry. At or below `MIN_LOG`, `values` holds logarithms. */
   readonly floor: number;
   /** The log of what the table was divided by; −∞ for a table of zeros. */
   readonly logScale: number;
@@ -18,7 +18,7 @@ export interface Input {
 }
 
 /** Leaves room below e^709 for the reciprocal of a product, summed over a clique. */
-const LEAST_LOG = -650;
+const MIN_LOG = -650;
 
 function logarithms(values: Float64Array): Float64Array {
   const logs = new Float64Array(values.length);
@@ -36,7 +36,7 @@ export function potentialOfLogs(logs: Float64Array): Potential {
   }
   if (most === -Infinity) return { values: logs.fill(0), floor: 0, logScale: most };
   const floor = least - most;
-  for (let i = 0; i < logs.length; i++) logs[i] = floor > LEAST_LOG ? Math.exp(logs[i] - most) : logs[i] - most;
+  for (let i = 0; i < logs.length; i++) logs[i] = floor > MIN_LOG ? Math.exp(logs[i] - most) : logs[i] - most;
   return { values: logs, floor, logScale: most };
 }
 
@@ -51,13 +51,13 @@ export function potentialOf(values: Float64Array): Potential {
   }
   if (most === 0) return { values, floor: 0, logScale: -Infinity };
   const floor = Math.log(least / most);
-  if (floor <= LEAST_LOG) return potentialOfLogs(logarithms(values));
+  if (floor <= MIN_LOG) return potentialOfLogs(logarithms(values));
   if (most !== 1) for (let i = 0; i < values.length; i++) values[i] /= most;
   return { values, floor, logScale: Math.log(most) };
 }
 
 export function holdsLogs({ floor }: Potential): boolean {
-  return floor <= LEAST_LOG;
+  return floor <= MIN_LOG;
 }
 
 export function logsOf(potential: Potential): Float64Array {
@@ -69,7 +69,7 @@ export function multipliesSafely(inputs: readonly Input[]): boolean {
   let floor = 0;
   for (const { potential } of inputs) floor += potential.floor;
   // The margin keeps the scaled sums of such products out of logarithms too.
-  return floor > LEAST_LOG + 30;
+  return floor > MIN_LOG + 30;
 }
 
 export function plainOperands(inputs: readonly Input[]): Operand[] {

@@ -8,7 +8,7 @@ import { consistentDomains } from './support.ts';
 import { indicator, restrict } from './tables.ts';
 
 /** The part of a discrete problem that bears on its findings. Every factor has a largest entry of 1. */
-export interface Reduced extends FactorGraph {
+export interface ReducedProblem extends FactorGraph {
   /** The variables with no finding at or below them, parents first. They can be drawn forward afterwards. */
   readonly barren: readonly number[];
 }
@@ -19,7 +19,7 @@ type Observed = Pick<Problem, 'model' | 'findings'>;
  * Slices out the observed variables. States keep their numbers: those that arc consistency rules out get a unary
  * factor of 0, and a variable that is left with one state is in no other factor.
  */
-export function reduceProblem({ model, findings }: Observed): Reduced {
+export function reduceProblem({ model, findings }: Observed): ReducedProblem {
   const relevant = model.kind === 'network' ? ancestors(model, findings.keys()) : undefined;
   const graph = factorise(model, findings, variablesInOrder(model, relevant));
   const { sizes } = graph;

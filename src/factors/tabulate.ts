@@ -2,7 +2,7 @@ import { tableOf } from '../model/density.ts';
 import type { Linear, Network, Node, TableNode } from '../model/types.ts';
 
 /** The most entries of the tables that are written out for one job. */
-export const MOST_TABULATED = 2 ** 22;
+export const MAX_TABULATED = 2 ** 22;
 
 /** The same function with its inputs fixed at `values`. */
 export function fixedLinear({ intercept, coefficients }: Linear, values: readonly number[]): Linear {

@@ -3,7 +3,7 @@ import random from '../../shaders/math/random.wgsl?raw';
 import type { Backend, BackendOptions, DeviceBuffer, Dispatch, Kernel } from '../backends/backend.ts';
 import { openBackend } from '../backends/open.ts';
 import { DeviceError } from '../model/errors.ts';
-import { Station } from '../runtime/context.ts';
+import { Station } from '../runtime/station.ts';
 
 /** Whole rows of a grid that share buffers. */
 export interface Band {

@@ -17,9 +17,9 @@ export interface Unseen {
   readonly configurations: readonly Readonly<Record<string, string>>[];
 }
 
-const MOST_LISTED = 1000;
+const MAX_LISTED = 1000;
 /** EM expects a sliver of a case almost everywhere. */
-const LEAST_CASES = 0.5;
+const MIN_CASES = 0.5;
 
 function describeRow({ node, family }: Unit, row: number): Record<string, string> {
   const parents = family.slice(0, node.parents.length);
@@ -33,9 +33,9 @@ function describeRow({ node, family }: Unit, row: number): Record<string, string
 export function unseenOf(parts: readonly Part[], { tallies }: Estimate): Unseen[] {
   return parts.flatMap(({ unit, kept }, u) => {
     const { seen } = tallies[u];
-    const rows = [...seen.keys()].filter((row) => seen[row] < LEAST_CASES);
+    const rows = [...seen.keys()].filter((row) => seen[row] < MIN_CASES);
     if (rows.length === 0 || kept) return [];
-    const configurations = rows.slice(0, MOST_LISTED).map((row) => describeRow(unit, row));
+    const configurations = rows.slice(0, MAX_LISTED).map((row) => describeRow(unit, row));
     return { variable: childOf(unit).name, count: rows.length, of: seen.length, configurations };
   });
 }
@@ -46,7 +46,7 @@ export function gaussianWarnings(parts: readonly Part[], { nodes, tallies }: Est
     const node = nodes[u];
     if (node.type !== 'gaussian' || kept) continue;
     const { name } = childOf(unit);
-    if (tallies[u].seen.some((cases) => cases >= LEAST_CASES && cases + priorWeight <= node.inputs.length + 1))
+    if (tallies[u].seen.some((cases) => cases >= MIN_CASES && cases + priorWeight <= node.inputs.length + 1))
       sparse.push(name);
     const least = leastDeviation(unit as Unit<GaussianNode>);
     if (node.rows.some((row) => row.some(({ deviation }) => deviation === least))) exact.push(name);

@@ -56,7 +56,7 @@ export interface FitResult<M = Network | DynamicNetwork> {
 }
 
 /** More than this share of the sampled pieces with their weight on a few draws fails the fit. */
-const MOST_STARVED = 0.1;
+const MAX_STARVED = 0.1;
 
 export function checkEstimateOptions({ tolerance, maxIterations, samples }: EstimateOptions): void {
   checkNumber('the tolerance', tolerance, 0);
@@ -94,7 +94,7 @@ export async function fitDataset<M extends Network | DynamicNetwork>(
     warnings.push(`columns with no value are taken as hidden: ${quoteSome(empty.map(({ name }) => name))}`);
   if (!converged)
     warnings.push(`EM had not converged after ${maxIterations} iteration${maxIterations === 1 ? '' : 's'}`);
-  if (starved > MOST_STARVED) {
+  if (starved > MAX_STARVED) {
     warnings.push(
       `for ${Math.round(100 * starved)}% of the sampled groups of missing cells, a few samples hold all the weight; try more samples`,
     );
@@ -105,7 +105,7 @@ export async function fitDataset<M extends Network | DynamicNetwork>(
     logLikelihood,
     inference: sampled ? 'sampled' : needsEm ? 'exact' : 'none',
     history,
-    converged: converged && starved <= MOST_STARVED,
+    converged: converged && starved <= MAX_STARVED,
     unseen: unseenOf(parts, estimate),
     ...estimate.device,
     seed,

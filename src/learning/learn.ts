@@ -7,7 +7,7 @@ import { InputError } from '../model/errors.ts';
 import { isContinuous, type Network, type Node } from '../model/types.ts';
 import { chooseSeed } from '../runtime/seed.ts';
 import { type Data, type Dataset, readDataset, spreadOf, totalWeight } from './data/dataset.ts';
-import { type ColumnChoices, inferDataset, MOST_COLUMNS } from './data/infer-columns.ts';
+import { type ColumnChoices, inferDataset, MAX_COLUMNS } from './data/infer-columns.ts';
 import { checkEstimateOptions, type EstimateOptions, type FitResult, fitDataset } from './fit.ts';
 import { type Pace, pacer } from './pace.ts';
 import { type Arc, type ArcOptions, type Constraints, constraintsOf } from './structure/constraints.ts';
@@ -118,8 +118,8 @@ function readFor(data: Data, options: LearnOptions, pace: Pace): Promise<Dataset
   const { start, name = 'the data' } = options;
   if (start === undefined) return inferDataset(data, name, options, pace);
   if (start.kind !== 'network') throw new InputError('the start must be a Bayesian network');
-  if (start.variables.length > MOST_COLUMNS)
-    throw new InputError(`the start has ${start.variables.length} variables; learn takes ${MOST_COLUMNS}`);
+  if (start.variables.length > MAX_COLUMNS)
+    throw new InputError(`the start has ${start.variables.length} variables; learn takes ${MAX_COLUMNS}`);
   if (options.discrete?.length || options.continuous?.length || options.ignore?.length) {
     throw new InputError('a start fixes the variables, so no column can be made discrete or continuous, or be ignored');
   }

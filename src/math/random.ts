@@ -1,4 +1,4 @@
-/** Seeded random numbers for the choices of a search. Sampling itself runs in the kernels. */
+/** The host's seeded generator, for the choices of a search and for single paths. Samplers draw in the kernels. */
 
 /** Uniform on [0, 1). */
 export type Random = () => number;
@@ -20,4 +20,15 @@ export function randomBelow(random: Random, count: number): number {
 
 export function randomNormal(random: Random): number {
   return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+}
+
+/** An index, drawn in proportion to its weight. One with a weight of 0 is never drawn. */
+export function randomIndex(random: Random, weights: ArrayLike<number>): number {
+  let total = 0;
+  for (let k = 0; k < weights.length; k++) total += weights[k];
+  let chosen = 0;
+  for (let k = 0, left = random() * total; k < weights.length && left >= 0; left -= weights[k++]) {
+    if (weights[k] > 0) chosen = k;
+  }
+  return chosen;
 }

@@ -2,7 +2,7 @@
 import { allParents, type DynamicNetwork } from './types.ts';
 
 /** The earlier values that this step or a later one depends on: all that a filter has to remember. */
-export function pastOf({ variables, transition }: DynamicNetwork): number[] {
+export function laggedVariables({ variables, transition }: DynamicNetwork): number[] {
   const n = variables.length;
   const past = new Set<number>();
   for (const parent of transition.flatMap(allParents)) for (let id = parent; id >= n; id -= n) past.add(id);

@@ -1,16 +1,18 @@
-/** Plans for `forward.wgsl`. The methods differ only in how they draw the variables that bear on the findings. */
-
+/**
+ * Plans for `forward.wgsl`. Rejection, likelihood weighting and importance sampling differ only in their proposal: how
+ * they draw the variables that bear on the evidence. A plan adds to a proposal what is tallied or recorded.
+ */
 import { miniBuckets } from '../factors/mini-buckets.ts';
 import { indicator } from '../factors/tables.ts';
 import { ImpossibleEvidenceError, InputError } from '../model/errors.ts';
 import { ancestors } from '../model/graph.ts';
 import { allParents, type Factor, type Network } from '../model/types.ts';
-import { type Draw, fusedSteps, type Plain } from './nodes/fuse.ts';
+import { type FixedSteps, fusedSteps, type TableDraw } from './nodes/fuse.ts';
 import type { NodeSteps } from './nodes/node-steps.ts';
-import { chooseStep, logFactor, mergedLogs, scoreSteps, weighStep } from './nodes/tables.ts';
-import { nodeStepsOf, type Subject } from './prepare.ts';
-import { guarded, NO_ROW, type Step, type StepProgram, step } from './steps/program.ts';
-import { Readout, type Tally } from './tallies.ts';
+import { drawFromScoresStep, logFactor, mergedLogs, scoreSteps, weighStep } from './nodes/tables.ts';
+import { nodeStepsOf, type PreparedProblem } from './prepare.ts';
+import { costOf, guarded, type Step, type StepProgram, step } from './steps/program.ts';
+import { TallyPlanner, type TallySlots } from './tallies.ts';
 
 /** Steps that draw the relevant variables and leave a log weight. exp(logScale) · weight estimates the evidence. */
 export interface Proposal {
@@ -19,148 +21,151 @@ export interface Proposal {
   readonly logScale: number;
 }
 
-export interface ForwardPlan {
+export interface ForwardPlan extends TallySlots {
   readonly program: StepProgram;
   readonly logScale: number;
-  readonly tallies: readonly Tally[];
-  readonly slots: number;
-  /** The variable in each column of the records, after the first. */
-  readonly recorded: readonly number[];
+  /** About how many nanoseconds one sample takes a CPU core. */
+  readonly cost: number;
 }
 
-function weighted(
-  nodes: NodeSteps,
-  steps: readonly Step[],
-  factorsOfLogs: readonly Factor[],
-  logConstant = 0,
-): Proposal {
-  const { logs, logScale } = mergedLogs(factorsOfLogs);
+/** What the kernel spends on a sample besides its steps. */
+const SAMPLE_OVERHEAD = 2;
+
+/** The proposal that runs `steps`, and then weighs by the factors and a constant. */
+function weighted(nodes: NodeSteps, steps: readonly Step[], logFactors: readonly Factor[], logConstant = 0): Proposal {
+  const { logs, logScale } = mergedLogs(logFactors);
   if (logScale === -Infinity) throw new ImpossibleEvidenceError();
-  const weights = logs.map((each) => weighStep(nodes.script, each));
+  const weights = logs.map((each) => weighStep(nodes.builder, each));
   return { nodes, steps: [...steps, ...weights], logScale: logScale + logConstant + nodes.logScale };
 }
 
-function networkOf({ network }: Subject, method: string): Network {
+function networkOf({ network }: PreparedProblem, method: string): Network {
   if (network) return network;
   throw new InputError(`${method} needs a Bayesian network; for a Markov field use the method importance or gibbs`);
 }
 
 /** Draws the variables from their own nodes. `then` gives the steps that follow each. */
 export function drawAll(nodes: NodeSteps, variables: readonly number[], then?: (v: number) => Step[]): Step[] {
-  return fusedSteps(
-    nodes.script,
-    variables.map((v) => nodes.fusable(v)),
-    then,
-  );
+  const draws = variables.map((v) => nodes.fusable(v));
+  return fusedSteps(nodes.builder, draws, then);
 }
 
 /** Draws a node, or weighs by it if it is observed. */
-function drawOrWeigh(nodes: NodeSteps, { problem }: Subject, v: number): Draw | Plain {
-  const type = problem.findings.get(v)?.type;
-  if (type === 'state' || type === 'value') return { variable: v, steps: nodes.weigh(v) };
-  return type === 'interval' ? { variable: v, steps: nodes.drawBetween(v) } : nodes.fusable(v);
+function drawOrWeigh(nodes: NodeSteps, { problem }: PreparedProblem, variable: number): TableDraw | FixedSteps {
+  const type = problem.findings.get(variable)?.type;
+  if (type === 'state' || type === 'value') return { variable, steps: nodes.weigh(variable) };
+  return type === 'interval' ? { variable, steps: nodes.drawBetween(variable) } : nodes.fusable(variable);
 }
 
-export function likelihoodWeighting(subject: Subject): Proposal {
-  const network = networkOf(subject, 'likelihood weighting');
-  const nodes = nodeStepsOf(subject, false);
-  const { likelihoods } = subject;
+export function likelihoodWeighting(prepared: PreparedProblem): Proposal {
+  const network = networkOf(prepared, 'likelihood weighting');
+  const nodes = nodeStepsOf(prepared, false);
+  const { likelihoods } = prepared;
   const factors = [...likelihoods.factors];
-  const items = subject.relevant.flatMap((v) => {
+  const items = prepared.relevant.flatMap((v) => {
     if (likelihoods.variables.has(v)) return [];
-    const finding = subject.problem.findings.get(v);
+    const finding = prepared.problem.findings.get(v);
     if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
-    if (finding?.type !== 'state' || network.nodes[v].type !== 'table') return drawOrWeigh(nodes, subject, v);
+    if (finding?.type !== 'state' || network.nodes[v].type !== 'table') return drawOrWeigh(nodes, prepared, v);
     factors.push(nodes.factor(v));
     return [];
   });
   const logs = [...factors.map(logFactor), ...likelihoods.remainders];
-  return weighted(nodes, fusedSteps(nodes.script, items), logs, likelihoods.logScale);
+  return weighted(nodes, fusedSteps(nodes.builder, items), logs, likelihoods.logScale);
 }
 
-export function rejection(subject: Subject): Proposal {
-  const network = networkOf(subject, 'rejection');
-  const nodes = nodeStepsOf(subject, false);
+export function rejection(prepared: PreparedProblem): Proposal {
+  const network = networkOf(prepared, 'rejection');
+  const nodes = nodeStepsOf(prepared, false);
   const factors: Factor[] = [];
-  const checks = subject.relevant.flatMap((v) => {
-    const finding = subject.problem.findings.get(v);
+  const checks = prepared.relevant.flatMap((v) => {
+    const finding = prepared.problem.findings.get(v);
     if (finding?.type === 'value') {
       const cause = `no sample hits the exact value given for ${network.variables[v].name}`;
       throw new InputError(`rejection cannot work: ${cause}. Give an interval, or use likelihood-weighting`);
     }
-    if (finding?.type === 'state') factors.push(indicator(v, nodes.script.sizes[v], [finding.state]));
+    if (finding?.type === 'state') factors.push(indicator(v, nodes.builder.sizes[v], [finding.state]));
     if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
-    return finding?.type === 'interval' ? step('rejectOutside', NO_ROW, v, nodes.bounds(v)) : [];
+    return finding?.type === 'interval' ? step('rejectOutside', { variable: v, bounds: nodes.bounds(v) }) : [];
   });
-  return weighted(nodes, [...drawAll(nodes, subject.relevant), ...checks], factors.map(logFactor));
+  return weighted(nodes, [...drawAll(nodes, prepared.relevant), ...checks], factors.map(logFactor));
 }
 
-/** Draws the discrete variables from weighted mini-buckets, and then any continuous ones from their own nodes. */
-export function miniBucketProposal(subject: Subject, cap: number): Proposal {
-  const nodes = nodeStepsOf(subject, true);
-  const { script } = nodes;
-  const { buckets, logScale } = miniBuckets(subject.reduced(), cap);
+/**
+ * Draws the discrete variables from weighted mini-buckets, and then any continuous ones from their own nodes.
+ * @param cap the most entries in a table of the mini-buckets
+ */
+export function miniBucketProposal(prepared: PreparedProblem, cap: number): Proposal {
+  const nodes = nodeStepsOf(prepared, true);
+  const { builder } = nodes;
+  const { buckets, logScale } = miniBuckets(prepared.reduced(), cap);
   if (logScale === -Infinity) throw new ImpossibleEvidenceError();
-  const discrete = buckets.map(({ variable, tables }): Draw | Plain => {
+  const discrete = buckets.map(({ variable, tables }): TableDraw | FixedSteps => {
     if (tables.length === 1) return { variable, given: tables[0].scope.slice(0, -1), values: tables[0].values };
-    return {
-      variable,
-      steps: [...scoreSteps(script, variable, tables.map(logFactor)), chooseStep(script, variable, true)],
-    };
+    const scores = scoreSteps(builder, variable, tables.map(logFactor));
+    return { variable, steps: [...scores, drawFromScoresStep(builder, variable, true)] };
   });
-  const hybrid = subject.hybrid.map((v) =>
-    script.sizes[v] > 0 ? { variable: v, steps: nodes.weigh(v) } : drawOrWeigh(nodes, subject, v),
+  const hybrid = prepared.hybrid.map((v) =>
+    builder.sizes[v] > 0 ? { variable: v, steps: nodes.weigh(v) } : drawOrWeigh(nodes, prepared, v),
   );
-  return weighted(nodes, fusedSteps(script, [...discrete, ...hybrid]), subject.likelihoods.remainders, logScale);
+  return weighted(nodes, fusedSteps(builder, [...discrete, ...hybrid]), prepared.likelihoods.remainders, logScale);
 }
 
-function recordSteps(variables: readonly number[], keep: Step): Step[] {
-  return variables.length === 0 ? [] : [keep, ...variables.map((v, i) => step('record', NO_ROW, v, i + 1))];
+/** @param selection decides whether a lane records this sample */
+function recordSteps(variables: readonly number[], selection: Step): Step[] {
+  if (variables.length === 0) return [];
+  return [selection, ...variables.map((variable, column) => step('record', { variable, column }))];
+}
+
+function forwardPlan({ nodes, steps, logScale }: Proposal, tally: readonly Step[], slots: TallySlots): ForwardPlan {
+  const program = nodes.builder.finish({ weigh: [steps], tally: [tally] });
+  return { ...slots, program, logScale, cost: SAMPLE_OVERHEAD + costOf(steps) + costOf(tally) };
 }
 
 /** Tallies the targets. Barren variables are drawn only now, so a sample with no weight does not pay for them. */
-export function tallyPlan(subject: Subject, { nodes, steps, logScale }: Proposal): ForwardPlan {
-  const readout = new Readout(nodes.script, subject.problem, 1);
+export function tallyPlan(prepared: PreparedProblem, proposal: Proposal): ForwardPlan {
+  const planner = new TallyPlanner(proposal.nodes.builder, prepared.problem, 1);
   const tally = [
-    ...subject.relevant.flatMap((v) => readout.count(v)),
-    ...drawAll(nodes, subject.barren, (v) => readout.count(v)),
-    ...readout.countJoint(),
-    ...recordSteps(readout.recorded, step('keepByWeight', NO_ROW)),
+    ...prepared.relevant.flatMap((v) => planner.tally(v)),
+    ...drawAll(proposal.nodes, prepared.barren, (v) => planner.tally(v)),
+    ...planner.tallyJoint(),
   ];
-  const { tallies, slots, recorded } = readout;
-  return { program: nodes.script.finish({ weigh: [steps], tally: [tally] }), logScale, tallies, slots, recorded };
+  const slots = planner.finish();
+  return forwardPlan(proposal, [...tally, ...recordSteps(slots.recorded, step('selectByWeight', {}))], slots);
 }
 
-/** Records whole samples, for blocks of one sample a lane. */
-export function recordPlan(
-  subject: Subject,
-  { nodes, steps, logScale }: Proposal,
-  recorded: readonly number[],
-): ForwardPlan {
-  const weigh = [...steps, ...drawAll(nodes, subject.barren), ...recordSteps(recorded, step('keepAll', NO_ROW))];
-  return { program: nodes.script.finish({ weigh: [weigh], tally: [[]] }), logScale, tallies: [], slots: 1, recorded };
+/** Records every sample and tallies nothing. Its blocks must have one sample for each lane. */
+export function recordPlan(prepared: PreparedProblem, proposal: Proposal, recorded: readonly number[]): ForwardPlan {
+  const barren = drawAll(proposal.nodes, prepared.barren);
+  const steps = [...proposal.steps, ...barren, ...recordSteps(recorded, step('selectAll', {}))];
+  return forwardPlan({ ...proposal, steps }, [], { slotOf: new Map(), slots: 1, recorded });
 }
 
-/** For cases that each observe some of the `columns`. A workgroup reads its own case, so all run in one dispatch. */
-export function casesPlan(subject: Subject, columns: readonly number[], rejects: boolean): ForwardPlan {
-  const network = networkOf(subject, rejects ? 'rejection' : 'likelihood weighting');
-  const nodes = nodeStepsOf(subject, false);
+/**
+ * For cases that each observe some of the `columns`. A workgroup reads its own case, so all run in one dispatch.
+ * @param prepared a problem with no findings
+ * @param rejects whether the method is rejection, and not likelihood weighting
+ */
+export function casesPlan(prepared: PreparedProblem, columns: readonly number[], rejects: boolean): ForwardPlan {
+  const network = networkOf(prepared, rejects ? 'rejection' : 'likelihood weighting');
+  const nodes = nodeStepsOf(prepared, false);
   const columnOf = new Map(columns.map((v, column) => [v, column]));
   const isRelevant = ancestors(network, columns);
-  const relevant = subject.barren.filter((v) => isRelevant[v]);
+  const relevant = prepared.barren.filter((v) => isRelevant[v]);
   // A column with no relevant child can wait until the end, which leaves longer runs of draws to fuse.
   const parents = new Set(relevant.flatMap((v) => allParents(network.nodes[v])));
-  const waits = (v: number): number => Number(!parents.has(v));
   const items = relevant
-    .toSorted((a, b) => waits(a) - waits(b))
-    .map((v): Draw | Plain => {
-      const column = columnOf.get(v);
-      if (column === undefined || rejects) return nodes.fusable(v);
-      const observed = [step('observe', NO_ROW, v, column), ...nodes.weigh(v)];
-      return { variable: v, steps: [...guarded(nodes.draw(v), column, false), ...guarded(observed, column, true)] };
+    .toSorted((a, b) => Number(parents.has(b)) - Number(parents.has(a)))
+    .map((variable): TableDraw | FixedSteps => {
+      const column = columnOf.get(variable);
+      if (column === undefined || rejects) return nodes.fusable(variable);
+      const ifObserved = guarded([step('observe', { variable, column }), ...nodes.weigh(variable)], column, true);
+      return { variable, steps: [...guarded(nodes.draw(variable), column, false), ...ifObserved] };
     });
-  const checks = columns.flatMap((v, column) => guarded([step('rejectOthers', NO_ROW, v, column)], column, true));
-  const weigh = [...fusedSteps(nodes.script, items), ...(rejects ? checks : [])];
-  const barren = subject.barren.filter((v) => !isRelevant[v]);
-  return tallyPlan({ ...subject, relevant, barren }, { nodes, steps: weigh, logScale: 0 });
+  const checks = columns.flatMap((variable, column) =>
+    guarded([step('rejectMismatch', { variable, column })], column, true),
+  );
+  const steps = [...fusedSteps(nodes.builder, items), ...(rejects ? checks : [])];
+  const barren = prepared.barren.filter((v) => !isRelevant[v]);
+  return tallyPlan({ ...prepared, relevant, barren }, { nodes, steps, logScale: 0 });
 }

@@ -1,3 +1,4 @@
+/** Folds continuous variables whose values are known into the intercepts of their children. */
 import type { Findings } from '../model/problem.ts';
 import type { Linear, Network, Node } from '../model/types.ts';
 

@@ -1,18 +1,19 @@
 /**
- * An observed Gaussian whose inputs are all known is just a factor over its discrete parents. Worked out here in
- * float64, thousands of them or a far outlier lose no precision, and proposals and blocks can take them in.
+ * Continuous evidence as factors. An observed Gaussian whose inputs are all known is a factor over its discrete
+ * parents. It is worked out here in float64, so that thousands of observations or a far outlier lose no precision, and
+ * so that proposals and Gibbs blocks can take it in.
  */
 
-import { MATCH } from '../exact/linear-gaussian.ts';
 import { freeScope, keptEntries } from '../factors/tables.ts';
+import { logNormalDensity, POINT_MASS_TOLERANCE } from '../math/normal.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import type { Findings } from '../model/problem.ts';
 import type { Factor, GaussianComponent, GaussianNode, Network } from '../model/types.ts';
 import { mergedLogs } from './nodes/tables.ts';
-import { knownStates } from './steps/program.ts';
+import { knownStates } from './steps/builder.ts';
 
-/** The least log that goes into a factor of probabilities, whose products must not underflow. */
-const LEAST_LOG = -40;
+/** Products of the factors must not underflow, so no entry is below exp of this. The rest goes into `remainders`. */
+const MIN_LOG = -40;
 
 export interface Likelihoods {
   /** The observed variables that these stand for. */
@@ -23,18 +24,18 @@ export interface Likelihoods {
   readonly remainders: readonly Factor[];
 }
 
-/** The log density of a value under each component; nothing if some have a mass there and others a density. */
+/** The log density of a value under each component; nothing if it is at a point mass of some, but not of all. */
 function logDensities(value: number, components: readonly GaussianComponent[]): Float64Array | undefined {
   const isAt = ({ intercept, deviation }: GaussianComponent): boolean =>
-    deviation === 0 && Math.abs(value - intercept) <= MATCH * Math.abs(intercept);
+    deviation === 0 && Math.abs(value - intercept) <= POINT_MASS_TOLERANCE * Math.abs(intercept);
   const points = components.filter(({ deviation }) => deviation === 0);
-  // A sum that cancels can miss by its rounding, which the kernels' stand-in deviation allows for.
-  const nearly = points.some((each) => !isAt(each) && Math.abs(value - each.intercept) < MATCH);
+  // An intercept that is a cancelling sum can miss the value by rounding. The kernels' stand-in deviation allows for that.
+  const nearly = points.some((each) => !isAt(each) && Math.abs(value - each.intercept) < POINT_MASS_TOLERANCE);
   if (nearly || (points.some(isAt) && points.length < components.length)) return undefined;
   return Float64Array.from(components, (each) => {
     const { intercept, deviation } = each;
     if (deviation === 0) return isAt(each) ? 0 : -Infinity;
-    return -0.5 * ((value - intercept) / deviation) ** 2 - Math.log(deviation * Math.sqrt(2 * Math.PI));
+    return logNormalDensity(value, intercept, deviation);
   });
 }
 
@@ -54,22 +55,22 @@ export function likelihoodsOf({ nodes, variables }: Network, findings: Findings)
   if (logScale === -Infinity) throw new ImpossibleEvidenceError();
   const mapped = (some: readonly Factor[], each: (log: number) => number): Factor[] =>
     some.map(({ scope, values }) => ({ scope, values: values.map(each) }));
-  const steep = logs.filter(({ values }) => values.some((log) => log < LEAST_LOG));
+  const steep = logs.filter(({ values }) => values.some((log) => log < MIN_LOG));
   return {
     variables: new Set(found.keys()),
     logScale,
-    factors: mapped(logs, (log) => (log === -Infinity ? 0 : Math.exp(Math.max(log, LEAST_LOG)))),
-    remainders: mapped(steep, (log) => Math.min(0, log - LEAST_LOG)),
+    factors: mapped(logs, (log) => (log === -Infinity ? 0 : Math.exp(Math.max(log, MIN_LOG)))),
+    remainders: mapped(steep, (log) => Math.min(0, log - MIN_LOG)),
   };
 }
 
-/** Whether a kernel weighs an observed value by the stand-in density of a point mass, which has no meaningful size. */
+/** Whether a kernel weighs an observed value by the stand-in density of a point mass. The log evidence is then meaningless. */
 export function weighsPointMass({ nodes }: Network, findings: Findings, weighed: readonly number[]): boolean {
   return weighed.some((v) => {
     const [node, finding] = [nodes[v], findings.get(v)];
     if (node.type !== 'gaussian' || finding?.type !== 'value') return false;
     const isNear = (intercept: number): boolean =>
-      Math.abs(finding.value - intercept) <= MATCH * (1 + Math.abs(intercept));
+      Math.abs(finding.value - intercept) <= POINT_MASS_TOLERANCE * (1 + Math.abs(intercept));
     return node.rows.some(
       ([row]) => row.deviation === 0 && row.coefficients.every((c) => c === 0) && isNear(row.intercept),
     );

@@ -1,11 +1,13 @@
 /** Plans for the particle kernels. Each works on a window: the prior's variables stand for the past, then come slices. */
 import { unroll } from '../model/dynamic.ts';
-import { childless, pastOf } from '../model/slices.ts';
+import { childless, laggedVariables } from '../model/slices.ts';
 import { allParents, type DynamicNetwork, type Network } from '../model/types.ts';
-import { type Frame, withoutMixtures } from './frame.ts';
+import { withoutMixtures } from './mixtures.ts';
 import { NodeSteps } from './nodes/node-steps.ts';
-import { guarded, NO_ROW, type Row, Script, type Step, type StepProgram, step } from './steps/program.ts';
-import { Readout } from './tallies.ts';
+import type { Standardisation } from './standardise.ts';
+import { ProgramBuilder } from './steps/builder.ts';
+import { guarded, type RowIndex, type Step, type StepProgram, step } from './steps/program.ts';
+import { TallyPlanner } from './tallies.ts';
 
 /** The centres of a slice's variables, so many steps after the first slice of the window. */
 export type CentresAt = (offset: number) => Float64Array;
@@ -19,7 +21,7 @@ export interface ParticlePlan {
   readonly slices: number;
   /** By variable of a slice. */
   readonly discrete: readonly boolean[];
-  /** The part of the tables that depends on the frame, for these centres; nothing if none does. */
+  /** The part of the tables that depends on the standardisation, for these centres; nothing if none does. */
   reframe(centresAt: CentresAt): { readonly first: number; readonly words: Float32Array } | undefined;
 }
 
@@ -33,13 +35,13 @@ export interface Generations {
   readonly whole: boolean;
 }
 
-/** Remembers how the tables of linear nodes were filled, so that they can be filled again in another frame. */
-class MovingScript extends Script {
+/** Remembers how the tables of linear nodes were filled, so that they can be filled again in another standardisation. */
+class MovingScript extends ProgramBuilder {
   readonly moving: { base: number; rows: number; width: number; rowAt: (row: number) => ArrayLike<number> }[] = [];
   watching = false;
 
-  override numbers(scope: readonly number[], width: number, rowAt: (row: number) => ArrayLike<number>): Row {
-    const row = super.numbers(scope, width, rowAt);
+  override addRows(scope: readonly number[], width: number, rowAt: (row: number) => ArrayLike<number>): RowIndex {
+    const row = super.addRows(scope, width, rowAt);
     const rows = scope.reduce((count, v) => count * this.sizes[v], 1);
     if (this.watching) this.moving.push({ base: row.base, rows, width, rowAt });
     return row;
@@ -59,9 +61,9 @@ class Window {
   readonly kept: number[];
   /** Takes the past from the ancestor. */
   readonly inherit: Step[];
-  private readonly script: MovingScript;
+  private readonly builder: MovingScript;
   private readonly nodes: NodeSteps;
-  private readonly frame: Frame;
+  private readonly standardisation: Standardisation;
   /** For each variable before the components, its slice's offset and its number in a slice. */
   private readonly origins: (readonly [offset: number, v: number])[];
 
@@ -83,52 +85,55 @@ class Window {
     this.origins = plain.variables.map((_, u) =>
       u < m ? [-Math.floor(priorOf[u] / n), priorOf[u] % n] : [Math.floor((u - m) / n), (u - m) % n],
     );
-    const past = pastOf(model);
+    const past = laggedVariables(model);
     const inPrior = placesOf(priorOf);
     const inWindow = (id: number): number => (id < n ? m + id : inPrior(id));
     const carried = past.map((id) => inWindow(id - n));
     this.kept = [...new Set([...(whole ? this.slices[0] : []), ...carried])];
     const columnOf = placesOf(this.kept);
-    this.inherit = past.map((id, i) => step('inherit', NO_ROW, inWindow(id), columnOf(carried[i])));
+    this.inherit = past.map((id, i) =>
+      step('loadFromAncestor', { variable: inWindow(id), column: columnOf(carried[i]) }),
+    );
     const size = network.variables.length;
-    this.frame = { centres: new Float64Array(size), scales: new Float64Array(size).fill(1) };
-    for (const [u, [, v]] of this.origins.entries()) this.frame.scales[u] = scales[v];
-    this.script = new MovingScript(network.variables.map(({ states }) => states.length));
-    this.nodes = new NodeSteps(this.script, network.nodes, new Map(), this.frame);
+    this.standardisation = { centres: new Float64Array(size), scales: new Float64Array(size).fill(1) };
+    for (const [u, [, v]] of this.origins.entries()) this.standardisation.scales[u] = scales[v];
+    this.builder = new MovingScript(network.variables.map(({ states }) => states.length));
+    this.nodes = new NodeSteps(this.builder, network.nodes, new Map(), this.standardisation);
   }
 
   steps(action: 'draw' | 'weigh', u: number): Step[] {
     const node = this.network.nodes[u];
-    this.script.watching = node.type === 'gaussian' || node.inputs.length > 0;
+    this.builder.watching = node.type === 'gaussian' || node.inputs.length > 0;
     return this.nodes[action](u);
   }
 
   /** @param loading steps that come before the tallies */
   finish(weigh: Step[], loading: Step[]): ParticlePlan {
-    const { network, script, frame, origins } = this;
+    const { network, builder, standardisation, origins } = this;
     const { model, tallied } = this.generations;
     const targets = tallied.map((v) => this.slices[0][v]);
-    const readout = new Readout(script, { model: network, findings: new Map(), targets, joint: [] }, 1);
-    const tally = [...loading, ...targets.flatMap((u) => readout.count(u))];
-    const program = script.finish({ weigh: [weigh], tally: [tally] });
-    const { moving } = script;
+    const tallies = new TallyPlanner(builder, { model: network, findings: new Map(), targets, joint: [] }, 1);
+    const tally = [...loading, ...targets.flatMap((u) => tallies.tally(u))];
+    const program = builder.finish({ weigh: [weigh], tally: [tally] });
+    const { moving } = builder;
     const numbers = new Float32Array(program.tables.buffer);
     const reframe: ParticlePlan['reframe'] = (centresAt) => {
       if (moving.length === 0) return undefined;
-      for (const [u, [offset, v]] of origins.entries()) frame.centres[u] = centresAt(offset)[v];
+      for (const [u, [offset, v]] of origins.entries()) standardisation.centres[u] = centresAt(offset)[v];
       for (const { base, rows, width, rowAt } of moving)
         for (let row = 0; row < rows; row++) numbers.set(rowAt(row), base + row * width);
       const [{ base: first }, last] = [moving[0], moving[moving.length - 1]];
       return { first, words: numbers.subarray(first, last.base + last.rows * last.width) };
     };
-    const slotOf = new Map(tallied.map((v, i) => [v, readout.tallies[i].slot]));
+    const { slotOf: slotInWindow, slots } = tallies.finish();
+    const slotOf = new Map(tallied.map((v, i) => [v, slotInWindow.get(targets[i]) as number]));
     const discrete = model.variables.map(({ states }) => states.length > 0);
-    return { program, slotOf, slots: readout.slots, slices: this.slices.length, discrete, reframe };
+    return { program, slotOf, slots, slices: this.slices.length, discrete, reframe };
   }
 }
 
 /** For `particles-move.wgsl`. The flag is set at the first step, where the past is drawn from the prior. */
-export function movePlan(generations: Generations): ParticlePlan & { readonly kept: number } {
+export function filterPlan(generations: Generations): ParticlePlan & { readonly kept: number } {
   const { model, tallied, whole } = generations;
   const window = new Window(generations, 1);
   const { order } = window.network;
@@ -142,16 +147,16 @@ export function movePlan(generations: Generations): ParticlePlan & { readonly ke
     if (v === undefined) return [];
     if (v >= n) return window.steps('draw', u);
     const unread = whole || !isSensor[v] || isTallied.has(v) ? window.steps('draw', u) : [];
-    const read = [step('observe', NO_ROW, u, v), ...window.steps('weigh', u)];
+    const read = [step('observe', { variable: u, column: v }), ...window.steps('weigh', u)];
     return [...guarded(unread, v, false), ...guarded(read, v, true)];
   });
-  const keep = window.kept.map((u, column) => step('keep', NO_ROW, u, column));
+  const keep = window.kept.map((u, column) => step('storeParticle', { variable: u, column }));
   const weigh = [...guarded(prior, n, true), ...guarded(window.inherit, n, false), ...slice, ...keep];
   return { ...window.finish(weigh, []), kept: window.kept.length };
 }
 
 /** For `particles-back.wgsl`. A slice's flag is set if it lies within the series. */
-export function backPlan(generations: Generations): ParticlePlan & { readonly pathColumns: number } {
+export function backwardPlan(generations: Generations): ParticlePlan & { readonly pathColumns: number } {
   const { model } = generations;
   const window = new Window(generations, model.lags);
   const { slices, network } = window;
@@ -167,10 +172,12 @@ export function backPlan(generations: Generations): ParticlePlan & { readonly pa
   const later = slices.slice(1).flat();
   const earlier = slices.slice(0, -1).flat();
   const loading = [
-    ...slices[0].map((u, column) => step('recall', NO_ROW, u, column)),
-    ...later.map((u, i) => step('recallLater', NO_ROW, u, 1 + i)),
-    ...earlier.map((u, i) => step('keepLater', NO_ROW, u, 1 + i)),
-    ...model.variables.map(({ states }, v) => step('record', NO_ROW, slices[0][v], v, Number(states.length > 0))),
+    ...slices[0].map((u, column) => step('loadParticle', { variable: u, column })),
+    ...later.map((u, i) => step('loadPath', { variable: u, column: 1 + i })),
+    ...earlier.map((u, i) => step('storePath', { variable: u, column: 1 + i })),
+    ...model.variables.map(({ states }, v) =>
+      step('recordPath', { variable: slices[0][v], column: v, discrete: Number(states.length > 0) }),
+    ),
   ];
   return { ...window.finish([...window.inherit, ...weights], loading), pathColumns: 1 + later.length };
 }

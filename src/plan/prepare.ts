@@ -1,41 +1,43 @@
-import { type Reduced, reduceProblem } from '../factors/reduce.ts';
+/** The first stage of every plan: a problem's variables, sorted by the part that they play in sampling. */
+import { type ReducedProblem, reduceProblem } from '../factors/reduce.ts';
 import { ancestors } from '../model/graph.ts';
 import type { Finding, Problem } from '../model/problem.ts';
 import type { Network, Node } from '../model/types.ts';
-import { type Centres, type Frame, frameOf, withoutMixtures } from './frame.ts';
 import { withoutKnownInputs } from './known-inputs.ts';
 import { type Likelihoods, likelihoodsOf } from './likelihoods.ts';
+import { withoutMixtures } from './mixtures.ts';
 import { NodeSteps } from './nodes/node-steps.ts';
-import { Script } from './steps/program.ts';
+import { type PosteriorCentres, type Standardisation, standardise } from './standardise.ts';
+import { ProgramBuilder } from './steps/builder.ts';
 
-/** A problem, sorted into the parts that the plans treat differently. Each list has parents first. */
-export interface Subject {
+/** Each list of variables has parents first. */
+export interface PreparedProblem {
   readonly problem: Problem;
   /** The network with its mixtures split and its known inputs folded in; none for a field. */
   readonly network?: Network;
-  readonly frame: Frame;
+  readonly standardisation: Standardisation;
   /** The variables with a finding at or below them. */
   readonly relevant: readonly number[];
   /** The other variables that a target depends on. They are drawn forward, after the weight is known. */
   readonly barren: readonly number[];
   readonly likelihoods: Likelihoods;
-  /** The other relevant nodes that involve a continuous variable, and so are no factors. */
+  /** The other relevant nodes that involve a continuous variable, and so cannot be written as factors. */
   readonly hybrid: readonly number[];
-  /** The rest of the relevant nodes, as factors; all but the remainders of the likelihoods. */
-  reduced(): Reduced;
+  /** The other relevant nodes and the likelihoods' factors, reduced by the evidence. It is worked out on first use. */
+  reduced(): ReducedProblem;
 }
 
 function isHybrid({ type }: Node): boolean {
   return type !== 'table' && type !== 'noisy-max' && type !== 'deterministic';
 }
 
-/** Keeps the discrete variables of hybrid nodes in the reduced problem, by a finding that says nothing. */
+/** The discrete variables of hybrid nodes must not be dropped as barren, so each gets a likelihood of all ones. */
 function reduceDiscrete(
   network: Network,
   { findings }: Problem,
   hybrid: readonly number[],
   likelihoods: Likelihoods,
-): Reduced {
+): ReducedProblem {
   const discrete = new Map<number, Finding>([...findings].filter(([v]) => network.nodes[v].type !== 'gaussian'));
   for (const v of hybrid.flatMap((child) => [...network.nodes[child].parents, child])) {
     const weights = network.variables[v].states.map(() => 1);
@@ -47,16 +49,20 @@ function reduceDiscrete(
 }
 
 /** @param needed variables that must be drawn although no target depends on them */
-export function subjectOf(problem: Problem, centres?: Centres, needed: readonly number[] = []): Subject {
+export function prepareProblem(
+  problem: Problem,
+  centres?: PosteriorCentres,
+  needed: readonly number[] = [],
+): PreparedProblem {
   const { model, findings, targets, joint } = problem;
-  let reduced: Reduced | undefined;
+  let reduced: ReducedProblem | undefined;
   if (model.kind === 'field') {
-    const frame = { centres: new Float64Array(), scales: new Float64Array() };
+    const standardisation = { centres: new Float64Array(), scales: new Float64Array() };
     const relevant = [...model.variables.keys()];
     const likelihoods = { variables: new Set<number>(), logScale: 0, factors: [], remainders: [] };
     return {
       problem,
-      frame,
+      standardisation,
       relevant,
       barren: [],
       likelihoods,
@@ -73,7 +79,7 @@ export function subjectOf(problem: Problem, centres?: Centres, needed: readonly 
   return {
     problem,
     network,
-    frame: frameOf(network, findings, centres),
+    standardisation: standardise(network, findings, centres),
     relevant,
     barren: network.order.filter((v) => isNeeded[v] && !isRelevant[v]),
     likelihoods,
@@ -82,11 +88,16 @@ export function subjectOf(problem: Problem, centres?: Centres, needed: readonly 
   };
 }
 
-/** A fresh script for a subject, with the auxiliary variables of its reduced form or without. */
-export function nodeStepsOf(subject: Subject, withAuxiliaries: boolean): NodeSteps {
-  const { problem, network, frame } = subject;
+/** Starts a program. A plan that uses `reduced` needs the auxiliary variables into which that splits wide nodes. */
+export function nodeStepsOf(prepared: PreparedProblem, withAuxiliaries: boolean): NodeSteps {
+  const { problem, network, standardisation } = prepared;
   const sizes = withAuxiliaries
-    ? subject.reduced().sizes
+    ? prepared.reduced().sizes
     : (network as Network).variables.map(({ states }) => states.length);
-  return new NodeSteps(new Script(sizes, problem.findings), network?.nodes ?? [], problem.findings, frame);
+  return new NodeSteps(
+    new ProgramBuilder(sizes, problem.findings),
+    network?.nodes ?? [],
+    problem.findings,
+    standardisation,
+  );
 }

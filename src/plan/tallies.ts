@@ -1,68 +1,76 @@
+/** Which slots of a kernel's sums belong to which target, and the steps that add a sample to them. */
 import { tableSize } from '../factors/loops.ts';
 import type { Problem } from '../model/problem.ts';
-import { NO_ROW, type Script, type Step, step } from './steps/program.ts';
+import type { ProgramBuilder } from './steps/builder.ts';
+import { type Step, step } from './steps/program.ts';
 
+/** Takes the place of a variable for the joint posterior, which is tallied as one variable with many states. */
 export const JOINT = -1;
 
 /**
- * Where a kernel's sums for one target lie. A discrete one has a slot for every state but the last, which is what is
- * left of the total weight. A continuous one has `states` 0, and slots for its value and its square.
+ * A discrete target has a slot for every state but the last, whose sum is what the others leave of the total weight.
+ * A continuous one has two, for its value and its square.
  */
-export interface Tally {
-  /** A variable, or `JOINT`. */
-  readonly variable: number;
-  readonly states: number;
-  readonly slot: number;
+export interface TallySlots {
+  /** The first slot of each tallied variable, and of `JOINT`. */
+  readonly slotOf: ReadonlyMap<number, number>;
+  readonly slots: number;
+  /** The variables whose values the kernel records, in the order of the records' columns. */
+  readonly recorded: readonly number[];
 }
 
-/** Hands out the slots of a program's sums, in the order in which it tallies them. */
-export class Readout {
-  readonly tallies: Tally[] = [];
-  /** The continuous targets, whose samples are recorded for quantiles. */
-  readonly recorded: number[] = [];
-  private readonly pending: Set<number>;
+/** Hands out slots in the order in which the steps will run, which is the order that the GPU's tally needs. */
+export class TallyPlanner {
   /** The first slot of the part that is being planned. Steps number their slots from it. */
   partStart = 0;
+  private readonly slotOf = new Map<number, number>();
+  /** The continuous targets, whose samples are recorded for their quantiles. */
+  private readonly recorded: number[] = [];
+  private readonly untallied: Set<number>;
 
+  /** @param slots how many the kernel keeps for itself, before those of the targets */
   constructor(
-    private readonly script: Script,
+    private readonly builder: ProgramBuilder,
     private readonly problem: Problem,
     public slots: number,
   ) {
-    const open = (v: number): boolean => !script.known[v] && problem.findings.get(v)?.type !== 'value';
-    this.pending = new Set(problem.targets.filter(open));
+    const isUnobserved = (v: number): boolean => !builder.known[v] && problem.findings.get(v)?.type !== 'value';
+    this.untallied = new Set(problem.targets.filter(isUnobserved));
   }
 
-  /** The first of the slots of a target that has none yet, in this part's numbering. */
+  /** Gives slots to a target that has none yet, and returns the first, counted from `partStart`. */
   claim(variable: number): number | undefined {
-    return this.pending.delete(variable) ? this.take(variable, this.script.sizes[variable]) : undefined;
+    return this.untallied.delete(variable) ? this.allocate(variable, this.builder.sizes[variable]) : undefined;
   }
 
   /** Tallies the variable's present value, if it is a target that is not yet tallied. */
-  count(v: number): Step[] {
-    const slot = this.claim(v);
-    const states = this.script.sizes[v];
-    if (slot === undefined) return [];
-    if (states > 0) return [step('countStates', NO_ROW, v, slot, states - 1)];
-    this.recorded.push(v);
-    return [step('countMoments', NO_ROW, v, slot)];
+  tally(variable: number): Step[] {
+    const firstSlot = this.claim(variable);
+    const states = this.builder.sizes[variable];
+    if (firstSlot === undefined) return [];
+    if (states > 0) return [step('tallyState', { variable, firstSlot, slots: states - 1 })];
+    this.recorded.push(variable);
+    return [step('tallyMoments', { variable, firstSlot })];
   }
 
-  countJoint(): Step[] {
-    const { script } = this;
+  tallyJoint(): Step[] {
+    const { builder } = this;
     const { joint } = this.problem;
     if (joint.length === 0) return [];
-    const { terms } = script.rowOf(0, joint, 1);
-    const base = terms.reduce((sum, [v, stride]) => sum + (script.known[v]?.[0] ?? 0) * stride, 0);
-    const states = tableSize(joint, script.sizes);
-    return [
-      step('count', { base, terms: terms.filter(([v]) => !script.known[v]) }, this.take(JOINT, states), states - 1),
-    ];
+    const { terms } = builder.rowIndex(0, joint, 1);
+    const base = terms.reduce((sum, [v, stride]) => sum + (builder.known[v]?.[0] ?? 0) * stride, 0);
+    const row = { base, terms: terms.filter(([v]) => !builder.known[v]) };
+    const states = tableSize(joint, builder.sizes);
+    return [step('tallyIndex', { row, firstSlot: this.allocate(JOINT, states), slots: states - 1 })];
   }
 
-  private take(variable: number, states: number): number {
+  finish(): TallySlots {
+    return { slotOf: this.slotOf, slots: this.slots, recorded: this.recorded };
+  }
+
+  private allocate(variable: number, states: number): number {
     const slot = this.slots;
-    this.tallies.push({ variable, states, slot });
+    this.slotOf.set(variable, slot);
     this.slots += states === 0 ? 2 : states - 1;
     return slot - this.partStart;
   }

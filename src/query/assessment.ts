@@ -1,86 +1,84 @@
+/** From a sampler's sums to its estimates, its diagnostics, and the answer that a result reports. */
 import { NoAnswerError } from '../model/errors.ts';
-import type { Harvest } from '../samplers/sampler.ts';
-import { type Ledger, type Reading, type Readings, readLedger } from '../statistics/estimates.ts';
-import { shapeOf } from '../statistics/sketch.ts';
-import { effectiveSamples } from '../statistics/sums.ts';
+import type { SamplerSnapshot } from '../samplers/sampler.ts';
+import { diagnoseTolerance, disagree, type Estimate, estimatesOf, type TallyLayout } from '../statistics/estimates.ts';
+import { distributionOf } from '../statistics/quantile-sketch.ts';
+import { effectiveSampleSize, logMeanWeight } from '../statistics/sums.ts';
 import { diagnoseProposal, diagnoseWeights } from '../statistics/weights.ts';
-import { type Answer, type Diagnostics, type Names, namedAnswers, type Outcome } from './result.ts';
+import {
+  type Diagnostics,
+  namedAnswers,
+  type QueryAnswer,
+  type ReportedVariables,
+  type TargetAnswer,
+} from './result.ts';
 
 /** The points from which a continuous target's quantiles and histogram are read. */
-export const SHAPE_POINTS = 1000;
+export const QUANTILE_POINTS = 1000;
 
-/** A harvest, read and judged. */
-export interface Verdict extends Readings {
-  readonly harvest: Harvest;
-  readonly diagnostics: Diagnostics;
+/** The estimates from a snapshot, and whether they can be trusted. */
+export interface Assessment {
+  readonly variables: ReportedVariables;
+  readonly layout: TallyLayout;
+  readonly snapshot: SamplerSnapshot;
+  readonly estimates: readonly Estimate[];
+  readonly diagnostics: Diagnostics & { readonly largestError: number };
   readonly warnings: readonly string[];
 }
 
-/** Whether two independent estimates differ by more than chance allows, and by enough to matter. */
-function differ(one: Reading, other: Reading): boolean {
-  const isMean = one.errors.length < one.values.length;
-  const matters = 0.005 * (isMean ? Math.sqrt(other.values[1]) : 1);
-  return one.errors.some(
-    (error, k) =>
-      Math.abs(one.values[k] - other.values[k]) > Math.max(matters, 4.5 * Math.hypot(error, other.errors[k])),
-  );
-}
-
-/** Nothing, while no sample has any weight. */
-export function judge(names: Names, ledger: Ledger, harvest: Harvest, tolerance: number): Verdict | undefined {
-  const { sums, tail } = harvest;
+/** Nothing, while no sample has any weight. A diagnostic that would only repeat an earlier failure is left out. */
+export function assess(
+  variables: ReportedVariables,
+  layout: TallyLayout,
+  snapshot: SamplerSnapshot,
+  tolerance: number,
+): Assessment | undefined {
+  const { sums, tail, secondOpinion } = snapshot;
   if (!(sums.weight > 0)) return undefined;
-  const readings = readLedger(ledger, sums);
+  const nameOf = (entry: number): string => variables.targets[entry]?.name ?? 'the joint posterior';
+  const { estimates, largestError, unresolved } = estimatesOf(layout, sums);
   const weights = tail && diagnoseWeights(sums, tail);
-  const warnings = [...harvest.faults, ...(weights?.faults ?? [])];
-  const { proposalCap } = harvest.figures;
+  const warnings = [...snapshot.warnings, ...(weights?.warnings ?? [])];
+  const { proposalCap } = snapshot.diagnostics;
   if (proposalCap !== undefined && warnings.length === 0) warnings.push(...diagnoseProposal(sums, proposalCap));
-  const disputed = harvest.opinion?.findIndex((other, i) => differ(readings.readings[i], other)) ?? -1;
+  const disputed = secondOpinion?.findIndex((other, i) => disagree(estimates[i], other)) ?? -1;
   if (disputed >= 0) {
-    const name = names.targets[disputed]?.name ?? 'the joint posterior';
-    warnings.push(
-      `a short run of importance sampling disagrees about ${name}: these samples have missed part of the posterior`,
-    );
+    const conclusion = 'these samples have missed part of the posterior';
+    warnings.push(`a short run of importance sampling disagrees about ${nameOf(disputed)}: ${conclusion}`);
   }
-  if (warnings.length === 0) {
-    for (const entry of readings.unresolved.slice(0, 1)) {
-      warnings.push(
-        `${names.targets[entry].name} varies too little, beside its distance from its prior mean or the size of its parents, for float32 to resolve`,
-      );
-    }
+  if (unresolved.length > 0 && warnings.length === 0) {
+    const beside = 'beside its distance from its prior mean or the size of its parents';
+    warnings.push(`${nameOf(unresolved[0])} varies too little, ${beside}, for float32 to resolve`);
   }
-  const { largestError } = readings;
-  if (tolerance > 0 && !(largestError <= tolerance)) {
-    warnings.push(`the largest standard error is ${largestError.toPrecision(2)}, above the tolerance of ${tolerance}`);
-  }
-  const diagnostics = { converged: warnings.length === 0, largestError, ...weights?.figures, ...harvest.figures };
-  return { ...readings, harvest, diagnostics, warnings };
+  warnings.push(...diagnoseTolerance(largestError, tolerance));
+  const converged = warnings.length === 0;
+  const diagnostics = { converged, largestError, ...weights?.diagnostics, ...snapshot.diagnostics };
+  return { variables, layout, snapshot, estimates, diagnostics, warnings };
 }
 
-export function noWeight(samples?: number): NoAnswerError {
+export function noWeightError(samples?: number): NoAnswerError {
   const none = samples === undefined ? 'no sample' : `none of ${samples.toLocaleString('en')} samples`;
   const advice = 'The evidence is impossible, or too unlikely for this method: try the method importance or exact';
   return new NoAnswerError(`${none} had any weight. ${advice}`);
 }
 
-export function sampledOutcome(names: Names, ledger: Ledger, verdict: Verdict): Outcome {
-  const { harvest, readings, diagnostics, warnings } = verdict;
-  const { sums, sketch, logScale } = harvest;
-  const { columns } = sketch.data(SHAPE_POINTS);
+function evidenceOf({ sums, logScale }: SamplerSnapshot): Pick<QueryAnswer, 'logEvidence' | 'logEvidenceError'> {
+  if (logScale === undefined) return { logEvidence: null, logEvidenceError: null };
+  const relativeVariance = Math.max(0, 1 / effectiveSampleSize(sums) - 1 / sums.samples);
+  return { logEvidence: logScale + logMeanWeight(sums), logEvidenceError: Math.sqrt(relativeVariance) };
+}
+
+export function sampledAnswer(assessment: Assessment): QueryAnswer {
+  const { variables, layout, snapshot, estimates, diagnostics, warnings } = assessment;
+  const { columns } = snapshot.sketch.data(QUANTILE_POINTS);
   let column = 0;
-  const answers = ledger.entries.map(({ slot, possible, centre, scale }, i): Answer => {
-    if (possible.length > 0) return readings[i];
-    const [mean, variance] = readings[i].values;
+  const answers = layout.entries.map(({ slot, possible, centre, scale }, i): TargetAnswer => {
+    if (possible.length > 0) return estimates[i];
+    const [mean, variance] = estimates[i].values;
     const points = slot === undefined ? [] : columns[column++].map((x) => centre + scale * x);
-    const shape = shapeOf(variance > 0 && points.length > 0 ? points : [mean]);
-    return { mean, variance, standardError: readings[i].errors[0], ...shape };
+    const distribution = distributionOf(variance > 0 && points.length > 0 ? points : [mean]);
+    return { mean, variance, standardError: estimates[i].errors[0], ...distribution };
   });
-  const evidence =
-    logScale === undefined
-      ? { logEvidence: null, logEvidenceError: null }
-      : {
-          logEvidence: logScale + sums.logUnit + Math.log(sums.weight / sums.samples),
-          logEvidenceError: Math.sqrt(Math.max(0, 1 / effectiveSamples(sums) - 1 / sums.samples)),
-        };
-  return { samples: sums.samples, ...evidence, ...namedAnswers(names, answers), diagnostics, warnings };
+  const { samples } = snapshot.sums;
+  return { samples, ...evidenceOf(snapshot), ...namedAnswers(variables, answers), diagnostics, warnings };
 }

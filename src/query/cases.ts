@@ -1,13 +1,29 @@
+/** `queryCases`: the posterior of each row of a table. */
 import { type CaseBatch, type Cases, caseFindings } from '../formats/tables/cases.ts';
 import { InputError, NoAnswerError } from '../model/errors.ts';
-import { type Findings, observedValue, type Problem } from '../model/problem.ts';
-import type { Model, Schema } from '../model/types.ts';
-import { Station } from '../runtime/context.ts';
-import { CaseWeighting } from '../samplers/weighting/cases.ts';
-import { noWeight } from './assessment.ts';
-import { problemOf, type Question, type RunOptions, settingsOf } from './options.ts';
-import { answer, lastEstimate } from './query.ts';
-import type { QueryResult } from './result.ts';
+import { observedValue, type Problem } from '../model/problem.ts';
+import { isContinuous, type Model, type Schema } from '../model/types.ts';
+import { RunContext } from '../runtime/context.ts';
+import { checkOptions, type JobProgress, type MonitorOptions, type OptionChecks } from '../runtime/options.ts';
+import { noWeightError } from './assessment.ts';
+import { CaseSampler } from './case-sampler.ts';
+import { RUN_OPTIONS, type RunOptions, settingsOf } from './options.ts';
+import { queryProblem } from './query.ts';
+import { problemOf, QUESTION_OPTIONS, type Question } from './question.ts';
+import { type QueryResult, queryResult } from './result.ts';
+
+/** `fraction` stays 0, since a table is read as a stream of unknown length. */
+export interface CasesProgress extends JobProgress {
+  /** How many have been answered. */
+  readonly rows: number;
+}
+
+export interface CasesOptions<S extends Schema = Schema>
+  extends Question<S>,
+    Omit<RunOptions, 'shard'>,
+    MonitorOptions<CasesProgress> {}
+
+const CASES_OPTIONS: OptionChecks<CasesOptions> = { ...QUESTION_OPTIONS, ...RUN_OPTIONS };
 
 /** The answer to one row of a table, or why it has none. */
 export interface CaseResult<S extends Schema = Schema> {
@@ -21,26 +37,129 @@ export interface CaseResult<S extends Schema = Schema> {
   readonly error?: Error;
 }
 
-/** How many cases are in hand at a time: enough to fill a GPU, or few enough that their objects die young. */
-const CASES_TOGETHER = { cpu: 24, gpu: 512 };
-/** Answers that come slowly are handed over after this long. */
-const HOLD_MS = 200;
-
-function isPoint(findings: Findings, v: number): boolean {
-  return observedValue(findings, v) !== undefined;
+/** A row that has been read and not yet answered. A bad one has its error already. */
+interface UnansweredCase {
+  readonly row: CaseResult;
+  readonly problem: Problem;
 }
 
-function rowOf(shared: Problem, defaultTargets: boolean, cases: Cases, batch: CaseBatch, row: number) {
-  const findings = new Map([...shared.findings, ...caseFindings(cases, batch, row)]);
+/** How many cases are in hand at a time: enough to fill a GPU, or so few that their objects are cheap to collect. */
+const CASES_AT_ONCE = { cpu: 24, gpu: 512 };
+/** Answers that come slowly are handed over after this long, without waiting for the others in hand. */
+const MAX_HOLD_SECONDS = 0.2;
+/** A batch of more rows than this is taken as the start of a long table. */
+const LONG_BATCH_ROWS = 100;
+
+/** @param shared the problem that the options alone give */
+function readCase(shared: Problem, options: Question, cases: Cases, batch: CaseBatch, index: number): UnansweredCase {
+  const findings = new Map([...shared.findings, ...caseFindings(cases, batch, index)]);
   const observed = new Float64Array(shared.model.variables.length).fill(Number.NaN);
   for (const v of findings.keys()) observed[v] = observedValue(findings, v) ?? Number.NaN;
-  const targets = defaultTargets ? shared.targets.filter((v) => !isPoint(findings, v)) : shared.targets;
-  const message = batch.errors.get(row);
+  const targets = options.targets?.length ? shared.targets : shared.targets.filter((v) => Number.isNaN(observed[v]));
+  const message = batch.errors.get(index);
   const error = message === undefined ? undefined : new InputError(message);
   return {
+    row: { line: batch.lines[index], extras: batch.extras[index], observed, error },
     problem: { ...shared, findings, targets },
-    known: { line: batch.lines[row], extras: batch.extras[row], observed, error },
   };
+}
+
+function withFailure(row: CaseResult, tableName: string, { message }: NoAnswerError): CaseResult {
+  return { ...row, error: new NoAnswerError(`${tableName}:${row.line}: ${message}`) };
+}
+
+/** The sampler that takes many cases in one dispatch, if the method and the evidence allow it. */
+function caseSamplerFor(
+  shared: Problem,
+  cases: Cases,
+  options: RunOptions,
+  context: RunContext,
+): CaseSampler | undefined {
+  const { method } = options;
+  const { model, findings } = shared;
+  if (method !== 'rejection' && method !== 'likelihood-weighting') return undefined;
+  const columns = [...cases.observed, ...findings.keys()];
+  // A column holds a state or a value, so it cannot stand for an interval or a likelihood.
+  if ([...findings.keys()].some((v) => observedValue(findings, v) === undefined)) return undefined;
+  if (method === 'rejection' && columns.some((v) => isContinuous(model.variables[v]))) return undefined;
+  return new CaseSampler({ ...shared, findings: new Map() }, columns, method, settingsOf(options), context);
+}
+
+async function answerTogether(
+  group: readonly UnansweredCase[],
+  tableName: string,
+  sampler: CaseSampler,
+  manyFollow: boolean,
+  context: RunContext,
+): Promise<CaseResult[]> {
+  const problems = group.filter(({ row }) => !row.error).map(({ problem }) => problem);
+  const startedAt = context.elapsed;
+  const answers = await sampler.answer(problems, manyFollow);
+  const seconds = (context.elapsed - startedAt) / problems.length;
+  let next = 0;
+  return group.map(({ row }) => {
+    if (row.error) return row;
+    const answer = answers[next++];
+    if (!answer) return withFailure(row, tableName, noWeightError());
+    return { ...row, result: { ...queryResult(context, sampler.method, answer), seconds } };
+  });
+}
+
+async function answerAlone(
+  { row, problem }: UnansweredCase,
+  tableName: string,
+  options: RunOptions,
+): Promise<CaseResult> {
+  try {
+    return row.error ? row : { ...row, result: await queryProblem(problem, options) };
+  } catch (error) {
+    if (!(error instanceof NoAnswerError)) throw error;
+    return withFailure(row, tableName, error);
+  }
+}
+
+/** Each case is a query of its own, with its own time limit. */
+async function* answerOneByOne(
+  group: readonly UnansweredCase[],
+  tableName: string,
+  options: CasesOptions,
+  context: RunContext,
+): AsyncGenerator<CaseResult[]> {
+  const rowOptions = { ...options, seed: context.seed, onProgress: undefined };
+  for (let next = 0; next < group.length; ) {
+    const results: CaseResult[] = [];
+    const handOverAt = context.elapsed + MAX_HOLD_SECONDS;
+    do {
+      context.throwIfAborted();
+      results.push(await answerAlone(group[next++], tableName, rowOptions));
+    } while (next < group.length && context.elapsed < handOverAt);
+    yield results;
+  }
+}
+
+async function* answerCases(
+  shared: Problem,
+  cases: Cases,
+  options: CasesOptions,
+  context: RunContext,
+): AsyncGenerator<CaseResult[]> {
+  const twice = cases.observed.find((v) => shared.findings.has(v));
+  if (twice !== undefined) {
+    throw new InputError(
+      `${shared.model.variables[twice].name} is both a column of ${cases.name} and given as evidence`,
+    );
+  }
+  const sampler = caseSamplerFor(shared, cases, options, context);
+  for await (const batch of cases.batches) {
+    const rows = batch.lines.length;
+    for (let first = 0; first < rows; ) {
+      const length = Math.min(rows - first, CASES_AT_ONCE[sampler?.isOnGpu ? 'gpu' : 'cpu']);
+      const group = Array.from({ length }, (_, i) => readCase(shared, options, cases, batch, first + i));
+      if (sampler) yield await answerTogether(group, cases.name, sampler, rows > LONG_BATCH_ROWS, context);
+      else yield* answerOneByOne(group, cases.name, options, context);
+      first += length;
+    }
+  }
 }
 
 /**
@@ -50,66 +169,25 @@ function rowOf(shared: Problem, defaultTargets: boolean, cases: Cases, batch: Ca
 export async function* queryCases<S extends Schema>(
   model: Model<S>,
   cases: Cases,
-  options: Question<NoInfer<S>> & Omit<RunOptions, 'shard'> = {},
+  options: CasesOptions<NoInfer<S>> = {},
 ): AsyncGenerator<CaseResult<S>[]> {
-  const station = new Station(options);
+  let context: RunContext<CasesProgress> | undefined;
   try {
-    const shared = problemOf(model, options as Question);
-    const settings = settingsOf(options);
-    const { seed } = settings;
-    const twice = cases.observed.find((v) => shared.findings.has(v));
-    if (twice !== undefined)
-      throw new InputError(`${model.variables[twice].name} is both a column of ${cases.name} and given as evidence`);
-    const given = [...shared.findings.keys()];
-    const { method = 'auto' } = options;
-    const columns = [...cases.observed, ...given];
-    const rejects = method === 'rejection' && columns.every((v) => model.variables[v].states.length > 0);
-    const together = (rejects || method === 'likelihood-weighting') && given.every((v) => isPoint(shared.findings, v));
-    const weighting =
-      together && new CaseWeighting({ ...shared, findings: new Map() }, columns, settings, station, rejects);
-    const failure = (line: number, { message }: Error): Error => new NoAnswerError(`${cases.name}:${line}: ${message}`);
-
-    let numbered = 0;
-    for await (const batch of cases.batches) {
-      for (let first = 0, count = 0; first < batch.lines.length; first += count) {
-        count = CASES_TOGETHER[station.kind];
-        const rows = batch.lines
-          .slice(first, first + count)
-          .map((_, i) => rowOf(shared, !options.targets?.length, cases, batch, first + i));
-        let since = performance.now();
-        const good = rows.filter(({ known }) => !known.error).map(({ problem }) => ({ problem, number: numbered++ }));
-        const outcomes = weighting
-          ? (await weighting.solve(good, batch.lines.length > 100, options.signal)).reverse()
-          : undefined;
-        const seconds = (performance.now() - since) / 1000 / good.length;
-        const ran = { method, seed, backend: station.kind, adapter: station.adapter, seconds };
-        let results: CaseResult[] = [];
-        for (const { problem, known } of rows) {
-          options.signal?.throwIfAborted();
-          try {
-            const outcome = known.error ? undefined : outcomes?.pop();
-            if (known.error) results.push(known);
-            else if (!outcomes)
-              results.push({ ...known, result: await lastEstimate(answer(problem, { ...options, seed }, false)) });
-            else if (outcome)
-              results.push({
-                ...known,
-                result: { ...ran, ...outcome, warnings: [...outcome.warnings, ...station.warnings] },
-              });
-            else throw noWeight();
-          } catch (error) {
-            if (!(error instanceof NoAnswerError)) throw error;
-            results.push({ ...known, error: failure(known.line, error) });
-          }
-          if (outcomes || performance.now() - since < HOLD_MS) continue;
-          yield results as CaseResult<S>[];
-          [results, since] = [[], performance.now()];
-        }
-        if (results.length > 0) yield results as CaseResult<S>[];
-      }
+    checkOptions('queryCases', options, CASES_OPTIONS);
+    context = new RunContext(options);
+    let rows = 0;
+    for await (const results of answerCases(
+      problemOf(model, options as Question),
+      cases,
+      options as CasesOptions,
+      context,
+    )) {
+      rows += results.length;
+      context.report({ fraction: 0, rows });
+      yield results as CaseResult<S>[];
     }
   } finally {
-    station.close();
+    context?.close();
     await cases.close();
   }
 }

@@ -1,94 +1,88 @@
+/** Starts the method that was asked for, and makes the choice of `auto`. Costs are in about nanoseconds of a CPU core. */
 import { exactCost, solveExact } from '../exact/solve.ts';
 import { possibleStates } from '../factors/reduce.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import type { Problem } from '../model/problem.ts';
 import { isContinuous } from '../model/types.ts';
-import { rejection, tallyPlan } from '../plan/forward.ts';
-import { subjectOf } from '../plan/prepare.ts';
-import { ForwardSampler } from '../samplers/forward/sampler.ts';
-import { GibbsSampler } from '../samplers/gibbs/sampler.ts';
-import {
-  bestProposal,
-  type Candidate,
-  distantCentres,
-  EXACT_UNIT,
-  type Search,
-} from '../samplers/importance/proposals.ts';
-import type { Sampler, SamplerMethod } from '../samplers/sampler.ts';
-import { WeightingSampler } from '../samplers/weighting/sampler.ts';
-import { EXACT_METHODS, type Method } from './options.ts';
+import { prepareProblem } from '../plan/prepare.ts';
+import type { RunContext } from '../runtime/context.ts';
+import { distantCentres } from '../samplers/forward/pilot.ts';
+import { gibbsSampler } from '../samplers/gibbs/sampler.ts';
+import { bestProposal, EXACT_UNIT_COST } from '../samplers/importance/proposals.ts';
+import { importanceSampler } from '../samplers/importance/sampler.ts';
+import { rejectionSampler } from '../samplers/rejection/sampler.ts';
+import type { Sampler, SamplerMethod, SamplerSettings, SamplingSetup } from '../samplers/sampler.ts';
+import { weightingSampler } from '../samplers/weighting/sampler.ts';
+import { isExactMethod, type Method } from './options.ts';
 
-/** An exact answer that costs less than this, in nanoseconds, is not worth weighing against sampling. */
-const CHEAP = 3e8;
-/** `auto` turns to Gibbs when the best proposal would take longer than this many time limits, or this many seconds. */
-const HOPELESS = 2;
-const HOPELESS_SECONDS = 120;
+const SAMPLERS: Record<SamplerMethod, (setup: SamplingSetup) => Sampler | Promise<Sampler>> = {
+  rejection: rejectionSampler,
+  'likelihood-weighting': weightingSampler,
+  importance: importanceSampler,
+  gibbs: gibbsSampler,
+};
 
-export type Tools = Omit<Search, 'subject' | 'possible'>;
+/** An exact answer that costs less than this is not worth weighing against sampling. */
+const CHEAP_EXACT_COST = 3e8;
+/** `auto` turns to Gibbs when the best proposal would take longer than so many time limits, or so many seconds. */
+const MAX_IMPORTANCE_TIME_LIMITS = 2;
+const MAX_IMPORTANCE_SECONDS = 120;
 
-async function searchOf(problem: Problem, tools: Tools): Promise<Search> {
-  const search = { ...tools, subject: subjectOf(problem), possible: possibleStates(problem) };
-  const continuous = problem.findings.size > 0 && problem.targets.some((v) => isContinuous(problem.model.variables[v]));
-  const centres = continuous ? await distantCentres(search) : undefined;
-  return centres?.size ? { ...search, subject: subjectOf(problem, centres) } : search;
+type ExactSolution = ReturnType<typeof solveExact>;
+
+/** Continuous targets that the evidence moves far from their prior means are centred where a pilot run finds them. */
+async function setUpSampling(problem: Problem, settings: SamplerSettings, context: RunContext): Promise<SamplingSetup> {
+  const setup = { prepared: prepareProblem(problem), possible: possibleStates(problem), settings, context };
+  const mayMove = problem.findings.size > 0 && problem.targets.some((v) => isContinuous(problem.model.variables[v]));
+  const centres = mayMove ? await distantCentres(setup) : undefined;
+  return centres?.size ? { ...setup, prepared: prepareProblem(problem, centres) } : setup;
 }
 
-function importance({ subject, possible, settings }: Search, { plan, cap }: Candidate): Sampler {
-  return new ForwardSampler('importance', subject, plan, possible, settings, { proposalCap: cap });
-}
-
-function plain(search: Search, method: 'rejection' | 'likelihood-weighting'): Sampler {
-  if (method === 'likelihood-weighting') return new WeightingSampler(search);
-  const { subject, possible, settings } = search;
-  return new ForwardSampler(method, subject, tallyPlan(subject, rejection(subject)), possible, settings);
-}
-
-async function samplerFor(problem: Problem, method: SamplerMethod, tools: Tools): Promise<Sampler> {
-  const search = await searchOf(problem, tools);
-  if (method === 'gibbs') return new GibbsSampler(search.subject, search.possible, search.settings);
-  return method === 'importance' ? importance(search, await bestProposal(search)) : plain(search, method);
-}
-
-export type Solved = ReturnType<typeof solveExact>;
-
-/** Nothing, if the job turns out too large for its method, or beyond it. Impossible evidence is an error all the same. */
-function unlessTooLarge<T>(job: () => T): T | undefined {
+/** Nothing, if the method refuses the problem. Impossible evidence and a failed device are errors all the same. */
+function unlessRefused<Value>(attempt: () => Value): Value | undefined {
   try {
-    return job();
+    return attempt();
   } catch (error) {
     if (error?.constructor !== NoAnswerError) throw error;
   }
 }
 
-async function cheapest(problem: Problem, tools: Tools, exactAllowed: boolean): Promise<Sampler | Solved> {
-  const { timeLimit } = tools.settings;
-  const exact = exactAllowed ? EXACT_UNIT * exactCost(problem) : Infinity;
+async function cheapestMethod(
+  problem: Problem,
+  settings: SamplerSettings,
+  context: RunContext,
+  exactAllowed: boolean,
+): Promise<Sampler | ExactSolution> {
+  const { timeLimit } = settings;
+  const exact = exactAllowed ? EXACT_UNIT_COST * exactCost(problem) : Infinity;
   // The cost of a large elimination is extrapolated, so the engine may yet refuse.
-  const exactly = (): Solved | Promise<Sampler | Solved> =>
-    unlessTooLarge(() => solveExact(problem, 'exact')) ?? cheapest(problem, tools, false);
-  if (exact <= CHEAP) return exactly();
-  const search = await searchOf(problem, tools);
-  const { subject } = search;
-  // A sum over many parents can have too many values to be written as factors.
-  const isPrior = subject.network && problem.findings.size === 0;
-  if (isPrior || !unlessTooLarge(subject.reduced)) return plain(search, 'likelihood-weighting');
-  const best = await bestProposal(search, exact);
-  if (exact <= best.cost && exact <= 1e9 * timeLimit) return exactly();
-  const hopeless = best.cost > 1e9 * Math.min(HOPELESS * timeLimit, HOPELESS_SECONDS);
-  const gibbs = hopeless
-    ? unlessTooLarge(() => new GibbsSampler(subject, search.possible, search.settings))
-    : undefined;
-  return gibbs ?? importance(search, best);
+  const solveExactly = (): ExactSolution | Promise<Sampler | ExactSolution> =>
+    unlessRefused(() => solveExact(problem, 'exact')) ?? cheapestMethod(problem, settings, context, false);
+  if (exact <= CHEAP_EXACT_COST) return solveExactly();
+
+  const setup = await setUpSampling(problem, settings, context);
+  const isPrior = setup.prepared.network && problem.findings.size === 0;
+  // A sum over many parents can have too many values to be written as the factors that the other samplers need.
+  if (isPrior || !unlessRefused(setup.prepared.reduced)) return weightingSampler(setup);
+  const proposal = await bestProposal(setup, exact);
+  if (exact <= proposal.cost && exact <= 1e9 * timeLimit) return solveExactly();
+  const isTooSlow = proposal.cost > 1e9 * Math.min(MAX_IMPORTANCE_TIME_LIMITS * timeLimit, MAX_IMPORTANCE_SECONDS);
+  const gibbs = isTooSlow ? unlessRefused(() => gibbsSampler(setup)) : undefined;
+  return gibbs ?? importanceSampler(setup, proposal);
 }
 
-/** The exact answer, or the sampler that is to find one. `auto` takes the cheapest way, but for a shard it samples. */
-export async function begin(
+/**
+ * The exact answer, or the sampler that is to find one.
+ * @param sharded whether this is one shard of a run, for which `auto` must sample
+ */
+export async function startMethod(
   problem: Problem,
   method: Method,
-  tools: Tools,
+  settings: SamplerSettings,
+  context: RunContext,
   sharded: boolean,
-): Promise<Sampler | Solved> {
-  if (method === 'auto') return cheapest(problem, tools, !sharded);
-  const exact = EXACT_METHODS.find((each) => each === method);
-  return exact ? solveExact(problem, exact) : samplerFor(problem, method as SamplerMethod, tools);
+): Promise<Sampler | ExactSolution> {
+  if (method === 'auto') return cheapestMethod(problem, settings, context, !sharded);
+  if (isExactMethod(method)) return solveExact(problem, method);
+  return SAMPLERS[method](await setUpSampling(problem, settings, context));
 }

@@ -1,7 +1,9 @@
-export { type CaseResult, queryCases } from './cases.ts';
+/** The public part of questions to a static model. */
+export { type CaseResult, type CasesOptions, type CasesProgress, queryCases } from './cases.ts';
 export { EXPLAIN_METHODS, type ExplainOptions, type ExplainResult, explain } from './explain.ts';
-export { METHODS, type Method, type Question, type RunOptions } from './options.ts';
+export { METHODS, type Method, type RunOptions } from './options.ts';
 export { estimates, type Progress, type QueryOptions, query } from './query.ts';
+export type { Question } from './question.ts';
 export type { Diagnostics, JointPosterior, QueryResult } from './result.ts';
 export { SAMPLE_METHODS, type SampleBatch, type SampleOptions, sample } from './sample.ts';
 export { merge } from './shards.ts';

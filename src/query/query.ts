@@ -1,117 +1,98 @@
-import { exactCost, solveExact } from '../exact/solve.ts';
+/** `query` and `estimates`: the posterior of one case. */
 import type { Problem } from '../model/problem.ts';
 import type { Model, Schema } from '../model/types.ts';
-import { Station } from '../runtime/context.ts';
-import { judge, noWeight, sampledOutcome } from './assessment.ts';
-import { begin, type Tools } from './choose.ts';
-import { problemOf, type Question, type RunOptions, settingsOf } from './options.ts';
-import { exactOutcome, namesOf, type Outcome, type QueryResult } from './result.ts';
-import { drive, type Moment } from './run-sampler.ts';
-import { shardOf } from './shards.ts';
+import { RunContext } from '../runtime/context.ts';
+import { checkOptions, type JobProgress, type MonitorOptions, type OptionChecks } from '../runtime/options.ts';
+import { noWeightError, sampledAnswer } from './assessment.ts';
+import { startMethod } from './choose.ts';
+import { RUN_OPTIONS, type RunOptions, settingsOf, shardOption } from './options.ts';
+import { problemOf, QUESTION_OPTIONS, type Question } from './question.ts';
+import { exactAnswer, type QueryAnswer, type QueryResult, queryResult } from './result.ts';
+import { SamplerRun } from './sampler-run.ts';
+import { shardDataOf } from './shards.ts';
 
-export interface Progress<S extends Schema = Schema> {
-  /** How much of the run is done, from 0 to 1, as far as can be told. */
-  readonly fraction: number;
+export interface Progress<S extends Schema = Schema> extends JobProgress {
   readonly estimate: QueryResult<S>;
 }
 
-export interface QueryOptions<S extends Schema = Schema> extends Question<S>, RunOptions {
-  /** Called about ten times a second with the estimate so far. */
-  readonly onProgress?: (progress: Progress<S>) => void;
-}
+/** `onProgress` is called about ten times a second, with the estimate so far. */
+export interface QueryOptions<S extends Schema = Schema> extends Question<S>, RunOptions, MonitorOptions<Progress<S>> {}
+
+const QUERY_OPTIONS: OptionChecks<QueryOptions> = { ...QUESTION_OPTIONS, ...RUN_OPTIONS, shard: shardOption };
 
 const REPORT_SECONDS = 0.1;
-/** Once this many samples had no weight, an exact method that costs no more than this is asked whether any can. */
-const SUSPICIOUS_SAMPLES = 1e4;
-const PROOF_COST = 2e8;
+/** An estimate of a large model takes a while to put together. The next waits at least this many times as long. */
+const REPORT_SPACING = 30;
 
-const NOTHING: Outcome = {
-  samples: 0,
-  logEvidence: null,
-  logEvidenceError: null,
-  marginals: {},
-  standardErrors: {},
-  moments: {},
-  diagnostics: { converged: false },
-  warnings: ['no sample of this shard had any weight'],
-};
-
-/** Throws if the evidence can cheaply be shown to be impossible. */
-function refuseIfImpossible(problem: Problem): void {
-  const bare = { ...problem, targets: [], joint: [] };
-  if (exactCost(bare) <= PROOF_COST) solveExact(bare, 'exact');
-}
-
-function cutShort(outcome: Outcome, stop: Moment['stop'], wantedSamples: boolean): Outcome {
-  if (stop === 'time' && wantedSamples)
-    return { ...outcome, warnings: [...outcome.warnings, 'the time limit came before all the samples'] };
-  if (stop !== 'signal') return outcome;
-  const diagnostics = { ...outcome.diagnostics, converged: false };
-  return { ...outcome, diagnostics, warnings: ['the run was interrupted', ...outcome.warnings] };
-}
-
-/** Answers a problem, with estimates along the way if `live`. The last one yielded is the result. */
-export async function* answer(problem: Problem, options: RunOptions, live: boolean): AsyncGenerator<Progress> {
-  const started = performance.now();
-  const elapsed = (): number => (performance.now() - started) / 1000;
-  const { method = 'auto', signal, shard } = options;
-  const settings = settingsOf(options);
-  signal?.throwIfAborted();
-  const station = new Station(options);
-  const resultOf = (ran: string, { samples, ...outcome }: Outcome): QueryResult => {
-    const { kind: backend, adapter } = station;
-    const warnings = [...outcome.warnings, ...station.warnings];
-    return { method: ran, seed: settings.seed, samples, backend, adapter, seconds: elapsed(), ...outcome, warnings };
+/** One shard may see no sample with any weight while the others do, so it still has a result to merge. */
+function emptyShardAnswer(samples: number): QueryAnswer {
+  const nothing = { logEvidence: null, logEvidenceError: null, marginals: {}, standardErrors: {}, moments: {} };
+  return {
+    samples,
+    ...nothing,
+    diagnostics: { converged: false },
+    warnings: ['no sample of this shard had any weight'],
   };
-  let pilots: ReturnType<Station['open']> | undefined;
-  const interrupted = (): boolean => signal?.aborted || elapsed() > settings.timeLimit / 2;
-  const tools: Tools = { settings, interrupted, backend: () => (pilots ??= station.open(0)) };
-  try {
-    const sampler = await begin(problem, method, tools, shard !== undefined);
-    if ('posterior' in sampler) {
-      const estimate = resultOf(sampler.method, exactOutcome(problem, sampler.posterior));
-      yield { fraction: 1, estimate: { ...estimate, backend: 'cpu', adapter: null } };
-      return;
-    }
-    const names = namesOf(problem);
-    let doubted = false;
-    const verdictNow = (): ReturnType<typeof judge> => {
-      const harvest = sampler.harvest();
-      if (
-        !doubted &&
-        harvest.sums.weight === 0 &&
-        harvest.sums.samples >= Math.min(SUSPICIOUS_SAMPLES, settings.samples)
-      ) {
-        doubted = true;
-        refuseIfImpossible(problem);
-      }
-      return judge(names, sampler.ledger, harvest, settings.tolerance);
-    };
-    let nextReport = 0;
-    for await (const { stop, fraction } of drive(sampler, station, { settings, signal, elapsed, judge: verdictNow })) {
-      if (!stop && !(live && elapsed() >= nextReport)) continue;
-      const before = elapsed();
-      const verdict = verdictNow();
-      if (!verdict && stop && !shard) throw stop === 'signal' ? signal?.reason : noWeight(sampler.drawn);
-      if (!verdict && !stop) continue;
-      const outcome = verdict ? sampledOutcome(names, sampler.ledger, verdict) : { ...NOTHING, samples: sampler.drawn };
-      let estimate = resultOf(sampler.method, cutShort(outcome, stop, options.samples !== undefined));
-      if (stop && shard) estimate = { ...estimate, shard: await shardOf(problem, sampler, settings) };
-      // A large model takes a while to report, which must not slow the run.
-      nextReport = elapsed() + Math.max(REPORT_SECONDS, 30 * (elapsed() - before));
-      yield { fraction, estimate };
-    }
-  } finally {
-    station.close();
+}
+
+/** The answer of a run that has stopped, with a warning if it was cut short. */
+function finalAnswer(run: SamplerRun, { shard, samples, signal }: RunOptions): QueryAnswer {
+  const { stopReason, sampler } = run;
+  const assessment = run.assess();
+  if (!assessment && !shard) throw stopReason === 'signal' ? signal?.reason : noWeightError(sampler.submitted);
+  const answer = assessment ? sampledAnswer(assessment) : emptyShardAnswer(sampler.submitted);
+  if (stopReason === 'signal') {
+    const diagnostics = { ...answer.diagnostics, converged: false };
+    return { ...answer, diagnostics, warnings: ['the run was interrupted', ...answer.warnings] };
+  }
+  if (stopReason !== 'time' || samples === undefined) return answer;
+  return { ...answer, warnings: [...answer.warnings, 'the time limit came before all the samples'] };
+}
+
+/** Runs a sampler until it stops. If `live`, it yields estimates on the way. */
+async function* progressOf(run: SamplerRun, context: RunContext, live: boolean): AsyncGenerator<Progress> {
+  let nextReport = 0;
+  for await (const _ of context.batches(run)) {
+    const startedAt = context.elapsed;
+    const assessment = live && !run.done && startedAt >= nextReport && run.assess();
+    if (!assessment) continue;
+    const estimate = queryResult(context, run.sampler.method, sampledAnswer(assessment));
+    nextReport = context.elapsed + Math.max(REPORT_SECONDS, REPORT_SPACING * (context.elapsed - startedAt));
+    yield { fraction: run.fraction, estimate };
   }
 }
 
-export async function lastEstimate(
-  run: AsyncIterable<Progress>,
-  onProgress?: (progress: Progress) => void,
+/** Answers a problem, with estimates on the way if `live`. The last one that it yields is the result. */
+async function* solve(problem: Problem, options: RunOptions, live: boolean): AsyncGenerator<Progress> {
+  const { method = 'auto', shard } = options;
+  const settings = settingsOf(options);
+  const context = new RunContext(options, settings.timeLimit);
+  context.throwIfAborted();
+  try {
+    const started = await context.withCpuFallback(() => startMethod(problem, method, settings, context, !!shard));
+    if ('posterior' in started) {
+      // Pilot runs may have opened a GPU, which had no part in this answer.
+      context.close();
+      yield { fraction: 1, estimate: queryResult(context, started.method, exactAnswer(problem, started.posterior)) };
+      return;
+    }
+    const run = new SamplerRun(problem, started, settings, context);
+    yield* progressOf(run, context, live);
+    const result = queryResult(context, started.method, finalAnswer(run, options));
+    const estimate = shard ? { ...result, shard: await shardDataOf(problem, started, settings, context.seed) } : result;
+    yield { fraction: 1, estimate };
+  } finally {
+    context.close();
+  }
+}
+
+/** The result for a problem, given options that have been checked. */
+export async function queryProblem(
+  problem: Problem,
+  options: RunOptions & MonitorOptions<Progress>,
 ): Promise<QueryResult> {
   let last: Progress | undefined;
-  for await (last of run) onProgress?.(last);
+  for await (last of solve(problem, options, options.onProgress !== undefined)) options.onProgress?.(last);
   return (last as Progress).estimate;
 }
 
@@ -120,16 +101,18 @@ export async function query<S extends Schema>(
   model: Model<S>,
   options: QueryOptions<NoInfer<S>> = {},
 ): Promise<QueryResult<S>> {
-  const { onProgress } = options as QueryOptions;
-  const run = answer(problemOf(model, options as Question), options, onProgress !== undefined);
-  return (await lastEstimate(run, onProgress)) as QueryResult<S>;
+  checkOptions('query', options, QUERY_OPTIONS);
+  return (await queryProblem(problemOf(model, options as Question), options as QueryOptions)) as QueryResult<S>;
 }
 
 /** The same as `query`, as ever better estimates, about ten a second. Leaving the loop ends the run. */
 export async function* estimates<S extends Schema>(
   model: Model<S>,
-  options: Question<NoInfer<S>> & RunOptions = {},
+  options: QueryOptions<NoInfer<S>> = {},
 ): AsyncGenerator<QueryResult<S>> {
-  for await (const { estimate } of answer(problemOf(model, options as Question), options, true))
-    yield estimate as QueryResult<S>;
+  checkOptions('estimates', options, QUERY_OPTIONS);
+  for await (const progress of solve(problemOf(model, options as Question), options, true)) {
+    options.onProgress?.(progress as Progress<S>);
+    yield progress.estimate as QueryResult<S>;
+  }
 }

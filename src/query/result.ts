@@ -1,6 +1,10 @@
+/** The result of a query, and how estimates by index become its records by name. */
+
 import type { Moments, Posterior, Problem } from '../model/problem.ts';
 import type { Schema, Variable } from '../model/types.ts';
-import type { ShardData } from './shard-data.ts';
+import type { RunContext } from '../runtime/context.ts';
+import type { JobResult, SamplingDiagnostics } from '../runtime/result.ts';
+import type { ShardData } from './shard-format.ts';
 
 type ByState<S extends Schema> = {
   readonly [Name in keyof S as string extends Name ? Name : S[Name] extends string ? Name : never]: Readonly<
@@ -8,13 +12,8 @@ type ByState<S extends Schema> = {
   >;
 };
 
-export interface Diagnostics {
-  /** False when the estimate missed the tolerance or failed a diagnostic. The warnings say which. */
-  readonly converged: boolean;
-  /** Of a sampler: the largest standard error; for a mean, in posterior deviations. */
-  readonly largestError?: number;
-  /** Of the weighted samplers. */
-  readonly effectiveSampleSize?: number;
+export interface Diagnostics extends SamplingDiagnostics {
+  /** Of the weighted samplers: the shape of the largest weights' tail, or null if they are nearly all equal. */
   readonly paretoK?: number | null;
   /** Of importance sampling: the most entries in a table of the proposal, or 0 if likelihood weighting was better. */
   readonly proposalCap?: number;
@@ -33,15 +32,9 @@ export interface JointPosterior {
   }[];
 }
 
-export interface QueryResult<S extends Schema = Schema> {
-  /** The method that ran. */
-  readonly method: string;
-  readonly seed: number;
+export interface QueryResult<S extends Schema = Schema> extends JobResult {
   /** 0 from an exact method. */
   readonly samples: number;
-  readonly backend: 'gpu' | 'cpu';
-  readonly adapter: string | null;
-  readonly seconds: number;
   /** The natural log of the probability or density of the evidence; log Z for a field; null from Gibbs. */
   readonly logEvidence: number | null;
   readonly logEvidenceError: number | null;
@@ -50,23 +43,22 @@ export interface QueryResult<S extends Schema = Schema> {
   readonly moments: Readonly<Record<string, Moments>>;
   readonly joint?: JointPosterior;
   readonly diagnostics: Diagnostics;
-  readonly warnings: readonly string[];
   /** What `merge` needs, when the query was one shard of several. */
   readonly shard?: ShardData;
 }
 
 /** The variables that a result reports. */
-export interface Names {
+export interface ReportedVariables {
   readonly targets: readonly Variable[];
   readonly joint: readonly Variable[];
 }
 
 /** One target's answer: probabilities with their errors, or moments. */
-export type Answer = { readonly values: ArrayLike<number>; readonly errors?: ArrayLike<number> } | Moments;
+export type TargetAnswer = { readonly values: ArrayLike<number>; readonly errors?: ArrayLike<number> } | Moments;
 
-export type Answers = Pick<QueryResult, 'marginals' | 'standardErrors' | 'moments' | 'joint'>;
+type NamedAnswers = Pick<QueryResult, 'marginals' | 'standardErrors' | 'moments' | 'joint'>;
 
-export function namesOf({ model, targets, joint }: Problem): Names {
+export function reportedVariables({ model, targets, joint }: Problem): ReportedVariables {
   return { targets: targets.map((v) => model.variables[v]), joint: joint.map((v) => model.variables[v]) };
 }
 
@@ -83,7 +75,7 @@ function byState({ states }: Variable, numbers?: ArrayLike<number>): Record<stri
 }
 
 /** @param answers for each target in turn, then for the joint posterior if there is one */
-export function namedAnswers({ targets, joint }: Names, answers: readonly Answer[]): Answers {
+export function namedAnswers({ targets, joint }: ReportedVariables, answers: readonly TargetAnswer[]): NamedAnswers {
   const named = { marginals: {}, standardErrors: {}, moments: {} };
   targets.forEach((variable, i) => {
     const answer = answers[i];
@@ -108,14 +100,19 @@ export function namedAnswers({ targets, joint }: Names, answers: readonly Answer
   return { ...named, joint: { variables: joint.map(({ name }) => name), rows } };
 }
 
-/** A result without what only its run knows. */
-export type Outcome = Omit<QueryResult, 'method' | 'seed' | 'backend' | 'adapter' | 'seconds' | 'shard'>;
+/** A result without the facts of how it was run. */
+export type QueryAnswer = Omit<QueryResult, Exclude<keyof JobResult, 'warnings'> | 'shard'>;
 
-export function exactOutcome(problem: Problem, { logEvidence, marginals, moments, joint }: Posterior): Outcome {
+export function queryResult(context: RunContext, method: string, answer: QueryAnswer): QueryResult {
+  const job = context.result(method, answer.warnings);
+  return { ...job, ...answer, warnings: job.warnings };
+}
+
+export function exactAnswer(problem: Problem, { logEvidence, marginals, moments, joint }: Posterior): QueryAnswer {
   const answers = problem.targets.map(
-    (v): Answer => moments.get(v) ?? { values: marginals.get(v) as ArrayLike<number> },
+    (v): TargetAnswer => moments.get(v) ?? { values: marginals.get(v) as ArrayLike<number> },
   );
   if (joint) answers.push({ values: joint });
-  const named = namedAnswers(namesOf(problem), answers);
+  const named = namedAnswers(reportedVariables(problem), answers);
   return { samples: 0, logEvidence, logEvidenceError: 0, ...named, diagnostics: { converged: true }, warnings: [] };
 }

@@ -1,101 +1,161 @@
-import type { Backend, BackendOptions } from '../backends/backend.ts';
+/** `sample`: a stream of weighted samples. */
+import type { Backend } from '../backends/backend.ts';
 import { possibleStates } from '../factors/reduce.ts';
-import { checkChoice } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
 import { observedValue } from '../model/problem.ts';
-import type { Model, Schema, Variable } from '../model/types.ts';
+import { isContinuous, type Model, type Schema, type Variable } from '../model/types.ts';
 import { type ForwardPlan, likelihoodWeighting, miniBucketProposal, recordPlan, rejection } from '../plan/forward.ts';
-import { type Subject, subjectOf } from '../plan/prepare.ts';
-import { DEAD } from '../plan/steps/program.ts';
-import { Station } from '../runtime/context.ts';
-import { type BlockResults, BlockRunner, planCost, STREAMS } from '../samplers/forward/block-runner.ts';
+import { type PreparedProblem, prepareProblem } from '../plan/prepare.ts';
+import { IMPOSSIBLE_BELOW, LANES } from '../plan/steps/layouts.ts';
+import { type ResumableJob, RunContext } from '../runtime/context.ts';
+import {
+  checkOptions,
+  choiceOption,
+  DEFAULT_TIME_LIMIT,
+  JOB_OPTIONS,
+  type JobOptions,
+  type JobProgress,
+  type OptionChecks,
+} from '../runtime/options.ts';
+import type { JobResult } from '../runtime/result.ts';
+import { STREAMS } from '../runtime/seed.ts';
+import { type BlockResults, BlockRunner } from '../samplers/forward/block-runner.ts';
 import { bestProposal } from '../samplers/importance/proposals.ts';
-import type { Settings } from '../samplers/sampler.ts';
-import { LANES } from '../samplers/step-kernel.ts';
-import { noWeight } from './assessment.ts';
-import { problemOf, type Question, settingsOf } from './options.ts';
+import { noWeightError } from './assessment.ts';
+import { RUN_OPTIONS, settingsOf } from './options.ts';
+import { EVIDENCE_OPTIONS, problemOf, QUESTION_OPTIONS, type Question, staticModelOf } from './question.ts';
 
 export const SAMPLE_METHODS = ['auto', 'rejection', 'likelihood-weighting', 'importance'] as const;
+type SampleMethod = (typeof SAMPLE_METHODS)[number];
 
-export interface SampleOptions<S extends Schema = Schema> extends Omit<Question<S>, 'joint'>, BackendOptions {
+export interface SampleOptions<S extends Schema = Schema> extends Omit<Question<S>, 'joint'>, JobOptions {
   /** How many to draw. Those that have no weight are left out, so fewer may arrive. */
   readonly samples: number;
   /** `auto` draws directly from a network with no evidence, and otherwise by importance sampling. */
-  readonly method?: (typeof SAMPLE_METHODS)[number];
-  readonly seed?: number;
-  readonly signal?: AbortSignal;
+  readonly method?: SampleMethod;
 }
 
-export interface SampleBatch {
-  /** The targets; by default, all of the model's variables. */
-  readonly variables: readonly Variable[];
+const SAMPLE_OPTIONS: OptionChecks<SampleOptions> = {
+  ...EVIDENCE_OPTIONS,
+  targets: QUESTION_OPTIONS.targets,
+  samples: RUN_OPTIONS.samples,
+  method: choiceOption('method of drawing samples', SAMPLE_METHODS),
+  ...JOB_OPTIONS,
+};
+
+interface SampleColumns {
   /** For each variable, the index of its state or its value in each sample. */
   readonly columns: readonly Float64Array[];
   /** The mean of the weights over all that were drawn estimates the probability of the evidence. */
   readonly logWeights: Float64Array;
+}
+
+export interface SampleBatch extends JobResult<Exclude<SampleMethod, 'auto'>>, SampleColumns {
+  /** The targets; by default, all of the model's variables. */
+  readonly variables: readonly Variable[];
   /** How many have been drawn so far, those without weight included. */
   readonly drawn: number;
-  readonly seed: number;
-  readonly backend: Backend['kind'];
-  readonly adapter: string | null;
 }
 
-/** The values in one batch, which bounds the memory of a stream. */
-const BATCH_VALUES = 2 ** 17;
+/** The most values in one batch, which bounds the memory of a stream. */
+const MAX_BATCH_VALUES = 2 ** 17;
+/** The nanoseconds that the host takes to unpack one value. */
+const UNPACKING_COST = 5;
 
-async function planOf(
-  subject: Subject,
-  method: SampleOptions['method'],
-  settings: Settings,
-  station: Station,
-): Promise<ForwardPlan> {
-  const { problem } = subject;
+async function planSamples(
+  prepared: PreparedProblem,
+  { method, samples }: SampleOptions,
+  context: RunContext,
+): Promise<{ plan: ForwardPlan; method: SampleBatch['method'] }> {
+  const { problem, network } = prepared;
   const possible = possibleStates(problem);
   const recorded = problem.targets.filter((v) => observedValue(problem.findings, v) === undefined);
-  if (method === 'rejection') return recordPlan(subject, rejection(subject), recorded);
-  const plain = method === 'likelihood-weighting' || (subject.network && problem.findings.size === 0);
-  const search = {
-    subject,
-    possible,
-    settings: { ...settings, timeLimit: 60 },
-    backend: () => station.open(0),
-    interrupted: () => false,
-  };
-  const cap = plain ? 0 : (await bestProposal(search)).cap;
-  return recordPlan(subject, cap === 0 ? likelihoodWeighting(subject) : miniBucketProposal(subject, cap), recorded);
+  if (method === 'rejection') return { method, plan: recordPlan(prepared, rejection(prepared), recorded) };
+  const weighs = method === 'likelihood-weighting' || (network && problem.findings.size === 0);
+  const settings = settingsOf({ samples, timeLimit: DEFAULT_TIME_LIMIT });
+  const cap = weighs ? 0 : (await bestProposal({ prepared, possible, settings, context })).cap;
+  const proposal = cap === 0 ? likelihoodWeighting(prepared) : miniBucketProposal(prepared, cap);
+  return { method: cap === 0 ? 'likelihood-weighting' : 'importance', plan: recordPlan(prepared, proposal, recorded) };
 }
 
+/** The samples that have some weight, in the model's own units. */
 function unpack(
-  { problem, frame }: Subject,
+  { problem, standardisation }: PreparedProblem,
   plan: ForwardPlan,
-  runner: BlockRunner,
-  { blocks, sums, records }: BlockResults,
-) {
+  results: BlockResults,
+): SampleColumns {
+  const { sums, states, values } = results;
   const places: number[] = [];
   const logWeights: number[] = [];
-  blocks.forEach((_, block) => {
+  for (let block = 0; block < results.blocks.length; block++) {
     for (let lane = 0; lane < LANES; lane++) {
-      const logWeight = sums[runner.laneWeightsAt(block) + lane];
-      if (logWeight <= DEAD) continue;
-      places.push(runner.recordAt(block, lane, 0));
+      const logWeight = sums[results.laneLogWeightsAt(block) + lane];
+      if (logWeight <= IMPOSSIBLE_BELOW) continue;
+      places.push(results.recordAt(block, lane, 0));
       logWeights.push(logWeight + plan.logScale);
     }
-  });
-  const values = new Float32Array(records.buffer);
-  let next = 0;
+  }
+  let recordedColumns = 0;
   const columns = problem.targets.map((v) => {
     const column = new Float64Array(places.length);
-    const fixed = observedValue(problem.findings, v);
-    if (fixed !== undefined) return column.fill(fixed);
-    const offset = LANES * next++;
-    const discrete = problem.model.variables[v].states.length > 0;
-    const [centre, scale] = [frame.centres[v], frame.scales[v]];
+    const observed = observedValue(problem.findings, v);
+    if (observed !== undefined) return column.fill(observed);
+    const offset = results.recordAt(0, 0, recordedColumns++);
+    const continuous = isContinuous(problem.model.variables[v]);
+    const [centre, scale] = [standardisation.centres[v], standardisation.scales[v]];
     for (let i = 0; i < column.length; i++) {
-      column[i] = discrete ? records[places[i] + offset] : centre + scale * values[places[i] + offset];
+      column[i] = continuous ? centre + scale * values[places[i] + offset] : states[places[i] + offset];
     }
     return column;
   });
   return { columns, logWeights: Float64Array.from(logWeights) };
+}
+
+/** Draws blocks of one sample for each lane. */
+class SampleJob implements ResumableJob {
+  readonly cost: number;
+  readonly coreSeconds: number;
+  drawn = 0;
+  latest!: SampleColumns;
+  private runner!: BlockRunner;
+
+  constructor(
+    private readonly prepared: PreparedProblem,
+    private readonly plan: ForwardPlan,
+    private readonly samples: number,
+    private readonly seed: number,
+  ) {
+    const unpacking = UNPACKING_COST * prepared.problem.targets.length;
+    this.cost = plan.cost + unpacking;
+    // Every value must come back to the host, so only a sample that costs more to draw than to unpack gains from a GPU.
+    this.coreSeconds = 1e-9 * samples * (plan.cost - unpacking);
+  }
+
+  get done(): boolean {
+    return this.drawn === this.samples;
+  }
+
+  attach(backend: Backend): void {
+    this.runner = new BlockRunner(backend, this.plan, this.seed, STREAMS.samples);
+  }
+
+  async advance(wanted: number): Promise<number> {
+    const { runner, drawn } = this;
+    const left = this.samples - drawn;
+    const fitting = MAX_BATCH_VALUES / this.prepared.problem.targets.length;
+    const length = Math.min(runner.maxBlocks, Math.ceil(Math.min(wanted, fitting, left) / LANES));
+    const blocks = Array.from({ length }, (_, i) => ({
+      number: drawn / LANES + i,
+      samples: Math.min(LANES, left - i * LANES),
+    }));
+    this.latest = unpack(this.prepared, this.plan, await runner.run(blocks));
+    this.drawn += Math.min(left, length * LANES);
+    return this.drawn - drawn;
+  }
+
+  progress(): JobProgress {
+    return { fraction: this.drawn / this.samples };
+  }
 }
 
 /** Streams weighted samples in batches, in constant memory. The same seed gives the same samples. */
@@ -103,37 +163,24 @@ export async function* sample<S extends Schema>(
   model: Model<S>,
   options: SampleOptions<NoInfer<S>>,
 ): AsyncGenerator<SampleBatch> {
-  checkChoice('method of drawing samples', options.method, SAMPLE_METHODS);
+  checkOptions('sample', options, SAMPLE_OPTIONS);
   if (options.samples === undefined) throw new InputError('say how many samples to draw');
-  const settings = settingsOf(options);
-  const targets = options.targets?.length ? options.targets : model.variables.map(({ name }) => name);
-  const subject = subjectOf(problemOf(model, { ...(options as Question), targets }));
-  const variables = subject.problem.targets.map((v) => model.variables[v]);
-  const { samples, seed } = settings;
-  const station = new Station(options);
+  const context = new RunContext(options);
+  const targets = options.targets?.length ? options.targets : staticModelOf(model).variables.map(({ name }) => name);
+  const prepared = prepareProblem(problemOf(model, { ...(options as Question), targets }));
+  const variables = prepared.problem.targets.map((v) => model.variables[v]);
   try {
-    const plan = await planOf(subject, options.method, settings, station);
-    // Every value must come back to the host, so only a sample that is costly to draw gains from a GPU.
-    const backend = await station.open(1e-9 * samples * (planCost(plan) - 5 * variables.length));
-    const runner = new BlockRunner(backend, plan, seed, STREAMS.samples);
-    const most = Math.min(
-      runner.mostBlocks,
-      Math.ceil(BATCH_VALUES / LANES / (variables.length + planCost(plan) / 50)),
+    const { plan, method } = await context.withCpuFallback(() =>
+      planSamples(prepared, options as SampleOptions, context),
     );
-    let kept = 0;
-    for (let drawn = 0; drawn < samples; ) {
-      options.signal?.throwIfAborted();
-      const blocks = Array.from({ length: Math.min(most, Math.ceil((samples - drawn) / LANES)) }, (_, i) => ({
-        number: drawn / LANES + i,
-        samples: Math.min(LANES, samples - drawn - i * LANES),
-      }));
-      const batch = unpack(subject, plan, runner, await runner.run(blocks));
-      drawn = Math.min(samples, drawn + blocks.length * LANES);
-      kept += batch.logWeights.length;
-      yield { variables, ...batch, drawn, seed, backend: backend.kind, adapter: backend.adapter };
+    const job = new SampleJob(prepared, plan, options.samples, context.seed);
+    let withWeight = 0;
+    for await (const _ of context.batches(job)) {
+      withWeight += job.latest.logWeights.length;
+      yield { ...context.result(method), variables, ...job.latest, drawn: job.drawn };
     }
-    if (kept === 0) throw noWeight(samples);
+    if (withWeight === 0) throw noWeightError(options.samples);
   } finally {
-    station.close();
+    context.close();
   }
 }

@@ -1,12 +1,15 @@
+/** Runs that are split over many machines: each shard stores its sums, and `merge` pools them. */
+import { largest } from '../math/log-space.ts';
 import { InputError } from '../model/errors.ts';
 import type { Problem } from '../model/problem.ts';
-import type { Sampler, Settings } from '../samplers/sampler.ts';
-import { Sketch } from '../statistics/sketch.ts';
+import { checkOptions, namesOption, type OptionChecks } from '../runtime/options.ts';
+import type { Sampler, SamplerSettings, SamplerSnapshot } from '../samplers/sampler.ts';
+import { QuantileSketch } from '../statistics/quantile-sketch.ts';
 import { addSums, emptySums } from '../statistics/sums.ts';
-import { Tail } from '../statistics/weights.ts';
-import { judge, noWeight, SHAPE_POINTS, sampledOutcome } from './assessment.ts';
-import { namesOf, type QueryResult } from './result.ts';
-import { SHARD_VERSION, type ShardData } from './shard-data.ts';
+import { WeightTail } from '../statistics/weights.ts';
+import { assess, noWeightError, QUANTILE_POINTS, sampledAnswer } from './assessment.ts';
+import { type QueryResult, reportedVariables } from './result.ts';
+import { checkedShard, SHARD_VERSION, type ShardData } from './shard-format.ts';
 
 async function digest(value: unknown): Promise<string> {
   const plain = (_: string, each: unknown): unknown => (each instanceof Float64Array ? each.join() : each);
@@ -14,29 +17,32 @@ async function digest(value: unknown): Promise<string> {
   return Array.from(new Uint8Array(hash, 0, 8), (byte) => byte.toString(16).padStart(2, '0')).join('');
 }
 
-export async function shardOf(
+export async function shardDataOf(
   problem: Problem,
   sampler: Sampler,
-  { shard, seed, samples }: Settings,
+  { shard, samples }: SamplerSettings,
+  seed: number,
 ): Promise<ShardData> {
   const { model, findings, targets, joint } = problem;
-  const { sums, sketch, ...rest } = sampler.harvest();
-  const fingerprint = {
-    model: await digest({ ...model, name: '' }),
-    evidence: await digest([[...findings], targets, joint]),
-    method: await digest([sampler.method, seed, samples, shard.count]),
-  };
-  const plain = { ...sums, sum: [...sums.sum], square: [...sums.square], cross: [...sums.cross] };
-  const { ledger } = sampler;
+  const { sums, sketch, logScale, tail, secondOpinion, diagnostics, warnings } = sampler.snapshot();
   return {
     version: SHARD_VERSION,
-    ...shard,
-    fingerprint,
-    names: namesOf(problem),
-    ledger,
-    sums: plain,
-    sketch: sketch.data(SHAPE_POINTS),
-    ...rest,
+    index: shard.index,
+    count: shard.count,
+    fingerprint: {
+      model: await digest({ ...model, name: '' }),
+      evidence: await digest([[...findings], targets, joint]),
+      method: await digest([sampler.method, seed, samples, shard.count]),
+    },
+    names: reportedVariables(problem),
+    ledger: sampler.layout,
+    sums: { ...sums, sum: [...sums.sum], square: [...sums.square], cross: [...sums.cross] },
+    sketch: sketch.data(QUANTILE_POINTS),
+    logScale,
+    tail,
+    opinion: secondOpinion,
+    figures: diagnostics,
+    faults: warnings,
   };
 }
 
@@ -45,40 +51,29 @@ export interface MergeOptions {
   readonly names?: readonly string[];
 }
 
-const DIFFERENCES = {
-  model: 'another model or other interventions',
-  evidence: 'other evidence or targets',
-  method: 'another method, seed, total of samples or number of shards',
-} as const;
+const MERGE_OPTIONS: OptionChecks<MergeOptions> = { names: namesOption };
 
-function checkShard(part: QueryResult, name: string): ShardData {
-  const shard = part?.shard;
-  if (!shard) throw new InputError(`${name} is not a shard: make one with query --shard i/n --json`);
-  if (shard.version !== SHARD_VERSION) {
-    throw new InputError(
-      `${name} has shard format ${shard.version}, and this version of Ergodic reads format ${SHARD_VERSION}`,
-    );
-  }
-  const { sums, ledger, fingerprint, names, sketch, figures, faults, index, count } = shard;
-  const lists = [sums?.sum, sums?.square, sums?.cross];
-  const numbers = [
-    index,
-    count,
-    ledger?.slots,
-    sums?.samples,
-    sums?.groups,
-    sums?.logUnit,
-    sums?.weight,
-    sums?.weightSquares,
-    sums?.sampleSquares,
-  ];
-  const whole =
-    [ledger?.entries, names?.targets, names?.joint, sketch?.columns, faults, ...lists].every(Array.isArray) &&
-    [...numbers, ...lists.flat()].every(Number.isFinite) &&
-    lists.every((list) => list.length === sums.sum.length && list.length >= ledger.slots);
-  if (!whole || !fingerprint || !figures || index >= count)
-    throw new InputError(`${name} is damaged: run that shard again`);
-  return shard;
+const DIFFERENCES: readonly (readonly [keyof ShardData['fingerprint'], string])[] = [
+  ['model', 'another model or other interventions'],
+  ['evidence', 'other evidence or targets'],
+  ['method', 'another method, seed, total of samples or number of shards'],
+];
+
+/** Refuses shards that are not different parts of one run. */
+function checkSameRun(shards: readonly ShardData[], nameOf: (part: number) => string): void {
+  const [first] = shards;
+  const partOf = new Map<number, number>();
+  shards.forEach(({ fingerprint, ledger, index }, part) => {
+    const difference = DIFFERENCES.find(([key]) => fingerprint[key] !== first.fingerprint[key]);
+    if (difference) throw new InputError(`${nameOf(part)} has ${difference[1]} than ${nameOf(0)}`);
+    if (JSON.stringify(ledger) !== JSON.stringify(first.ledger)) {
+      const advice = 'run all shards on one kind of backend';
+      throw new InputError(`${nameOf(part)} was planned differently from ${nameOf(0)}: ${advice}`);
+    }
+    const earlier = partOf.get(index);
+    if (earlier !== undefined) throw new InputError(`${nameOf(earlier)} and ${nameOf(part)} are both shard ${index}`);
+    partOf.set(index, part);
+  });
 }
 
 /** Numbers as ranges, such as "2, 5-9". */
@@ -88,31 +83,24 @@ function ranges(numbers: readonly number[]): string {
   return starts.map((start, i) => (start === ends[i] ? start : `${start}-${ends[i]}`)).join(', ');
 }
 
-/** Pools the results of shards. With some missing, the rest still give an estimate, which does not count as converged. */
-export function merge(parts: readonly QueryResult[], options: MergeOptions = {}): QueryResult {
-  if (parts.length === 0) throw new InputError('there are no shards to merge');
-  const nameOf = (i: number): string => options.names?.[i] ?? `part ${i + 1}`;
-  const shards = parts.map((part, i) => checkShard(part, nameOf(i)));
-  const [first] = shards;
-  const seen = new Map<number, number>();
-  shards.forEach((shard, i) => {
-    for (const [key, difference] of Object.entries(DIFFERENCES) as [keyof typeof DIFFERENCES, string][]) {
-      if (shard.fingerprint[key] !== first.fingerprint[key])
-        throw new InputError(`${nameOf(i)} has ${difference} than ${nameOf(0)}`);
-    }
-    if (JSON.stringify(shard.ledger) !== JSON.stringify(first.ledger)) {
-      throw new InputError(
-        `${nameOf(i)} was planned differently from ${nameOf(0)}: run all shards on one kind of backend`,
-      );
-    }
-    const twin = seen.get(shard.index);
-    if (twin !== undefined) throw new InputError(`${nameOf(twin)} and ${nameOf(i)} are both shard ${shard.index}`);
-    seen.set(shard.index, i);
-  });
+function diagnoseMissing(shards: readonly ShardData[]): string[] {
+  const [{ count }] = shards;
+  const present = new Set(shards.map(({ index }) => index));
+  const missing = Array.from({ length: count }, (_, i) => i).filter((i) => !present.has(i));
+  return missing.length > 0 ? [`${missing.length} of ${count} shards are missing: ${ranges(missing)}`] : [];
+}
 
+/** The chains add up. Of any other figure, the largest is the worst. */
+function pooledDiagnostic(shards: readonly ShardData[], name: string): number {
+  const values = shards.map(({ figures }) => figures[name]);
+  return name === 'chains' ? values.reduce((a, b) => a + b) : largest(values);
+}
+
+function pooledSnapshot(shards: readonly ShardData[]): SamplerSnapshot {
+  const [first] = shards;
   const sums = emptySums(first.sums.sum.length);
-  const sketch = new Sketch(first.sketch.columns.length);
-  const tail = new Tail();
+  const sketch = new QuantileSketch(first.sketch.columns.length);
+  const tail = new WeightTail();
   for (const shard of shards.toSorted((a, b) => a.index - b.index)) {
     // Pilots on different devices can settle on different proposals, whose weights have different scales.
     const shift = (shard.logScale ?? 0) - (first.logScale ?? 0);
@@ -120,33 +108,28 @@ export function merge(parts: readonly QueryResult[], options: MergeOptions = {})
     sketch.addData({ ...shard.sketch, logWeight: shard.sketch.logWeight + shift });
     tail.add(shard.tail?.map((log) => log + shift) ?? []);
   }
-  const missing = Array.from({ length: first.count }, (_, i) => i).filter((i) => !seen.has(i));
-  const faults = [...new Set(shards.flatMap((shard) => shard.faults))];
-  if (missing.length > 0) faults.unshift(`${missing.length} of ${first.count} shards are missing: ${ranges(missing)}`);
-  const pooled = (key: string, values: number[]): number =>
-    values.reduce((a, b) => (key === 'chains' ? a + b : Math.max(a, b)));
-  const figures = Object.fromEntries(
-    Object.keys(first.figures).map((key) => [
-      key,
-      pooled(
-        key,
-        shards.map((s) => s.figures[key]),
-      ),
-    ]),
-  );
-  const opinion = shards.find((shard) => shard.opinion)?.opinion;
-  const harvest = {
+  return {
     sums,
     sketch,
-    opinion,
     logScale: first.logScale,
     tail: first.tail && tail.largest(),
-    figures,
-    faults,
+    secondOpinion: shards.find(({ opinion }) => opinion)?.opinion,
+    diagnostics: Object.fromEntries(Object.keys(first.figures).map((name) => [name, pooledDiagnostic(shards, name)])),
+    warnings: [...diagnoseMissing(shards), ...new Set(shards.flatMap(({ faults }) => faults))],
   };
-  const verdict = judge(first.names, first.ledger, harvest, 0);
-  if (!verdict) throw noWeight(sums.samples);
+}
+
+/** Pools the results of shards. With some missing, the rest still give an estimate, which does not count as converged. */
+export function merge(parts: readonly QueryResult[], options: MergeOptions = {}): QueryResult {
+  checkOptions('merge', options, MERGE_OPTIONS);
+  if (parts.length === 0) throw new InputError('there are no shards to merge');
+  const nameOf = (part: number): string => options.names?.[part] ?? `part ${part + 1}`;
+  const shards = parts.map((part, i) => checkedShard(part?.shard, nameOf(i)));
+  checkSameRun(shards, nameOf);
+  const snapshot = pooledSnapshot(shards);
+  const assessment = assess(shards[0].names, shards[0].ledger, snapshot, 0);
+  if (!assessment) throw noWeightError(snapshot.sums.samples);
   const { method, seed, backend, adapter } = parts[0];
-  const seconds = parts.reduce((most, part) => Math.max(most, part.seconds), 0);
-  return { method, seed, backend, adapter, seconds, ...sampledOutcome(first.names, first.ledger, verdict) };
+  const seconds = largest(parts.map((part) => part.seconds));
+  return { method, seed, backend, adapter, seconds, ...sampledAnswer(assessment) };
 }

@@ -1,59 +1,228 @@
-/** How a job outlives its device. */
-
+/**
+ * The run control of every job: its clock, seed, signal, progress, backend and batch size. `batches` is the one run
+ * loop, and `withCpuFallback` the one way to outlive a device that fails.
+ */
+import { platform } from '#platform';
 import type { Backend, BackendOptions } from '../backends/backend.ts';
 import { openBackend } from '../backends/open.ts';
 import { DeviceError } from '../model/errors.ts';
+import { BatchSizer } from './batch-size.ts';
+import type { JobOptions, JobProgress, MonitorOptions } from './options.ts';
+import type { JobResult } from './result.ts';
+import { chooseSeed } from './seed.ts';
 
-const MOST_FAILURES = 3;
+/** How long a job may keep timers, signals and messages waiting. */
+const PAUSE_SECONDS = 0.02;
+const MAX_DEVICE_FAILURES = 3;
 
-/** The backend of a run, which may be replaced by the CPU on the way. */
-export class Station {
-  readonly warnings: string[] = [];
-  private current?: Backend;
+/** Work that can be cut into batches of any number of items: samples, sweeps, rows or time steps. */
+export interface BatchedJob<Progress extends JobProgress = JobProgress> {
+  /** About how many nanoseconds one item takes a CPU core. */
+  readonly cost: number;
+  readonly done: boolean;
+  /** Does about `count` items, and returns how many were completed. The count must not change the job's result. */
+  advance(count: number): number | Promise<number>;
+  /** What `onProgress` is told after each batch. */
+  progress?(): Progress;
+  /** Whether the device keeps working between batches, so that this time counts towards the measured rate. */
+  readonly pipelined?: boolean;
+  /** Whether the job ends by itself, with its answer so far, once `aborted` is true. Otherwise the loop throws. */
+  readonly endsOnAbort?: boolean;
+}
 
-  constructor(private options: BackendOptions) {}
+/** A job that keeps its progress on the host, and so can go on with the CPU after its device has failed. */
+export interface ResumableJob<Progress extends JobProgress = JobProgress> extends BatchedJob<Progress> {
+  /** About how long the whole job would take one CPU core, which decides whether a GPU is worth starting. */
+  readonly coreSeconds: number;
+  /** Called before the first batch, and again with the CPU after a failure. */
+  attach(backend: Backend): void | Promise<void>;
+}
 
-  get kind(): Backend['kind'] {
-    return this.current?.kind ?? 'cpu';
+/** One call of the API. Whoever makes it must close it. Its options must have been checked. */
+export class RunContext<Progress extends JobProgress = JobProgress> {
+  readonly seed: number;
+  private monitor: MonitorOptions<never>;
+  private backendOptions: BackendOptions;
+  private backend?: Backend;
+  private attached?: ResumableJob<Progress>;
+  private sizer = new BatchSizer();
+  private readonly deviceFailures: string[] = [];
+  private startedAt = performance.now();
+  private pausedAt = 0;
+
+  /** @param timeLimit in seconds. The job decides what to do when it has passed. */
+  constructor(
+    options: JobOptions<Progress>,
+    readonly timeLimit = Infinity,
+  ) {
+    this.seed = chooseSeed(options.seed);
+    this.monitor = options;
+    this.backendOptions = options;
   }
 
-  get adapter(): string | null {
-    return this.current?.adapter ?? null;
+  /** The seconds since the job began. */
+  get elapsed(): number {
+    return (performance.now() - this.startedAt) / 1000;
   }
 
-  /** @param work the seconds that the job would take one CPU core */
-  async open(work: number): Promise<Backend> {
-    const next = await openBackend(this.options, work);
+  get secondsLeft(): number {
+    return this.timeLimit - this.elapsed;
+  }
+
+  /** Leaves the time so far, such as that of reading a file, out of the job's seconds. */
+  restartClock(): void {
+    this.startedAt = performance.now();
+    this.pausedAt = 0;
+  }
+
+  /** The work done in a second by the recent batches, in the units of a job's `cost`; 0 before the first. */
+  get rate(): number {
+    return this.sizer.rate;
+  }
+
+  /** Replaces the signal and the listener, for a run that is stepped by several calls which each bring their own. */
+  setMonitor(monitor: MonitorOptions<Progress>): void {
+    this.monitor = monitor;
+  }
+
+  get aborted(): boolean {
+    return this.monitor.signal?.aborted ?? false;
+  }
+
+  throwIfAborted(): void {
+    this.monitor.signal?.throwIfAborted();
+  }
+
+  report(progress: Progress): void {
+    this.monitor.onProgress?.(progress as never);
+  }
+
+  /** For a loop that cannot be cut into batches: `if (context.pauseIsDue) await context.pause()`. */
+  get pauseIsDue(): boolean {
+    return this.elapsed - this.pausedAt > PAUSE_SECONDS;
+  }
+
+  /** Lets timers, signals and messages in, if they have waited long enough. Then throws if the job was aborted. */
+  async pause(): Promise<void> {
+    if (this.pauseIsDue) await this.yieldToEventLoop();
+    this.throwIfAborted();
+  }
+
+  /**
+   * Opens a backend in place of the one before, whose buffers are freed.
+   * @param coreSeconds about how long the work would take one CPU core. `auto` keeps a short job on the CPU.
+   */
+  async openBackend(coreSeconds: number): Promise<Backend> {
+    const backend = await openBackend(this.backendOptions, coreSeconds);
     this.close();
-    this.current = next;
-    return next;
+    this.backend = backend;
+    this.sizer = new BatchSizer();
+    return backend;
   }
 
-  /** Runs `job`. If the device fails under it, `recover` is called with the CPU, and `job` is run again. */
-  async surviving(job: () => Promise<void>, recover: (backend: Backend) => Promise<void>): Promise<void> {
-    for (let failed = false; ; failed = true) {
+  /** The present backend, or else a new one for short work, such as a pilot run. */
+  async anyBackend(): Promise<Backend> {
+    return this.backend ?? this.openBackend(0);
+  }
+
+  /** Runs `attempt`. If a device fails under it, it is run again, and `openBackend` gives the CPU from then on. */
+  async withCpuFallback<Value>(attempt: () => Promise<Value>): Promise<Value> {
+    for (;;) {
       try {
-        if (failed) await recover(await this.open(0));
-        return await job();
+        return await attempt();
       } catch (error) {
-        if (!(error instanceof DeviceError) || !this.current || this.warnings.length >= MOST_FAILURES) throw error;
-        this.warnings.push(`${error.message}; the run went on with the CPU`);
-        this.options = { ...this.options, backend: 'cpu' };
+        // With no backend yet, the device that was asked for does not exist, and the caller must hear of it.
+        const recoverable = error instanceof DeviceError && this.backend !== undefined;
+        if (!recoverable || this.deviceFailures.length >= MAX_DEVICE_FAILURES) throw error;
+        this.deviceFailures.push(`${error.message}; the run went on with the CPU`);
+        this.backendOptions = { ...this.backendOptions, backend: 'cpu' };
+        this.close();
       }
     }
   }
 
-  /** Runs a job that opens its backend here. If the device fails, it starts over, and `open` then gives the CPU. */
-  async restarting<Result>(job: () => Promise<Result>): Promise<Result> {
-    let result: Result | undefined;
-    const keep = async (): Promise<void> => {
-      result = await job();
+  /** Runs a job in batches of a few hundredths of a second, and yields after each. */
+  async *batches(job: BatchedJob<Progress> | ResumableJob<Progress>): AsyncGenerator<void> {
+    let batchEndedAt: number | undefined;
+    const runBatch = async (): Promise<void> => {
+      if ('attach' in job && this.attached !== job) {
+        await job.attach(await this.openBackend(job.coreSeconds));
+        this.attached = job;
+        batchEndedAt = undefined;
+      }
+      const startedAt = (job.pipelined ? batchEndedAt : undefined) ?? this.elapsed;
+      const completed = await job.advance(Math.max(1, Math.floor(this.sizer.work / job.cost)));
+      batchEndedAt = this.elapsed;
+      this.sizer.record(completed * job.cost, batchEndedAt - startedAt, this.secondsLeft);
     };
-    await this.surviving(keep, async () => undefined);
-    return result as Result;
+    while (!job.done) {
+      if (this.pauseIsDue) await this.yieldToEventLoop();
+      if (!job.endsOnAbort) this.throwIfAborted();
+      await ('attach' in job ? this.withCpuFallback(runBatch) : runBatch());
+      if (job.progress) this.report(job.progress());
+      yield;
+    }
   }
 
+  /** Runs a job to its end. */
+  async run(job: BatchedJob<Progress> | ResumableJob<Progress>): Promise<void> {
+    for await (const _ of this.batches(job));
+  }
+
+  /**
+   * Calls `visit` on consecutive ranges of the items from 0 to `total`, a batch at a time.
+   * @param cost about how many nanoseconds one item takes a CPU core
+   */
+  forEachBatch(
+    total: number,
+    cost: number,
+    visit: (start: number, end: number) => void | Promise<void>,
+  ): Promise<void> {
+    let start = 0;
+    return this.run({
+      cost,
+      get done() {
+        return start >= total;
+      },
+      async advance(wanted) {
+        const count = Math.min(wanted, total - start);
+        await visit(start, start + count);
+        start += count;
+        return count;
+      },
+    });
+  }
+
+  /** The part of a result that every job has. Call it before `close`, after which the backend counts as the CPU. */
+  result<MethodName extends string>(method: MethodName, warnings: readonly string[] = []): JobResult<MethodName> {
+    return {
+      method,
+      seed: this.seed,
+      backend: this.backend?.kind ?? 'cpu',
+      adapter: this.backend?.adapter ?? null,
+      seconds: this.elapsed,
+      warnings: [...warnings, ...this.deviceFailures],
+    };
+  }
+
+  /** Frees the buffers of the present backend. */
   close(): void {
-    this.current?.close();
+    this.backend?.close();
+    this.backend = undefined;
+    this.attached = undefined;
+  }
+
+  /** Runs the whole job, and then closes the context. */
+  async closeAfter<Value>(job: () => Promise<Value>): Promise<Value> {
+    try {
+      return await job();
+    } finally {
+      this.close();
+    }
+  }
+
+  private async yieldToEventLoop(): Promise<void> {
+    await platform.nextTask();
+    this.pausedAt = this.elapsed;
   }
 }

@@ -1,8 +1,12 @@
+/** The shape that every sampling method has. Each method's folder exports a function from a `SamplingSetup` to one. */
 import type { Backend } from '../backends/backend.ts';
-import type { Ledger, Reading } from '../statistics/estimates.ts';
-import type { Sketch } from '../statistics/sketch.ts';
-import type { Sums } from '../statistics/sums.ts';
+import type { PreparedProblem } from '../plan/prepare.ts';
+import type { RunContext } from '../runtime/context.ts';
+import type { Estimate, TallyLayout } from '../statistics/estimates.ts';
+import type { QuantileSketch } from '../statistics/quantile-sketch.ts';
+import type { PooledSums } from '../statistics/sums.ts';
 import type { KernelChoice } from './step-kernel.ts';
+import type { PossibleStates } from './tally-layout.ts';
 
 export type SamplerMethod = 'rejection' | 'likelihood-weighting' | 'importance' | 'gibbs';
 
@@ -11,52 +15,67 @@ export interface Shard {
   readonly count: number;
 }
 
-/** What a sampler needs to know of a query's options. */
-export interface Settings {
-  readonly seed: number;
+export const UNSHARDED: Shard = { index: 0, count: 1 };
+
+export const DEFAULT_TOLERANCE = 0.002;
+
+/** A query's options, with their defaults filled in. */
+export interface SamplerSettings {
   /** Over all shards; infinite when not given. */
   readonly samples: number;
   /** 0 for none. */
   readonly tolerance: number;
+  /** The seconds that a sampler may count on when it decides how much to spend on planning. */
   readonly timeLimit: number;
   readonly shard: Shard;
   readonly kernel?: KernelChoice;
   readonly blockEntries?: number;
 }
 
-/** All that a sampler has found so far. */
-export interface Harvest {
-  readonly sums: Sums;
-  readonly sketch: Sketch;
-  /** What the weights are to be multiplied by, as a log; none for a method that does not estimate the evidence. */
-  readonly logScale?: number;
-  /** The largest log weights; none for a method without weights. */
-  readonly tail?: readonly number[];
-  /** The same targets by a better proposal, where the weights leave room for a region that no sample has reached. */
-  readonly opinion?: readonly Reading[];
-  /** The method's own diagnostics, and those that failed in plain words. Weights are judged from `tail`. */
-  readonly figures: Readonly<Record<string, number>>;
-  readonly faults: readonly string[];
+/** What a sampler is made from. */
+export interface SamplingSetup {
+  readonly prepared: PreparedProblem;
+  readonly possible: PossibleStates;
+  readonly settings: SamplerSettings;
+  readonly context: RunContext;
 }
 
-/** Every method has this shape. The run loop alone decides how much to draw at a time, and when to stop. */
+/** All that a sampler has found so far. */
+export interface SamplerSnapshot {
+  readonly sums: PooledSums;
+  readonly sketch: QuantileSketch;
+  /** The log of what the weights are to be multiplied by; none for a method that does not estimate the evidence. */
+  readonly logScale?: number;
+  /** The largest log weights, in descending order; none for a method without weights. */
+  readonly tail?: readonly number[];
+  /** The same targets from a better proposal, where the weights leave room for a region that no sample has reached. */
+  readonly secondOpinion?: readonly Estimate[];
+  /** The method's own figures, and a warning for each of its own checks that failed. */
+  readonly diagnostics: Readonly<Record<string, number>>;
+  readonly warnings: readonly string[];
+}
+
+/** A sampler only draws. How much to draw at a time, and when to stop, is decided for it. */
 export interface Sampler {
   readonly method: SamplerMethod;
-  readonly ledger: Ledger;
-  /** The samples drawn or under way, warm-up included; and those of them that are no longer under way. */
-  readonly drawn: number;
-  readonly completed: number;
+  readonly layout: TallyLayout;
   /** About how many nanoseconds a sample takes a CPU core. */
   readonly cost: number;
-  /** Whether all the samples that were asked for are drawn or under way. */
+  /** The samples that have been sent to the device, warm-up included, and those of them whose sums have come back. */
+  readonly submitted: number;
+  readonly completed: number;
+  /** Whether all the samples that were asked for have been submitted. */
   readonly finished: boolean;
   /** Starts on a backend, or goes on there after the last one failed. */
-  attach(backend: Backend): Promise<void>;
-  /** Draws about `samples` more, and at least some. The last of them may still be under way. */
-  advance(samples: number, secondsLeft: number): Promise<void>;
-  /** Waits for what is under way. */
-  settle(): Promise<void>;
+  attach(backend: Backend): void | Promise<void>;
+  /**
+   * Submits about `samples` more, and at least some.
+   * @param secondsToGo about how long the run will go on, which decides whether to compile a shader for this model
+   */
+  advance(samples: number, secondsToGo: number): Promise<void>;
+  /** Waits until every submitted sample is completed. */
+  flush(): Promise<void>;
   /** Makes any costly check of the samples. It is called only when the run would otherwise end. */
-  review?(): Promise<void>;
-  harvest(): Harvest;
+  crossCheck?(): Promise<void>;
+  snapshot(): SamplerSnapshot;
 }

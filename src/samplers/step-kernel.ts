@@ -1,65 +1,67 @@
-import type { Backend, DeviceBuffer, Kernel, Shader } from '../backends/backend.ts';
-import { encodeSteps, perModel, stepLibrary, tableDriven } from '../plan/steps/encoding.ts';
+/** A program of steps on a device: its buffers, and the kernel that runs it. */
+import type { Backend, DeviceBuffer, Kernel, Program, Shader } from '../backends/backend.ts';
+import { encodeSteps, stepLibrary, tableDrivenShaders, unrolledShader } from '../plan/steps/encoding.ts';
+import { LANES, STEP_CONSTANTS } from '../plan/steps/layouts.ts';
 import type { StepProgram } from '../plan/steps/program.ts';
 
-/** The size of a workgroup of every kernel that runs steps. */
-export const LANES = 32;
+/** `table` reads the steps from a buffer. `model` unrolls them into a shader. `auto` starts with the first and may switch. */
+export const KERNEL_CHOICES = ['auto', 'table', 'model'] as const;
+export type KernelChoice = (typeof KERNEL_CHOICES)[number];
 
-/** `table` reads the model from buffers; `model` unrolls it; `auto` starts with the first and may switch. */
-export type KernelChoice = 'auto' | 'table' | 'model';
+/** The part of a kernel that defines `invoke`, and the constants of its own buffers' layouts. */
+export interface MainShader extends Pick<Program, 'constants'> {
+  readonly shaders: readonly Shader[];
+}
 
 /**
- * Beyond so many steps an unrolled shader takes the driver too long. On the CPU none pays: a gang of 32 lanes already
- * shares the cost of reading a step, and unrolled code overflows the instruction cache.
+ * Beyond so many steps an unrolled shader takes the driver too long. On the CPU none pays: the 32 lanes of a workgroup
+ * already share the cost of reading a step, and unrolled code overflows the instruction cache.
  */
-const MOST_UNROLLED = { cpu: 0, gpu: 6000 };
+const MAX_UNROLLED_STEPS = { cpu: 0, gpu: 6000 };
 const COMPILE_SECONDS_PER_STEP = 1e-3;
 
-function powerOfTwoFrom(n: number): number {
+function nextPowerOfTwo(n: number): number {
   return 2 ** Math.ceil(Math.log2(n));
 }
 
-/** A program of steps on a device, under the `invoke` of one of the main shaders. */
+/** Whether a chain's variables and scores are too many for an invocation's private arrays. */
+export function exceedsPrivateMemory(backend: Backend, { variables, maxScores }: StepProgram): boolean {
+  return nextPowerOfTwo(variables) + 2 * nextPowerOfTwo(maxScores) > backend.privateWords;
+}
+
 export class StepKernel {
   /** Whether the chains' variables live in a buffer `chains`, which the caller must bind. */
-  readonly stored: boolean;
+  readonly stateIsStored: boolean;
   /** The buffers that every dispatch needs. */
   readonly buffers: Record<string, DeviceBuffer>;
+  private readonly choice: KernelChoice;
   private current?: Kernel;
   private unrolling = false;
 
-  /** @param shared whether several workgroups work on the same chains */
+  /** @param sharesChains whether several workgroups work on the same chains, each on its own part of the steps */
   constructor(
     private readonly backend: Backend,
-    private readonly main: Shader,
+    private readonly main: MainShader,
     private readonly program: StepProgram,
-    private readonly choice: KernelChoice = 'auto',
-    private readonly shared = false,
+    choice: KernelChoice = 'auto',
+    sharesChains = false,
   ) {
-    this.stored = shared || StepKernel.mustStore(backend, program);
-    const [tables, steps, cases] = [program.tables, encodeSteps(program), 1].map((contents) =>
-      backend.buffer(contents),
-    );
-    this.buffers = { tables, steps, cases };
+    this.stateIsStored = sharesChains || exceedsPrivateMemory(backend, program);
+    this.choice = sharesChains ? 'table' : choice;
+    const steps = backend.buffer(encodeSteps(program));
+    this.buffers = { tables: backend.buffer(program.tables), steps, cases: backend.buffer(1) };
   }
 
-  static mustStore(backend: Backend, { variables, states }: StepProgram): boolean {
-    return powerOfTwoFrom(variables) + 2 * powerOfTwoFrom(states) > backend.privateWords;
-  }
-
-  /** The kernel to dispatch now. When the time left repays it, a per-model shader is compiled to take over. */
-  async kernel(secondsLeft = 0): Promise<Kernel> {
-    this.current ??= await this.compile(this.choice === 'model' && !this.shared);
-    if (this.choice === 'auto' && !this.shared && !this.unrolling) {
-      const steps = Object.values(this.program.phases).reduce((sum, [part]) => sum + part.length, 0);
-      this.unrolling =
-        steps <= MOST_UNROLLED[this.backend.kind] && secondsLeft > 0.3 + 3 * COMPILE_SECONDS_PER_STEP * steps;
-      // If the driver cannot compile it, the table-driven kernel simply goes on.
-      if (this.unrolling)
-        this.compile(true).then(
-          (kernel) => (this.current = kernel),
-          () => undefined,
-        );
+  /** The kernel to dispatch now. If the run will go on for long enough, an unrolled one is compiled to take over. */
+  async kernel(secondsToGo = 0): Promise<Kernel> {
+    this.current ??= await this.compile(this.choice === 'model');
+    if (this.choice === 'auto' && !this.unrolling && this.unrollingPays(secondsToGo)) {
+      this.unrolling = true;
+      // If the driver cannot compile it, the table-driven kernel goes on.
+      this.compile(true).then(
+        (kernel) => (this.current = kernel),
+        () => undefined,
+      );
     }
     return this.current;
   }
@@ -68,15 +70,21 @@ export class StepKernel {
     for (const buffer of Object.values(this.buffers)) this.backend.free(buffer);
   }
 
+  private unrollingPays(secondsToGo: number): boolean {
+    const steps = Object.values(this.program.phases).reduce((sum, [part]) => sum + part.length, 0);
+    return steps <= MAX_UNROLLED_STEPS[this.backend.kind] && secondsToGo > 0.3 + 3 * COMPILE_SECONDS_PER_STEP * steps;
+  }
+
   private compile(unrolled: boolean): Promise<Kernel> {
-    const { backend, program } = this;
-    const steps = unrolled ? [perModel(program)] : tableDriven(program);
+    const { backend, program, main, stateIsStored } = this;
+    const steps = unrolled ? [unrolledShader(program)] : tableDrivenShaders(program);
     // Sizes are rounded up, so that models of about one size share a table-driven kernel.
-    const variables = this.stored ? 0 : unrolled ? program.variables : Math.max(64, powerOfTwoFrom(program.variables));
+    const variables = unrolled ? program.variables : Math.max(64, nextPowerOfTwo(program.variables));
+    const sizes = { VARIABLES: stateIsStored ? 0 : variables, MAX_SCORES: nextPowerOfTwo(program.maxScores) };
     return backend.compile({
-      shaders: [backend.tally, ...stepLibrary(this.stored), this.main, ...steps],
+      shaders: [backend.tally, ...stepLibrary(stateIsStored), ...main.shaders, ...steps],
       lanes: LANES,
-      constants: { VARIABLES: variables, STATES: powerOfTwoFrom(program.states) },
+      constants: { ...STEP_CONSTANTS, ...main.constants, ...sizes },
     });
   }
 }

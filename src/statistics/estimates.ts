@@ -1,7 +1,15 @@
-import { effectiveSamples, type Span, type Sums, varianceBetween } from './sums.ts';
+/** From pooled sums to each target's estimate and its standard error. */
+import {
+  effectiveSampleSize,
+  emptySums,
+  type PooledSums,
+  type StateSlots,
+  varianceBetween,
+  weightedMean,
+} from './sums.ts';
 
-/** A target of a sampler, with all that is needed to turn its sums into an answer. */
-export interface Entry {
+/** Where a target's sums lie, and what they mean. Shards store these members under the same names. */
+export interface TargetLayout {
   /** The first of its slots; none for an observed variable. */
   readonly slot?: number;
   /** For each state, 0 if the model or the evidence rules it out, else 1. Empty for a continuous variable. */
@@ -9,70 +17,81 @@ export interface Entry {
   /** A continuous variable is centre + scale · what the kernel tallied. */
   readonly centre: number;
   readonly scale: number;
-  /** The rounding in what the kernel tallied, where that does not shrink with the value. */
+  /** The float32 rounding that its inputs bring into what the kernel tallied, however small that value is. */
   readonly grain?: number;
 }
 
-export interface Ledger {
-  readonly entries: readonly Entry[];
+export interface TallyLayout {
+  /** One for each target in turn, and then one for the joint posterior if that is wanted. */
+  readonly entries: readonly TargetLayout[];
   readonly slots: number;
 }
 
-/** A discrete target's probabilities, or a continuous one's mean and variance; and the errors of all but a variance. */
-export interface Reading {
+/** A discrete target's probabilities and their errors, or a continuous one's mean and variance and the mean's error. */
+export interface Estimate {
   readonly values: readonly number[];
   readonly errors: readonly number[];
 }
 
-export interface Readings {
-  readonly readings: readonly Reading[];
+export interface Estimates {
+  /** One for each entry of the layout. */
+  readonly estimates: readonly Estimate[];
   /** The largest standard error; for a mean, in posterior deviations. */
   readonly largestError: number;
-  /** The continuous entries whose spread is too small, beside their distance from the centre or their inputs, for float32. */
+  /** The continuous entries whose spread is too small for float32, beside their inputs or their distance from the centre. */
   readonly unresolved: readonly number[];
 }
 
-function hasSpan({ slot, possible }: Entry): boolean {
+/** With two states the last has the error of the first, so only a larger target needs sums for its last state. */
+function needsLastState({ slot, possible }: TargetLayout): boolean {
   return slot !== undefined && possible.length > 2;
 }
 
-/** With two states the last has the error of the first, so only larger targets need a span. */
-export function spansOf({ entries }: Ledger): Span[] {
-  return entries.filter(hasSpan).map(({ slot, possible }) => ({ slot: slot as number, states: possible.length }));
+export function lastStatesOf({ entries }: TallyLayout): StateSlots[] {
+  return entries
+    .filter(needsLastState)
+    .map(({ slot, possible }) => ({ slot: slot as number, states: possible.length }));
+}
+
+export function emptySumsFor(layout: TallyLayout): PooledSums {
+  return emptySums(layout.slots + lastStatesOf(layout).length);
 }
 
 /** With fewer groups than this their spread is a poor guide, and the error is at least that of independent draws. */
-const FEW_GROUPS = 16;
+const MIN_GROUPS = 16;
 /** What float32 sums can be off by, relative to their size. */
 const ROUNDING = 2e-7;
+/** Float32 sums do not resolve a variance below this share of the squared mean. */
+export const VARIANCE_RESOLUTION = 1e-5;
+/** A variable whose mean square is below this is a constant. The stand-in deviation of a point mass is far below it. */
+const CONSTANT_SQUARE = 1e-22;
 
-export function readLedger({ entries, slots }: Ledger, sums: Sums): Readings {
-  const effective = effectiveSamples(sums);
+export function estimatesOf({ entries, slots }: TallyLayout, sums: PooledSums): Estimates {
+  const effective = effectiveSampleSize(sums);
   const errorOf = (statistic: number, variance: number): number =>
-    Math.sqrt(Math.max(varianceBetween(sums, statistic), sums.groups < FEW_GROUPS ? variance / effective : 0));
+    Math.sqrt(Math.max(varianceBetween(sums, statistic), sums.groups < MIN_GROUPS ? variance / effective : 0));
   const unresolved: number[] = [];
-  let nextSpan = slots;
+  let nextLastState = slots;
   let largestError = 0;
 
-  const continuous = ({ slot, centre, scale, grain = 0 }: Entry, index: number): Reading => {
+  const continuous = ({ slot, centre, scale, grain = 0 }: TargetLayout, index: number): Estimate => {
     if (slot === undefined) return { values: [centre, 0], errors: [0] };
-    const mean = sums.sum[slot] / sums.weight;
-    const variance = Math.max(0, sums.sum[slot + 1] / sums.weight - mean * mean);
-    // A constant's stand-in deviation is far below this.
-    const isConstant = variance + mean * mean < 1e-22;
-    if (variance < (10 * grain) ** 2 || (!isConstant && variance < 1e-5 * mean * mean)) unresolved.push(index);
+    const mean = weightedMean(sums, slot);
+    const variance = Math.max(0, weightedMean(sums, slot + 1) - mean * mean);
+    const isConstant = variance + mean * mean < CONSTANT_SQUARE;
+    const lostInInputs = variance < (10 * grain) ** 2;
+    if (lostInInputs || (!isConstant && variance < VARIANCE_RESOLUTION * mean * mean)) unresolved.push(index);
     if (isConstant) return { values: [centre, 0], errors: [0] };
     const error = errorOf(slot, variance);
     largestError = Math.max(largestError, variance > 0 ? error / Math.sqrt(variance) : 1);
     return { values: [centre + scale * mean, scale * scale * variance], errors: [scale * error] };
   };
 
-  const discrete = (entry: Entry): Reading => {
+  const discrete = (entry: TargetLayout): Estimate => {
     const { slot, possible } = entry;
-    const lastStatistic = hasSpan(entry) ? nextSpan++ : slot;
-    if (slot === undefined || possible.indexOf(1) === possible.lastIndexOf(1)) {
-      return { values: possible, errors: possible.map(() => 0) };
-    }
+    const lastStatistic = needsLastState(entry) ? nextLastState++ : slot;
+    const isCertain = possible.indexOf(1) === possible.lastIndexOf(1);
+    if (slot === undefined || isCertain) return { values: possible, errors: possible.map(() => 0) };
     const last = possible.length - 1;
     let left = sums.weight;
     const masses = possible.map((allowed, k) => {
@@ -92,6 +111,22 @@ export function readLedger({ entries, slots }: Ledger, sums: Sums): Readings {
     return { values, errors };
   };
 
-  const readings = entries.map((entry, i) => (entry.possible.length === 0 ? continuous(entry, i) : discrete(entry)));
-  return { readings, largestError, unresolved };
+  const estimates = entries.map((entry, i) => (entry.possible.length === 0 ? continuous(entry, i) : discrete(entry)));
+  return { estimates, largestError, unresolved };
+}
+
+/** A warning if the largest standard error misses the tolerance. A tolerance of 0 sets none. */
+export function diagnoseTolerance(largestError: number, tolerance: number): string[] {
+  if (tolerance === 0 || largestError <= tolerance) return [];
+  return [`the largest standard error is ${largestError.toPrecision(2)}, above the tolerance of ${tolerance}`];
+}
+
+/** Whether two independent estimates differ by more than chance allows, and by enough to matter. */
+export function disagree(one: Estimate, other: Estimate): boolean {
+  const isMean = one.errors.length < one.values.length;
+  const material = 0.005 * (isMean ? Math.sqrt(other.values[1]) : 1);
+  return one.errors.some(
+    (error, k) =>
+      Math.abs(one.values[k] - other.values[k]) > Math.max(material, 4.5 * Math.hypot(error, other.errors[k])),
+  );
 }

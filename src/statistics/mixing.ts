@@ -2,9 +2,10 @@
  * Whether Gibbs chains have forgotten where they started. The 32 chains of a superchain share a start, so whatever
  * is left of it shows as spread between superchains: nested R-hat (Margossian et al. 2024).
  */
-import type { Ledger } from './estimates.ts';
+import { RunningMoments } from '../math/moments.ts';
+import type { TallyLayout } from './estimates.ts';
 
-/** Sums over some sweeps: for each superchain its slots, and how many chain sweeps went into them. */
+/** Sums over some sweeps: for each superchain its slots, and how many sweeps of single chains went into them. */
 export interface Epoch {
   readonly sums: Float64Array;
   readonly counts: Float64Array;
@@ -21,61 +22,62 @@ export function addEpoch(epoch: Epoch, sums: ArrayLike<number>, counts: ArrayLik
 }
 
 /** At most 1% of a variable's variance may lie between superchains. */
-export const MOST_R_HAT = 1.005;
+export const MAX_R_HAT = 1.005;
 /** Added to the variance of a state's indicator, so that states too rare to matter do not decide. */
-const RARE = 0.002;
+const VARIANCE_FLOOR = 0.002;
 
-/** The mean of some numbers, and their sample variance. */
-function spreadOf(count: number, valueAt: (i: number) => number): [mean: number, variance: number] {
-  let [mean, squares] = [0, 0];
-  for (let i = 0; i < count; i++) {
-    const value = valueAt(i);
-    const step = value - mean;
-    mean += step / (i + 1);
-    squares += step * (value - mean);
-  }
-  return [mean, squares / (count - 1)];
-}
-
-/** An entry that is the worst by some measure. */
-export interface Worst {
+/** The entry of a layout that is the worst by some measure, and its value. */
+export interface WorstEntry {
   readonly value: number;
   readonly entry: number;
 }
 
-/** The largest of a measure over the means that the ledger reports. */
-function worstOf({ entries }: Ledger, measure: (slot: number, continuous: boolean) => number): Worst {
+/** The largest of a measure over all the probabilities and means that have a slot. */
+function worstEntry({ entries }: TallyLayout, measure: (slot: number, continuous: boolean) => number): WorstEntry {
   let worst = { value: 0, entry: -1 };
   entries.forEach(({ slot, possible }, entry) => {
-    for (let k = 0; slot !== undefined && k < (possible.length === 0 ? 1 : possible.length - 1); k++) {
-      const value = measure(slot + k, possible.length === 0);
+    if (slot === undefined) return;
+    const continuous = possible.length === 0;
+    for (let k = 0; k < (continuous ? 1 : possible.length - 1); k++) {
+      const value = measure(slot + k, continuous);
       if (value > worst.value) worst = { value, entry };
     }
   });
   return worst;
 }
 
-export function nestedRHat(ledger: Ledger, { sums, counts }: Epoch): Worst {
-  const spread = (slot: number): [number, number] =>
-    spreadOf(counts.length, (g) => sums[g * ledger.slots + slot] / counts[g]);
-  const worst = worstOf(ledger, (slot, continuous) => {
-    const [mean, between] = spread(slot);
-    const total = continuous ? spread(slot + 1)[0] - mean * mean + 1e-20 : mean * (1 - mean) + RARE;
-    return between / Math.max(total - between, total / 100);
+function superchainMean({ sums, counts }: Epoch, { slots }: TallyLayout, superchain: number, slot: number): number {
+  return sums[superchain * slots + slot] / counts[superchain];
+}
+
+function overSuperchains({ counts }: Epoch, valueAt: (superchain: number) => number): RunningMoments {
+  const moments = new RunningMoments();
+  for (let superchain = 0; superchain < counts.length; superchain++) moments.add(valueAt(superchain));
+  return moments;
+}
+
+export function nestedRHat(layout: TallyLayout, epoch: Epoch): WorstEntry {
+  const means = (slot: number): RunningMoments => overSuperchains(epoch, (g) => superchainMean(epoch, layout, g, slot));
+  const worst = worstEntry(layout, (slot, continuous) => {
+    const { mean, sampleVariance: between } = means(slot);
+    const total = continuous ? means(slot + 1).mean - mean * mean + 1e-20 : mean * (1 - mean) + VARIANCE_FLOOR;
+    const within = Math.max(total - between, total / 100);
+    return between / within;
   });
   return { ...worst, value: Math.sqrt(1 + worst.value) };
 }
 
 /** The entry whose mean differs most surely between two epochs, if any differs by more than chance allows. */
-export function drifting(ledger: Ledger, early: Epoch, late: Epoch): number | undefined {
+export function driftingEntry(layout: TallyLayout, early: Epoch, late: Epoch): number | undefined {
   const superchains = early.counts.length;
-  const worst = worstOf(ledger, (slot) => {
-    const meanOf = ({ sums, counts }: Epoch, g: number): number => sums[g * ledger.slots + slot] / counts[g];
-    const [change, variance] = spreadOf(superchains, (g) => meanOf(late, g) - meanOf(early, g));
-    return Math.abs(change) / Math.sqrt(variance / superchains + 1e-10);
+  const worst = worstEntry(layout, (slot) => {
+    const changeOf = (g: number): number =>
+      superchainMean(late, layout, g, slot) - superchainMean(early, layout, g, slot);
+    const { mean, sampleVariance } = overSuperchains(early, changeOf);
+    return Math.abs(mean) / Math.sqrt(sampleVariance / superchains + 1e-10);
   });
   // Student's t, at about one false alarm in a thousand over all the slots together.
   const freedom = superchains - 1;
-  const limit = Math.sqrt(freedom * Math.expm1((2 * Math.log(1000 * (1 + ledger.slots))) / freedom));
+  const limit = Math.sqrt(freedom * Math.expm1((2 * Math.log(1000 * (1 + layout.slots))) / freedom));
   return worst.value > limit ? worst.entry : undefined;
 }

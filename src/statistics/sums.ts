@@ -1,16 +1,17 @@
 /**
- * Float64 sums over independent groups of samples: blocks, or superchains. With W the weight of a group and S its
- * weighted sum of some statistic, the estimate is ΣS / ΣW and its variance is Σ(S − estimate · W)² / (ΣW)².
+ * Float64 sums over independent groups of samples: blocks, superchains, or groups of particles. With W the weight of a
+ * group and S its weighted sum of some statistic, the estimate is the ratio ΣS / ΣW. By the delta method, its variance
+ * is Σ(S − estimate · W)² / (ΣW)².
  */
 
-/** A discrete target's slots. Its last state is what they leave of the weight, and needs sums of its own. */
-export interface Span {
+/** A discrete target whose last state has no slot, since its sum is what the other states leave of the weight. */
+export interface StateSlots {
   readonly slot: number;
   readonly states: number;
 }
 
-/** Plain numbers, so that a shard can store them. */
-export interface Sums<List = Float64Array> {
+/** Shards store these members under the same names. */
+export interface PooledSums<List = Float64Array> {
   samples: number;
   groups: number;
   /** Weights are in units of exp(logUnit). */
@@ -19,19 +20,20 @@ export interface Sums<List = Float64Array> {
   weight: number;
   weightSquares: number;
   sampleSquares: number;
-  /** ΣS, ΣS² and ΣSW: for each slot, then for the last state of each span. */
+  /** ΣS, ΣS² and ΣSW of each statistic: the kernel's slots, and then the last state of each `StateSlots`. */
   readonly sum: List;
   readonly square: List;
   readonly cross: List;
 }
 
-export function emptySums(statistics: number): Sums {
+export function emptySums(statistics: number): PooledSums {
   const [sum, square, cross] = [0, 1, 2].map(() => new Float64Array(statistics));
+  // The unit is finite, so that JSON can hold it, and below any that a kernel reports.
   return { samples: 0, groups: 0, logUnit: -1e30, weight: 0, weightSquares: 0, sampleSquares: 0, sum, square, cross };
 }
 
-/** Raises the unit of `sums` to at least `logUnit`, and returns what a weight in that unit is now worth. */
-export function unitFor(sums: Sums, logUnit: number): number {
+/** Raises the unit of `sums` to at least `logUnit`. Returns the factor that takes a weight from that unit to theirs. */
+export function rescaleTo(sums: PooledSums, logUnit: number): number {
   if (logUnit > sums.logUnit) {
     const scale = Math.exp(sums.logUnit - logUnit);
     sums.logUnit = logUnit;
@@ -47,17 +49,21 @@ export function unitFor(sums: Sums, logUnit: number): number {
   return Math.exp(logUnit - sums.logUnit);
 }
 
-/** Adds the group whose slots start at `row[at]`. Its weight and slots are multiplied by `scale`. */
+/**
+ * Adds the group whose slots start at `row[at]`. The caller counts it in `samples`, `groups` and `sampleSquares`.
+ * @param lastStates the targets whose last states follow the slots in the sums
+ * @param scale multiplies the group's weight and slots; see `rescaleTo`
+ */
 export function addGroup(
-  sums: Sums,
-  spans: readonly Span[],
+  sums: PooledSums,
+  lastStates: readonly StateSlots[],
   row: Float32Array | Float64Array,
   at: number,
   groupWeight: number,
   scale: number,
 ): void {
   const { sum, square, cross } = sums;
-  const slots = sum.length - spans.length;
+  const slots = sum.length - lastStates.length;
   const weight = groupWeight * scale;
   sums.weight += weight;
   sums.weightSquares += weight * weight;
@@ -65,7 +71,7 @@ export function addGroup(
     let value: number;
     if (i < slots) value = row[at + i];
     else {
-      const { slot, states } = spans[i - slots];
+      const { slot, states } = lastStates[i - slots];
       value = groupWeight;
       for (let k = 0; k < states - 1; k++) value -= row[at + slot + k];
     }
@@ -76,8 +82,8 @@ export function addGroup(
   }
 }
 
-export function addSums(sums: Sums, other: Sums<ArrayLike<number>>): void {
-  const scale = unitFor(sums, other.logUnit);
+export function addSums(sums: PooledSums, other: PooledSums<ArrayLike<number>>): void {
+  const scale = rescaleTo(sums, other.logUnit);
   sums.samples += other.samples;
   sums.groups += other.groups;
   sums.weight += scale * other.weight;
@@ -91,13 +97,23 @@ export function addSums(sums: Sums, other: Sums<ArrayLike<number>>): void {
 }
 
 /** Kish's effective sample size. */
-export function effectiveSamples({ weight, sampleSquares }: Sums): number {
+export function effectiveSampleSize({ weight, sampleSquares }: PooledSums): number {
   return weight > 0 ? (weight * weight) / sampleSquares : 0;
 }
 
+/** The log of the samples' mean weight, which estimates the probability of the evidence. */
+export function logMeanWeight({ logUnit, weight, samples }: PooledSums): number {
+  return logUnit + Math.log(weight / samples);
+}
+
+/** The estimate of a statistic. */
+export function weightedMean(sums: PooledSums, statistic: number): number {
+  return sums.sum[statistic] / sums.weight;
+}
+
 /** The variance of the estimate of a statistic, from the spread between groups. */
-export function varianceBetween(sums: Sums, statistic: number): number {
-  const mean = sums.sum[statistic] / sums.weight;
+export function varianceBetween(sums: PooledSums, statistic: number): number {
+  const mean = weightedMean(sums, statistic);
   const spread = sums.square[statistic] - 2 * mean * sums.cross[statistic] + mean * mean * sums.weightSquares;
   return (Math.max(0, spread) / sums.weight ** 2) * (sums.groups / Math.max(1, sums.groups - 1));
 }

@@ -1,26 +1,29 @@
 /** Whether importance weights can be trusted: their effective number, and the shape of their tail. */
-import { effectiveSamples, type Sums } from './sums.ts';
+import { softmax } from '../math/log-space.ts';
+import { IMPOSSIBLE_BELOW, LANES } from '../plan/steps/layouts.ts';
+import { effectiveSampleSize, type PooledSums } from './sums.ts';
 
-const TAIL = 512;
-/** Each lane reports only its largest weight, so the tail must be a small part of the lanes, 32 to a group. */
+const MAX_TAIL = 512;
+/** Each lane reports only its largest weight, so the tail must be a small part of the lanes. */
 const TAIL_SHARE = 0.1;
-const NONE = -1e29;
 /** Below this the central limit theorem, on which the errors rest, is not yet in force. */
-const LEAST_EFFECTIVE = 100;
+const MIN_EFFECTIVE = 100;
 /** Above this shape a Pareto tail's mean converges too slowly for its error to be estimated (Vehtari et al. 2024). */
 const HEAVY_SHAPE = 0.7;
+/** A heavy tail is harmless while it holds no more than this share of the weight. */
+const MAX_TAIL_WEIGHT = 0.02;
 
-/** A fitted proposal that wastes more than this may miss a whole mode, which only many more samples would reveal. */
-export const POOR_SHARE = 0.02;
-const LEAST_EFFECTIVE_IF_POOR = 20_000;
+/** When a smaller share of its samples is effective, a proposal may miss a mode that only a long run would reveal. */
+export const POOR_EFFICIENCY = 0.02;
+const MIN_EFFECTIVE_IF_POOR = 20_000;
 
-/** The largest of the log weights that it is shown, in a heap with the least of them on top. */
-export class Tail {
+/** Keeps the largest of the log weights that are added, in a heap with the smallest of them on top. */
+export class WeightTail {
   private readonly heap: Float64Array;
 
-  /** @param lanes about how many it will be shown, if that is few */
+  /** @param lanes about how many will be added, if that is few */
   constructor(lanes = Infinity) {
-    this.heap = new Float64Array(1 + Math.min(TAIL, Math.ceil(lanes * TAIL_SHARE))).fill(NONE);
+    this.heap = new Float64Array(1 + Math.min(MAX_TAIL, Math.ceil(lanes * TAIL_SHARE))).fill(IMPOSSIBLE_BELOW);
   }
 
   add(logWeights: ArrayLike<number>, from = 0, to = logWeights.length): void {
@@ -43,7 +46,7 @@ export class Tail {
   largest(): number[] {
     const ascending = this.heap.toSorted();
     const largest: number[] = [];
-    for (let i = ascending.length - 1; i >= 0 && ascending[i] > NONE; i--) largest.push(ascending[i]);
+    for (let i = ascending.length - 1; i >= 0 && ascending[i] > IMPOSSIBLE_BELOW; i--) largest.push(ascending[i]);
     return largest;
   }
 }
@@ -68,13 +71,14 @@ export function paretoShape(ascending: readonly number[]): number {
     { length: grid },
     (_, j) => 1 / ascending[n - 1] + (1 - Math.sqrt(grid / (j + 0.5))) / (3 * quartile),
   );
-  const logLikelihoods = thetas.map((theta) => {
+  // Each theta counts in proportion to its profile likelihood.
+  const weights = Float64Array.from(thetas, (theta) => {
     const shape = shapeAt(theta);
     return n * (Math.log(-theta / shape) - shape - 1) || -Infinity;
   });
-  const best = Math.max(...logLikelihoods);
-  const weights = logLikelihoods.map((log) => Math.exp(log - best));
-  const theta = thetas.reduce((sum, each, j) => sum + each * weights[j], 0) / weights.reduce((a, b) => a + b);
+  softmax(weights);
+  const theta = thetas.reduce((sum, each, j) => sum + each * weights[j], 0);
+  // A weak prior, worth ten points, pulls the shape towards 0.5.
   return (n * shapeAt(theta) + 5) / (n + 10);
 }
 
@@ -85,32 +89,37 @@ export interface WeightDiagnostics {
 }
 
 /** @param tail the largest log weights, in descending order */
-export function diagnoseWeights(sums: Sums, tail: readonly number[]): { figures: WeightDiagnostics; faults: string[] } {
-  const effectiveSampleSize = effectiveSamples(sums);
-  const size = Math.floor(Math.min(32 * sums.groups * TAIL_SHARE, 3 * Math.sqrt(sums.samples)));
+export function diagnoseWeights(
+  sums: PooledSums,
+  tail: readonly number[],
+): { diagnostics: WeightDiagnostics; warnings: string[] } {
+  const effective = effectiveSampleSize(sums);
+  const size = Math.floor(Math.min(LANES * sums.groups * TAIL_SHARE, 3 * Math.sqrt(sums.samples)));
   const largest = tail.slice(0, size + 1).map((log) => Math.exp(log - sums.logUnit));
   const threshold = largest[largest.length - 1];
-  // Discrete weights tie a lot. Those level with the threshold are no part of the tail.
+  // Discrete weights tie a lot. Those equal to the threshold are left out of the tail.
   const excesses = largest.filter((weight) => weight > threshold * 1.0001).map((weight) => weight - threshold);
   const paretoK = excesses.length >= 10 ? paretoShape(excesses.reverse()) : null;
   const tailShare = excesses.reduce((a, b) => a + b, 0) / sums.weight;
 
-  const faults: string[] = [];
-  const effective = Math.round(effectiveSampleSize);
-  if (effective < LEAST_EFFECTIVE) {
-    faults.push(`the effective sample size is only ${effective}, too few for the errors to be trusted`);
-  } else if (paretoK !== null && paretoK > HEAVY_SHAPE && tailShare > 0.02) {
-    faults.push(
+  const warnings: string[] = [];
+  if (Math.round(effective) < MIN_EFFECTIVE) {
+    warnings.push(`the effective sample size is only ${Math.round(effective)}, too few for the errors to be trusted`);
+  } else if (paretoK !== null && paretoK > HEAVY_SHAPE && tailShare > MAX_TAIL_WEIGHT) {
+    warnings.push(
       `a few samples carry much of the weight (Pareto k is ${paretoK.toFixed(2)}), so the errors may be too small`,
     );
   }
-  return { figures: { effectiveSampleSize, paretoK }, faults };
+  return { diagnostics: { effectiveSampleSize: effective, paretoK }, warnings };
 }
 
-/** For importance sampling. @param cap that of its proposal; 0 if none was better than likelihood weighting */
-export function diagnoseProposal(sums: Sums, cap: number): string[] {
-  const effective = effectiveSamples(sums);
-  if (effective >= LEAST_EFFECTIVE_IF_POOR || (cap > 0 && effective >= POOR_SHARE * sums.samples)) return [];
+/**
+ * For importance sampling.
+ * @param cap that of its proposal; 0 if none was better than likelihood weighting
+ */
+export function diagnoseProposal(sums: PooledSums, cap: number): string[] {
+  const effective = effectiveSampleSize(sums);
+  if (effective >= MIN_EFFECTIVE_IF_POOR || (cap > 0 && effective >= POOR_EFFICIENCY * sums.samples)) return [];
   return [
     `no proposal fits well, and ${Math.round(effective)} effective samples are too few to rule out a missed mode`,
   ];

@@ -2,8 +2,8 @@
 import { platform } from '#platform';
 import { InputError, NoAnswerError } from '../model/errors.ts';
 import type { DynamicNetwork, Model, Schema, Variable } from '../model/types.ts';
-import { Station } from '../runtime/context.ts';
 import { chooseSeed } from '../runtime/seed.ts';
+import { Station } from '../runtime/station.ts';
 import type { Engine, Pace, Task } from './engine.ts';
 import { planExact } from './exact/engine.ts';
 import { isLinearGaussian } from './exact/kalman.ts';
@@ -14,9 +14,9 @@ import type { SeriesSummary } from './results.ts';
 import { emptySheet, rowLayout, type Sheet } from './sheet.ts';
 
 /** Up to so many multiply-adds a step, `auto` is exact for a discrete state. */
-const MOST_AUTO_COST = 2 ** 23;
+const MAX_AUTO_COST = 2 ** 23;
 /** The most numbers in one result, and in one part of a stream. */
-const MOST_VALUES = 2 ** 29;
+const MAX_VALUES = 2 ** 29;
 const PART_VALUES = 2 ** 16;
 /** The steps in one part of a stream of particles, whose steps are slow. */
 const PARTICLE_PART = 64;
@@ -77,7 +77,7 @@ export async function begin(job: Job, task: Task, samples: number | undefined, d
     throw new NoAnswerError(`${model.name} has no exact method: ${cause}. Use the method particles`);
   }
   // Particles are no match for a Kalman filter, least of all in many dimensions.
-  const isWorthIt = method === 'exact' || isLinearGaussian(model) || (plan?.cost ?? 0) <= MOST_AUTO_COST;
+  const isWorthIt = method === 'exact' || isLinearGaussian(model) || (plan?.cost ?? 0) <= MAX_AUTO_COST;
   const exact = isWorthIt ? plan : undefined;
   const pace = paceOf(options, length, deadline);
   const engine = await (exact?.start(pace) ??
@@ -85,8 +85,8 @@ export async function begin(job: Job, task: Task, samples: number | undefined, d
   const variables = targets.map((v) => model.variables[v]);
   const { width } = rowLayout(variables);
   const sheet = (first: number, count: number): Sheet => {
-    if (count * width <= MOST_VALUES) return emptySheet(variables, first, count, !exact);
-    throw new InputError(`the result would hold more than ${MOST_VALUES} numbers; ask for fewer targets or steps`);
+    if (count * width <= MAX_VALUES) return emptySheet(variables, first, count, !exact);
+    throw new InputError(`the result would hold more than ${MAX_VALUES} numbers; ask for fewer targets or steps`);
   };
   const summary = (): SeriesSummary => {
     const account = engine.account();

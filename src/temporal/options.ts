@@ -1,5 +1,4 @@
 import type { BackendOptions } from '../backends/backend.ts';
-import { checkBackendOptions } from '../backends/open.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
@@ -10,9 +9,9 @@ import type { Readings } from './series.ts';
 export const SERIES_METHODS = ['auto', 'exact', 'particles'] as const;
 
 export const DEFAULT_PARTICLES = 2 ** 17;
-export const MOST_PARTICLES = 2 ** 24;
+export const MAX_PARTICLES = 2 ** 24;
 /** Of a prediction or a simulation. */
-export const MOST_STEPS = 10_000_000;
+export const MAX_STEPS = 10_000_000;
 
 export interface SeriesOptions<S extends Schema = Schema> extends BackendOptions {
   /** `auto` is exact where the state is small or linear Gaussian. */
@@ -38,9 +37,8 @@ export function dynamicOf(model: Model): DynamicNetwork {
 }
 
 export function checkOptions(options: SeriesOptions): void {
-  checkBackendOptions(options);
   checkChoice('method for a dynamic network', options.method, SERIES_METHODS);
-  checkInteger('samples', options.samples, 1, MOST_PARTICLES);
+  checkInteger('samples', options.samples, 1, MAX_PARTICLES);
   checkNumber('the tolerance', options.tolerance, 0);
   checkNumber('the time limit', options.timeLimit, 0);
 }

@@ -5,7 +5,7 @@ import { checkInteger } from '../model/checks.ts';
 import { conditional, configurationOf } from '../model/density.ts';
 import type { DynamicNetwork, Model, Node, Schema, Variable } from '../model/types.ts';
 import { chooseSeed } from '../runtime/seed.ts';
-import { dynamicOf, MOST_STEPS } from './options.ts';
+import { dynamicOf, MAX_STEPS } from './options.ts';
 import { type Path, pathOf } from './results.ts';
 
 export interface Simulation<S extends Schema = Schema> extends Path<S> {
@@ -49,7 +49,7 @@ export function simulate<S extends Schema>(
   options: { readonly seed?: number } = {},
 ): Simulation<S> {
   const model = dynamicOf(given);
-  checkInteger('steps', steps ?? Number.NaN, 1, MOST_STEPS);
+  checkInteger('steps', steps ?? Number.NaN, 1, MAX_STEPS);
   const seed = chooseSeed(options.seed);
   const random = seededRandom(seed);
   const variables = windowOf(model);

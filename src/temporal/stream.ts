@@ -11,7 +11,7 @@ import type { Readings } from './series.ts';
 import type { Sheet } from './sheet.ts';
 
 /** The most steps that are remembered. */
-const MOST_REMEMBERED = 2 ** 14;
+const MAX_REMEMBERED = 2 ** 14;
 
 interface Part {
   readonly summary: SeriesSummary;
@@ -80,7 +80,7 @@ export async function openStream(job: Job, targets: readonly number[]): Promise<
       return take(readings);
     }
     steps += readings.count;
-    if (steps > MOST_REMEMBERED) past = undefined;
+    if (steps > MAX_REMEMBERED) past = undefined;
     past?.push(readings);
     latest = joined(earlier, summary);
     return { summary: latest, sheet };

@@ -3,7 +3,7 @@ import { checkInteger } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
 import type { Model, Schema } from '../model/types.ts';
 import { type Job, jobOf, whole } from './job.ts';
-import { MOST_STEPS, type SeriesOptions, targetsOf } from './options.ts';
+import { MAX_STEPS, type SeriesOptions, targetsOf } from './options.ts';
 import { type DecodeResult, pathOf, type SeriesResult, type SeriesSummary, seriesResult } from './results.ts';
 import { batchesOf, noReadings, type Observations, type Readings, rowsOf, wholeSeries } from './series.ts';
 import { openStream, type Stream } from './stream.ts';
@@ -80,7 +80,7 @@ export async function predict<S extends Schema>(
 ): Promise<SeriesResult<S>> {
   const job = jobOf(model, options);
   const { steps = 1 } = options;
-  checkInteger('steps', steps, 1, MOST_STEPS);
+  checkInteger('steps', steps, 1, MAX_STEPS);
   const readings = await wholeSeries(job.model, observations as Observations);
   const future = noReadings(steps);
   const targets = targetsOf(job.model, job.options, future);

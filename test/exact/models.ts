@@ -1,6 +1,6 @@
+import { seededRandom } from '../../src/math/random.ts';
 import type { Findings, Problem } from '../../src/model/problem.ts';
 import type { Factor, Field, Network, Node, StaticModel } from '../../src/model/types.ts';
-import { seededRandom } from '../random-models.ts';
 
 const binary = (_: unknown, v: number) => ({ name: `V${v}`, states: ['no', 'yes'] });
 

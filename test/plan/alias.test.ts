@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { seededRandom } from '../../src/math/random.ts';
 import { aliasTable, aliasWidth } from '../../src/plan/nodes/alias.ts';
 import { fusedSteps } from '../../src/plan/nodes/fuse.ts';
-import { Script } from '../../src/plan/steps/program.ts';
-import { seededRandom } from '../random-models.ts';
+import { ProgramBuilder } from '../../src/plan/steps/builder.ts';
 
 /** How many of the 2^32 random words give each state, by bisecting the comparison that `aliasDraw` makes. */
 function wordsOf(row: Uint32Array): number[] {
@@ -39,23 +39,23 @@ test.each([2, 3, 5, 8, 300])('each of %i states gets its share of the words, and
 });
 
 function planned(rare: number) {
-  const script = new Script([2, 3]);
-  const steps = fusedSteps(script, [
+  const builder = new ProgramBuilder([2, 3]);
+  const steps = fusedSteps(builder, [
     { variable: 0, given: [], values: Float64Array.of(rare, 1 - rare) },
     { variable: 1, given: [0], values: Float64Array.of(0.5, 0, 0.5, 0.25, 0.75, 0) },
   ]);
-  return { steps, tables: script.finish({}).tables };
+  return { steps, tables: builder.finish({}).tables };
 }
 
 test('fused draws have the shares of their joint distribution', () => {
   const { steps, tables } = planned(0.25);
-  expect(steps[0].op).toBe('drawTogether');
+  expect(steps[0].operation).toBe('drawJoint');
   const shares = wordsOf(tables.subarray(0, 2 * aliasWidth(3))).map((words) => words / 2 ** 32);
   expect(shares).toEqual([0.125, 0, 0.125, 0, 0.1875, 0.5625, 0, 0]);
 });
 
 test('a probability of 1e-9 is kept, and not split further by fusing', () => {
   const { steps, tables } = planned(1e-9);
-  expect(steps.map(({ op }) => op)).toEqual(['draw', 'draw']);
+  expect(steps.map(({ operation }) => operation)).toEqual(['draw', 'draw']);
   expect(wordsOf(tables.subarray(0, 2))[0]).toBe(Math.round(1e-9 * 2 ** 32));
 });

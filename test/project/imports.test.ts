@@ -4,22 +4,39 @@ import { expect, test } from 'vitest';
 
 /** For each folder of src, the others that it may import from. */
 const ALLOWED = {
-  model: [],
-  formats: ['model'],
-  exact: ['model'],
-  drawing: ['model'],
+  math: [],
+  model: ['math'],
   backends: ['model'],
-  statistics: ['model'],
-  plan: ['model', 'exact', 'backends'],
-  samplers: ['model', 'formats', 'exact', 'plan', 'backends', 'statistics'],
-  grid: ['model', 'backends', 'statistics'],
-  temporal: ['model', 'formats', 'exact', 'plan', 'backends', 'statistics', 'samplers'],
-  learning: ['model', 'formats', 'exact', 'backends', 'samplers'],
+  runtime: ['model', 'backends'],
+  formats: ['math', 'model', 'runtime'],
+  drawing: ['math', 'model', 'runtime'],
+  factors: ['math', 'model'],
+  exact: ['math', 'model', 'runtime', 'factors'],
+  plan: ['math', 'model', 'factors', 'backends'],
+  statistics: ['math', 'model', 'plan'],
+  samplers: ['math', 'model', 'runtime', 'factors', 'plan', 'backends', 'statistics'],
+  query: ['math', 'model', 'runtime', 'formats', 'factors', 'exact', 'plan', 'backends', 'statistics', 'samplers'],
+  lattice: ['math', 'model', 'runtime', 'backends', 'statistics', 'images'],
+  images: ['math', 'model', 'runtime', 'backends', 'lattice'],
+  temporal: [
+    'math',
+    'model',
+    'runtime',
+    'formats',
+    'factors',
+    'exact',
+    'plan',
+    'backends',
+    'statistics',
+    'samplers',
+    'query',
+  ],
+  learning: ['math', 'model', 'runtime', 'formats', 'factors', 'exact', 'query'],
   cli: ['index.ts'],
 };
 
 /** The benchmarks read image files as the command does. */
-const SHARED = { 'src/cli/image.ts': 'bench/' };
+const SHARED = { 'src/cli/files/image.ts': 'bench/' };
 
 const files = ['src', 'demo', 'bench'].flatMap((root) =>
   readdirSync(root, { recursive: true })

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { example, explain, query, queryCases, readCases } from '../../src/index.ts';
+import { seededRandom } from '../../src/math/random.ts';
 import { evidenceOf, expectAgreement } from '../agreement.ts';
 import { backends } from '../backends.ts';
-import { randomField, randomFindings, randomNetwork, seededRandom } from '../random-models.ts';
+import { randomField, randomFindings, randomNetwork } from '../random-models.ts';
 
 async function answers(model, csv, options) {
   const rows = [];
@@ -30,7 +31,7 @@ describe.each(backends)('cases weighted together on the %s', (backend) => {
         const truth = await query(model, { evidence, method: 'enumeration' });
         expect(Object.keys(result.marginals)).toEqual(Object.keys(truth.marginals));
         // The errors come from 20 blocks, so the bound is Student's.
-        expectAgreement(result, truth, 7);
+        expectAgreement(result, truth, { groups: 20 });
       }
     },
   );
@@ -43,7 +44,7 @@ describe.each(backends)('cases weighted together on the %s', (backend) => {
     for (const [i, evidence] of [{ Sprinkler: true, WetGrass: true }, { Sprinkler: false }].entries()) {
       const { result } = rows.at(-i);
       expect(result.method).toBe('rejection');
-      expectAgreement(result, await query(example('sprinkler'), { evidence }), 7);
+      expectAgreement(result, await query(example('sprinkler'), { evidence }), { groups: 20 });
     }
   });
 

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { example, merge, query } from '../../src/index.ts';
 import { expectAgreement } from '../agreement.ts';
+import { expectWithinErrors } from '../error-bound.ts';
 
 const options = { evidence: { Buys: true }, samples: 300_001, seed: 11, backend: 'cpu' };
 
@@ -29,7 +30,7 @@ test('shards of Gibbs chains are independent, and pool to the truth', async () =
   const merged = merge(parts);
   expect(new Set(parts.map(({ marginals }) => marginals.Subsidy.true)).size).toBe(3);
   expect(merged).toMatchObject({ samples: options.samples, diagnostics: { converged: true } });
-  expect(Math.abs(merged.marginals.Subsidy.true - 0.54933815)).toBeLessThan(4 * merged.standardErrors.Subsidy.true);
+  expectWithinErrors([[merged.marginals.Subsidy.true, 0.54933815, merged.standardErrors.Subsidy.true]]);
 });
 
 test('a mismatch, a repeat and a damaged or foreign file are refused', async () => {
@@ -57,7 +58,7 @@ test('stored shards of format 1 open', () => {
     JSON.parse(readFileSync(new URL(`stored/shard-v1-${i}.json`, import.meta.url), 'utf8')),
   );
   const truth = { marginals: { Rain: { true: 0.32038835, false: 0.67961165 } }, logEvidence: Math.log(0.2781) };
-  expectAgreement(merge(parts), truth, 4);
+  expectAgreement(merge(parts), truth);
 });
 
 test('Gibbs shards with nothing to draw add nothing', async () => {

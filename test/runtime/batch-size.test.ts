@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import { Pace } from '../../src/runtime/batch-size.ts';
+import { BatchSizer } from '../../src/runtime/batch-size.ts';
 
 /** The seconds of each batch on a simulated device that completes a batch while the next is submitted. */
 function simulate(secondsOf) {
-  const pace = new Pace(1000);
+  const sizer = new BatchSizer();
   let underWay = 0;
   const batches = Array.from({ length: 200 }, () => {
     const done = underWay;
-    underWay = pace.batch;
-    pace.record(done, done > 0 ? secondsOf(done) : 0, Infinity);
+    underWay = sizer.work;
+    sizer.record(done, done > 0 ? secondsOf(done) : 0, Infinity);
     return underWay;
   });
   return { batches, seconds: batches.map(secondsOf) };

@@ -7,12 +7,13 @@ import { openBackend } from '../../src/backends/open.ts';
 import { DeviceError, estimates, example, query } from '../../src/index.ts';
 import { hasAdapter } from '../backends.ts';
 import { finished } from '../command.ts';
+import { expectWithinErrors } from '../error-bound.ts';
 
 const model = example('sprinkler');
 const options = { evidence: { Sprinkler: 'true', WetGrass: 'true' }, method: 'likelihood-weighting', seed: 1 };
 
 function expectRight({ marginals, standardErrors }) {
-  expect(Math.abs(marginals.Rain.true - 0.32038835)).toBeLessThan(4 * standardErrors.Rain.true + 1e-7);
+  expectWithinErrors([[marginals.Rain.true, 0.32038835, standardErrors.Rain.true]], { rounding: 1e-7 });
 }
 
 afterEach(() => vi.restoreAllMocks());

@@ -5,6 +5,7 @@ import { query, readModel } from '../../src/index.ts';
 import { expectAgreement } from '../agreement.ts';
 import { backends } from '../backends.ts';
 import { corpus, corpusText, hasCorpus } from '../corpus.ts';
+import { expectWithinErrors } from '../error-bound.ts';
 
 async function load(name) {
   const { cases } = JSON.parse(corpusText(`answers/${name}.json`));
@@ -25,12 +26,11 @@ describe.skipIf(!hasCorpus)('the corpus', () => {
         seed: 1,
         kernel: 'table',
       });
-      const excesses = Object.entries(cases[0].marginals).flatMap(([variable, states]) =>
-        Object.entries(states).map(
-          ([state, p]) => Math.abs(marginals[variable][state] - p) - 6 * Math.sqrt((p * (1 - p)) / samples),
-        ),
+      const comparisons = Object.entries(cases[0].marginals).flatMap(([variable, states]) =>
+        Object.entries(states).map(([state, p]) => [marginals[variable][state], p, Math.sqrt((p * (1 - p)) / samples)]),
       );
-      expect(Math.max(...excesses)).toBeLessThan(5 / samples);
+      // The count of a rare state is far from normal, so a few samples' worth is allowed besides.
+      expectWithinErrors(comparisons, { rounding: 5 / samples });
     });
   });
 
@@ -44,6 +44,6 @@ describe.skipIf(!hasCorpus)('the corpus', () => {
     const hard = cases.find((each) => each.name === 'hard');
     const result = await query(model, { evidence: hard.evidence, method, backend: 'cpu', seed: 1 });
     expect(result.diagnostics.converged).toBe(true);
-    expectAgreement(result, hard, 6);
+    expectAgreement(result, hard);
   });
 });

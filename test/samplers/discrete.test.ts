@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { example, field, ImpossibleEvidenceError, network, query } from '../../src/index.ts';
 import { evidenceOf, expectAgreement } from '../agreement.ts';
 import { backends } from '../backends.ts';
+import { expectWithinErrors } from '../error-bound.ts';
 import { randomField, randomFindings, randomNetwork } from '../random-models.ts';
 
 const METHODS = ['rejection', 'likelihood-weighting', 'importance', 'gibbs'];
@@ -15,12 +16,15 @@ async function expectExact(model, evidence, options) {
   const truth = await query(model, { ...question, method: 'enumeration' }).catch((error) => error);
   fc.pre(!(truth instanceof ImpossibleEvidenceError) && truth.logEvidence > -5);
   const estimate = await query(model, { ...question, samples: 60_000, ...options });
-  expectAgreement(estimate, truth, 5.5);
-  estimate.joint.rows.forEach(({ probability, standardError }, i) => {
-    const exact = truth.joint.rows[i].probability;
-    expect(Math.abs(probability - exact)).toBeLessThan(5.5 * standardError + 4 / estimate.samples);
-    if (exact === 0) expect(probability).toBeLessThan(1e-6);
-  });
+  expectAgreement(estimate, truth);
+  const rows = estimate.joint.rows.map((row, i) => [
+    row.probability,
+    truth.joint.rows[i].probability,
+    row.standardError,
+  ]);
+  // A configuration that was seen only a few times has a skewed estimate.
+  expectWithinErrors(rows, { rounding: 4 / estimate.samples });
+  for (const [probability, exact] of rows) if (exact === 0) expect(probability).toBeLessThan(1e-6);
 }
 
 describe.each(backends)('samplers on the %s', (backend) => {
@@ -34,7 +38,7 @@ describe.each(backends)('samplers on the %s', (backend) => {
       marginals: { Burglary: { true: 0.28417184, false: 0.71582816 } },
       logEvidence: Math.log(0.0020841),
     };
-    expectAgreement({ ...result, marginals: targets }, truth, 4);
+    expectAgreement({ ...result, marginals: targets }, truth);
   });
 
   test.each(METHODS)('%s agrees with enumeration on random networks', (method) =>
@@ -109,7 +113,9 @@ describe.each(backends)('samplers on the %s', (backend) => {
     const model = field({ variables: Object.fromEntries(names.map((name) => [name, ['a', 'b']])), factors });
     const question = { targets: names.filter((_, i) => i % 97 === 0), backend, seed: 2 };
     const truth = await query(model, { ...question, method: 'exact' });
-    expectAgreement(await query(model, { ...question, method: 'gibbs', blockEntries: 1, samples: 4096 }), truth, 6);
+    expectAgreement(await query(model, { ...question, method: 'gibbs', blockEntries: 1, samples: 4096 }), truth, {
+      groups: 16,
+    });
     expectAgreement(await query(model, { ...question, method: 'importance', samples: 2048 }), truth);
   });
 });

@@ -3,12 +3,13 @@ import { example, network, query } from '../../src/index.ts';
 import { expectAgreement } from '../agreement.ts';
 import { backends } from '../backends.ts';
 import { diagnosis } from '../diagnosis.ts';
+import { expectWithinErrors } from '../error-bound.ts';
 
 const WEIGHTED = ['likelihood-weighting', 'importance', 'gibbs'];
 const ALL = ['rejection', ...WEIGHTED];
 
 function expectNear(value, error, truth) {
-  expect(Math.abs(value - truth)).toBeLessThan(4 * error + 1e-7);
+  expectWithinErrors([[value, truth, error]], { rounding: 1e-7 });
 }
 
 /** The mean of `f` under a standard normal within (low, high), by the midpoint rule. */
@@ -41,7 +42,7 @@ describe.each(backends)('hybrid networks on the %s', (backend) => {
       expectNear(fever.marginals.Fever.false, fever.standardErrors.Fever.false, 0.012);
       const car = example('car');
       const question = { evidence: { [car.variables[car.order.at(-1)].name]: 'false' } };
-      expectAgreement(await query(car, { ...options, ...question, method }), await query(car, question), 4.5);
+      expectAgreement(await query(car, { ...options, ...question, method }), await query(car, question));
     });
   });
 
@@ -65,7 +66,7 @@ describe.each(backends)('hybrid networks on the %s', (backend) => {
     });
     const truth = await query(model, { evidence: { Z: -1.5 }, method: 'exact' });
     const result = await query(model, { ...options, evidence: { Z: -1.5 }, method });
-    expectAgreement(result, truth, 4.5);
+    expectAgreement(result, truth);
     for (const [name, { variance, quantiles }] of Object.entries(truth.moments)) {
       expect(result.moments[name].variance / variance).toBeCloseTo(1, 1);
       expect(Math.abs(result.moments[name].quantiles[0.75] - quantiles[0.75]) / Math.sqrt(variance)).toBeLessThan(0.1);
@@ -136,10 +137,8 @@ test.each(['auto', 'importance'])(
   async (method) => {
     const { model, evidence, posteriors } = diagnosis(200, 300, 60, 6, 30);
     const { marginals, standardErrors } = await query(model, { evidence, method, seed: 1, tolerance: 0.004 });
-    const gaps = posteriors.map(
-      (p, d) => Math.abs(marginals[`D${d}`].true - p) / (standardErrors[`D${d}`].true + 1e-7),
-    );
-    expect(Math.max(...gaps)).toBeLessThan(5);
+    const comparisons = posteriors.map((p, d) => [marginals[`D${d}`].true, p, standardErrors[`D${d}`].true]);
+    expectWithinErrors(comparisons, { rounding: 5e-7 });
   },
 );
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { explain, ImpossibleEvidenceError, network, query } from '../../src/index.ts';
 import { backends } from '../backends.ts';
+import { expectWithinErrors } from '../error-bound.ts';
 
 const WEIGHTED = ['likelihood-weighting', 'importance'];
 const normal = (mean, deviation, coefficients = {}) => ({ mean, deviation, coefficients });
@@ -11,7 +12,7 @@ const fromLogOdds = (logOdds) => 1 / (1 + Math.exp(-logOdds));
 describe.each(backends)('continuous evidence on the %s', (backend) => {
   const ask = (variables, options) => query(network({ variables }), { backend, samples: 2e4, seed: 2, ...options });
   const expectA = ({ marginals, standardErrors }, truth) =>
-    expect(Math.abs(marginals.A.true - truth)).toBeLessThan(4 * standardErrors.A.true + 1e-6);
+    expectWithinErrors([[marginals.A.true, truth, standardErrors.A.true]], { rounding: 1e-6 });
   const reading = (yes, no) => ({ parents: ['A'], gaussian: [yes, no] });
 
   test.each([...WEIGHTED, 'gibbs'])('%s: thousands of faint readings and an outlier add up exactly', async (method) => {

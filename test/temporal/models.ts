@@ -1,7 +1,7 @@
 import { solveExact } from '../../src/exact/solve.ts';
 import { dynamicNetwork, query, simulate, unroll } from '../../src/index.ts';
+import { seededRandom } from '../../src/math/random.ts';
 import { resolveEvidence } from '../../src/model/evidence.ts';
-import { seededRandom } from '../random-models.ts';
 
 /** Three hidden variables and two sensors, one of them Gaussian, with random parents up to `lags` steps back. */
 export function randomDynamic(seed, lags, { zeros = 0.15, gaussian = true } = {}) {

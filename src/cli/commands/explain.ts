@@ -10,13 +10,14 @@ interface Flags extends QuestionOptions, ComputeOptions, Pick<ExplainOptions, 'm
 
 async function run(argument: string, flags: Flags): Promise<void> {
   const model = await loadModel(argument);
-  const options = { ...flags, ...(await questionOf(flags, model)) };
+  const { likelihood, evidenceFile, json, ...runOptions } = flags;
+  const options = { ...runOptions, ...(await questionOf(flags, model)) };
   const result = await runTask(({ signal, progress }) =>
     explain(model, { ...options, signal, onProgress: ({ fraction }) => progress(fraction) }),
   );
   const how = result.method === 'anneal' ? `anneal ${place(result)}, seed ${result.seed}` : result.method;
   const summary = `${how}: log probability ${result.logProbability.toFixed(6)}, with the evidence`;
-  if (flags.json) printJson(result);
+  if (json) printJson(result);
   else print([...aligned(Object.entries(result.assignment) as string[][]), '', summary].join('\n'));
   for (const warning of result.warnings) warn(warning);
 }

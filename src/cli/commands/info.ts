@@ -41,7 +41,7 @@ interface Section {
 }
 
 const KINDS = { network: 'Bayesian network', field: 'Markov random field', dynamic: 'dynamic Bayesian network' };
-const MOST_STATES_LISTED = 12;
+const MAX_STATES_LISTED = 12;
 
 const listed = (names: readonly string[]): string => (names.length > 0 ? names.join(', ') : 'none');
 
@@ -81,7 +81,7 @@ function variableList(model: Model): Section {
   const relation = directed ? 'parents' : 'neighbours';
   const statesOf = (states: readonly string[]): string => {
     if (states.length === 0) return 'continuous';
-    return states.length > MOST_STATES_LISTED
+    return states.length > MAX_STATES_LISTED
       ? `${states[0]}, ..., ${states.at(-1)} (${states.length})`
       : listed(states);
   };

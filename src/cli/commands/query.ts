@@ -43,12 +43,13 @@ function checkUaiFiles({ mar, pr, method }: Flags, model: Model, targets: readon
 }
 
 async function run(argument: string, flags: Flags): Promise<void> {
-  const { evidenceFile, output, mar, pr } = flags;
+  // The flags that are left over are the API's own options.
+  const { likelihood, evidenceFile, target, json, output, mar, pr, ...runOptions } = flags;
   const model = await loadModel(argument);
   const table = evidenceFile !== undefined && (await isTable(evidenceFile)) ? evidenceFile : undefined;
   const question = await questionOf(table === undefined ? flags : { ...flags, evidenceFile: undefined }, model);
-  const [targets, joint] = [flags.target, flags.joint].map((names) => nameList(model, names));
-  const options = { ...flags, ...question, targets, joint };
+  const [targets, joint] = [target, flags.joint].map((names) => nameList(model, names));
+  const options = { ...runOptions, ...question, targets, joint };
   if (table !== undefined) {
     if (mar ?? pr) throw new InputError('--mar and --pr hold one case, not a table of them');
     return runTask((task) => answerTable(model, table, options, flags, task));
@@ -69,7 +70,7 @@ async function run(argument: string, flags: Flags): Promise<void> {
     if (mar !== undefined) await writeWhole(mar, writeMar(model, result.marginals, fixed));
     if (pr !== undefined) await writeWhole(pr, writePr(result.logEvidence));
   } finally {
-    report(result, flags.json || output === '-');
+    report(result, json || output === '-');
   }
 }
 

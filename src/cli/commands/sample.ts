@@ -6,7 +6,7 @@ import { loadModel } from '../files/model-file.ts';
 import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
 import { counted, place } from '../report.ts';
 import { rowWriter } from '../sample-rows.ts';
-import { printJson, runTask } from '../terminal.ts';
+import { printJson, runTask, warn } from '../terminal.ts';
 
 interface Flags extends QuestionOptions, ComputeOptions, Pick<SampleOptions, 'samples' | 'method'> {
   readonly target?: string[];
@@ -14,10 +14,11 @@ interface Flags extends QuestionOptions, ComputeOptions, Pick<SampleOptions, 'sa
 }
 
 async function run(argument: string, flags: Flags): Promise<void> {
-  const toFile = flags.output !== undefined && flags.output !== '-';
-  if (flags.json && !toFile) throw new InputError('samples are CSV, and --json reports on them: add -o FILE');
+  const { likelihood, evidenceFile, target, json, output, ...runOptions } = flags;
+  const toFile = output !== undefined && output !== '-';
+  if (json && !toFile) throw new InputError('samples are CSV, and --json reports on them: add -o FILE');
   const model = await loadModel(argument);
-  const options = { ...flags, ...(await questionOf(flags, model)), targets: nameList(model, flags.target) };
+  const options = { ...runOptions, ...(await questionOf(flags, model)), targets: nameList(model, target) };
   const weighted = model.kind === 'field' || Object.keys(options.evidence).length > 0;
   let rows = 0;
   let last: SampleBatch | undefined;
@@ -32,11 +33,12 @@ async function run(argument: string, flags: Flags): Promise<void> {
         yield write(last);
       }
     }
-    return writeOutput(flags.output, chunks());
+    return writeOutput(output, chunks());
   });
-  const { seed, backend, adapter, drawn } = last as SampleBatch;
+  const { seed, backend, adapter, drawn, warnings } = last as SampleBatch;
+  for (const warning of warnings) warn(warning);
   const dropped = rows < drawn ? ` (${counted(drawn - rows)} more had no weight)` : '';
-  if (flags.json) printJson({ samples: drawn, rows, output: flags.output, seed, backend, adapter });
+  if (json) printJson({ samples: drawn, rows, output, seed, backend, adapter });
   else
     process.stderr.write(
       `wrote ${counted(rows)} samples${dropped}, drawn ${place({ backend, adapter })} with seed ${seed}\n`,

@@ -2,9 +2,9 @@
 import { InputError, nearestName, suggestion } from '../../model/errors.ts';
 import type { Finding, Findings } from '../../model/problem.ts';
 import { isContinuous, type Variable } from '../../model/types.ts';
-import { openTable, type Table, type TableOptions, totalsProblem } from './csv.ts';
+import { type CsvTable, openTable, type TableOptions, totalsProblem } from './csv.ts';
 import { cellText, looseName, nameIndex, numberReader, stateReader } from './csv-cells.ts';
-import type { Row, TableSource } from './csv-rows.ts';
+import type { CsvRow, TableSource } from './csv-rows.ts';
 
 export type { TableOptions } from './csv.ts';
 export { csvCell, csvLine } from './csv-cells.ts';
@@ -40,7 +40,7 @@ export interface Cases {
 const BOOKKEEPING = /^(?:.|id|no|row|line|case|time|date|step|name|notes?|logweight)$/i;
 
 /** The column of each variable, or -1. */
-function bindColumns({ name, columns, headerLine }: Table, names: readonly string[]): number[] {
+function bindColumns({ name, columns, headerLine }: CsvTable, names: readonly string[]): number[] {
   const index = nameIndex(names);
   const columnOf = names.map(() => -1);
   const others = new Map<string, number>();
@@ -65,11 +65,11 @@ function bindColumns({ name, columns, headerLine }: Table, names: readonly strin
 
 /** Turns the cells of `columns`, one for each variable, into numbers. */
 function batchReader(
-  table: Table,
+  table: CsvTable,
   columns: readonly number[],
   extraColumns: readonly number[],
   variables: readonly Variable[],
-): (rows: readonly Row[]) => CaseBatch {
+): (rows: readonly CsvRow[]) => CaseBatch {
   const numbers = numberReader(table.delimiter);
   const numeric = columns.filter((_, j) => isContinuous(variables[j]));
   const readers = variables.map((variable) =>
@@ -94,7 +94,7 @@ function batchReader(
       }
     }
     for (const i of errors.keys()) values.fill(Number.NaN, i * width, (i + 1) * width);
-    const extrasOf = ({ cells }: Row): readonly string[] =>
+    const extrasOf = ({ cells }: CsvRow): readonly string[] =>
       extraColumns.length === 0 ? none : extraColumns.map((column) => cellText(cells[column] ?? ''));
     return { lines: rows.map((row) => row.line), values, extras: rows.map(extrasOf), errors };
   };

@@ -4,7 +4,7 @@ import { InputError } from '../../model/errors.ts';
 /** The text of a CSV file, whole or in chunks. Bytes are UTF-8. */
 export type TableSource = string | Uint8Array | AsyncIterable<string | Uint8Array>;
 
-export interface Row {
+export interface CsvRow {
   /** The line on which the row starts, from 1. */
   readonly line: number;
   /** None for a blank line. */
@@ -68,7 +68,7 @@ export async function* wholeLines(source: TableSource, name: string): AsyncGener
 }
 
 /** Takes each line as a row of its own, so that a stray quote spoils one row and not all that follow. */
-function rowsByLine(parse: ParseLines, text: string, delimiter: string, firstLine: number): Row[] {
+function rowsByLine(parse: ParseLines, text: string, delimiter: string, firstLine: number): CsvRow[] {
   return text
     .slice(0, -1)
     .split('\n')
@@ -87,7 +87,7 @@ export async function* rowBatches(
   pieces: AsyncIterable<string> | Iterable<string>,
   delimiter: string,
   firstLine: number,
-): AsyncGenerator<Row[]> {
+): AsyncGenerator<CsvRow[]> {
   let line = firstLine;
   let open = '';
   for await (const piece of pieces) {
@@ -99,7 +99,7 @@ export async function* rowBatches(
     const lines = quoted ? text.split('\n') : [];
     const multiline = lines.length - 1 > data.length;
     const start = line;
-    const rows: Row[] = [];
+    const rows: CsvRow[] = [];
     const sound = errors[0]?.row ?? data.length;
     for (let i = 0; i < sound; i++) {
       const cells = data[i];

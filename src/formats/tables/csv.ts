@@ -1,7 +1,7 @@
 /** A CSV file as a spreadsheet saves it: finds the separator and the header, and streams the rows below. */
 import { InputError, nearestName, suggestion } from '../../model/errors.ts';
 import { cellText, nameIndex } from './csv-cells.ts';
-import { loadParser, type ParseLines, type Row, rowBatches, type TableSource, wholeLines } from './csv-rows.ts';
+import { type CsvRow, loadParser, type ParseLines, rowBatches, type TableSource, wholeLines } from './csv-rows.ts';
 
 export interface TableOptions {
   /** The file's name, for messages. */
@@ -10,14 +10,14 @@ export interface TableOptions {
   readonly series?: boolean;
 }
 
-export interface Table {
+export interface CsvTable {
   readonly name: string;
   /** The cells of the header, up to the last that is not empty. */
   readonly columns: readonly string[];
   readonly headerLine: number;
   readonly delimiter: string;
   /** Can be read once. A row with no problem has a cell for every column. */
-  readonly batches: AsyncIterable<Row[]>;
+  readonly batches: AsyncIterable<CsvRow[]>;
   /** Lets go of the source, for a caller that will not read the batches. */
   close(): Promise<void>;
 }
@@ -28,23 +28,23 @@ const HEADER_LINES = 50;
 
 /** A possible header. The one with the highest rank is taken. */
 interface Candidate {
-  readonly row: Row;
+  readonly row: CsvRow;
   readonly delimiter: string;
   readonly rank: number;
 }
 
 /** The problem with a row whose first cell says that it sums up the others, if that cell is no variable's. */
-export function totalsProblem({ cells }: Row): string | undefined {
+export function totalsProblem({ cells }: CsvRow): string | undefined {
   const totals = /^\s*(?:grand |sub)?totals?:?\s*$/i.test(cells[0]);
   return totals ? 'this is a row of totals, not a case; delete it' : undefined;
 }
 
-function filledWidth({ cells }: Row): number {
+function filledWidth({ cells }: CsvRow): number {
   return cells.findLastIndex((cell) => cell.trim() !== '') + 1;
 }
 
 /** The first line that names a variable. It needs no line after it, so a stream is never kept waiting. */
-function headerByNames(rows: Row[], delimiter: string, isName: (cell: string) => boolean): Candidate | undefined {
+function headerByNames(rows: CsvRow[], delimiter: string, isName: (cell: string) => boolean): Candidate | undefined {
   const row = rows.find(({ cells }) => cells.some(isName));
   if (row === undefined) return undefined;
   // In a single column, a comma can only be a decimal mark.
@@ -53,11 +53,11 @@ function headerByNames(rows: Row[], delimiter: string, isName: (cell: string) =>
 }
 
 /** The first line that is about as full as those below. The separator that makes most rows alike wins. */
-function headerByShape(rows: Row[], delimiter: string): Candidate | undefined {
+function headerByShape(rows: CsvRow[], delimiter: string): Candidate | undefined {
   const filled = rows.filter((row) => filledWidth(row) > 0);
   const widths = filled.map(filledWidth).sort((a, b) => a - b);
   const usual = widths[Math.floor(widths.length * 0.75)];
-  const named = ({ cells }: Row): number => cells.filter((cell) => cell.trim() !== '').length;
+  const named = ({ cells }: CsvRow): number => cells.filter((cell) => cell.trim() !== '').length;
   const most = Math.max(...filled.filter((row) => filledWidth(row) <= usual).map(named));
   const row = filled.find((each) => named(each) > most / 2 || (named(each) > 1 && filledWidth(each) >= usual));
   if (row === undefined) return undefined;
@@ -65,7 +65,7 @@ function headerByShape(rows: Row[], delimiter: string): Candidate | undefined {
   return { row, delimiter, rank: usual > 1 ? alike.length + (delimiter === ',' ? 0 : 0.5) : 0 };
 }
 
-function noHeader(name: string, rows: Row[], names: readonly string[] = []): InputError {
+function noHeader(name: string, rows: CsvRow[], names: readonly string[] = []): InputError {
   const cells = rows.flatMap(({ line, cells }) => cells.slice(0, 20).map((cell) => ({ line, text: cellText(cell) })));
   if (cells.every(({ text }) => text === '')) return new InputError(`${name} is empty; it needs a header of names`);
   const near = cells.find(({ text }) => text.length > 1 && nearestName(text, names) !== undefined);
@@ -81,13 +81,13 @@ function noHeader(name: string, rows: Row[], names: readonly string[] = []): Inp
 }
 
 /** Drops the header and empty rows, and marks ragged ones. */
-async function* bodyRows(batches: AsyncIterable<Row[]>, header: Row, series: boolean): AsyncGenerator<Row[]> {
+async function* bodyRows(batches: AsyncIterable<CsvRow[]>, header: CsvRow, series: boolean): AsyncGenerator<CsvRow[]> {
   const width = filledWidth(header);
-  const emptyRow = (line: number): Row => ({ line, cells: new Array(width).fill('') });
+  const emptyRow = (line: number): CsvRow => ({ line, cells: new Array(width).fill('') });
   // Blank lines in a single column count as readings only once another reading follows them.
   let blanks = 0;
   for await (const batch of batches) {
-    const rows: Row[] = [];
+    const rows: CsvRow[] = [];
     for (const row of batch) {
       const { line, cells } = row;
       if (line === header.line) continue;
@@ -110,14 +110,18 @@ async function* bodyRows(batches: AsyncIterable<Row[]>, header: Row, series: boo
   }
 }
 
-async function rowsOf(parse: ParseLines, text: string, delimiter: string): Promise<Row[]> {
-  const batches: Row[][] = [];
+async function rowsOf(parse: ParseLines, text: string, delimiter: string): Promise<CsvRow[]> {
+  const batches: CsvRow[][] = [];
   for await (const batch of rowBatches(parse, [text], delimiter, 1)) batches.push(batch);
   return batches.flat();
 }
 
 /** Reads as far as the header: the first line with one of `names`, or without names the first that looks like one. */
-export async function openTable(source: TableSource, options: TableOptions, names?: readonly string[]): Promise<Table> {
+export async function openTable(
+  source: TableSource,
+  options: TableOptions,
+  names?: readonly string[],
+): Promise<CsvTable> {
   const { name = 'the table', series = false } = options;
   const parse = await loadParser();
   const pieces = wholeLines(source, name);

@@ -30,7 +30,7 @@ export interface Spread {
   readonly deviation: number;
 }
 
-const MOST_STATES = 2 ** 15 - 1;
+const MAX_STATES = 2 ** 15 - 1;
 
 /** A cell, with NaN for a missing one of either kind. */
 export function cellAt(column: Column, row: number): number {
@@ -132,9 +132,9 @@ export async function readDataset(
   pace: Pace,
 ): Promise<Dataset> {
   const { name, hidden, series, seriesColumn } = options;
-  const large = variables.find(({ states }) => states.length > MOST_STATES);
+  const large = variables.find(({ states }) => states.length > MAX_STATES);
   if (large)
-    throw new InputError(`${large.name} has ${large.states.length} states; learning takes ${MOST_STATES} at most`);
+    throw new InputError(`${large.name} has ${large.states.length} states; learning takes ${MAX_STATES} at most`);
   const cases = await readCases({ variables }, tableSource(data), { name, series });
   const { observed, extraColumns, headerLine } = cases;
   const parts = variables.map((): Column[] => []);

@@ -1,5 +1,5 @@
 /** Reads a table that comes with no model, and decides what kind of variable each column is. */
-import { openTable, type Table, totalsProblem } from '../../formats/tables/csv.ts';
+import { type CsvTable, openTable, totalsProblem } from '../../formats/tables/csv.ts';
 import {
   cellText,
   isMissing,
@@ -8,7 +8,7 @@ import {
   numberReader,
   parseNumber,
 } from '../../formats/tables/csv-cells.ts';
-import type { Row } from '../../formats/tables/csv-rows.ts';
+import type { CsvRow } from '../../formats/tables/csv-rows.ts';
 import { InputError } from '../../model/errors.ts';
 import { variableIndex } from '../../model/evidence.ts';
 import type { Variable } from '../../model/types.ts';
@@ -33,11 +33,11 @@ export interface ColumnChoices {
   readonly ignore?: readonly string[];
 }
 
-export const MOST_COLUMNS = 2000;
+export const MAX_COLUMNS = 2000;
 /** A column of numbers with more values than this is continuous. */
 const FEW_VALUES = 10;
 /** A column with more spellings than this stops listing them. */
-const MOST_SPELLINGS = 1000;
+const MAX_SPELLINGS = 1000;
 
 /** A column while it is read. It lists its spellings until there are too many, and then holds numbers or is dropped. */
 interface Draft {
@@ -59,7 +59,7 @@ function spellings({ codes }: Draft): string[] {
   return [...codes.keys()].map(cellText);
 }
 
-function readNumber(table: Table, numbers: NumberReader, draft: Draft, cell: string, line: number): number {
+function readNumber(table: CsvTable, numbers: NumberReader, draft: Draft, cell: string, line: number): number {
   try {
     return numbers.read(cell, draft.name);
   } catch (error) {
@@ -67,7 +67,7 @@ function readNumber(table: Table, numbers: NumberReader, draft: Draft, cell: str
   }
 }
 
-function addSpellings({ column, codes, firstLines, parts }: Draft, rows: readonly Row[]): void {
+function addSpellings({ column, codes, firstLines, parts }: Draft, rows: readonly CsvRow[]): void {
   const part = codes.size + rows.length < 2 ** 16 ? new Uint16Array(rows.length) : new Uint32Array(rows.length);
   for (let i = 0; i < rows.length; i++) {
     const cell = rows[i].cells[column];
@@ -91,7 +91,7 @@ function isMeasurement(draft: Draft, rows: number): boolean {
   return words === 0 && values.size > rows / 2 && [...values].some((value) => !Number.isInteger(value));
 }
 
-function becomeNumbers(table: Table, numbers: NumberReader, draft: Draft): void {
+function becomeNumbers(table: CsvTable, numbers: NumberReader, draft: Draft): void {
   const values = [...draft.codes.keys()].map((cell, code) =>
     readNumber(table, numbers, draft, cell, draft.firstLines[code]),
   );
@@ -100,7 +100,7 @@ function becomeNumbers(table: Table, numbers: NumberReader, draft: Draft): void 
 }
 
 /** Numbers are named by their value, so that 1 and 1.0 are one state; so are true and TRUE. */
-function discreteColumn(table: Table, numbers: NumberReader, draft: Draft): [string[], Int16Array] {
+function discreteColumn(table: CsvTable, numbers: NumberReader, draft: Draft): [string[], Int16Array] {
   const texts = spellings(draft);
   const numeric = texts.every((text) => isMissing(text) || looksNumeric(text));
   const booleans = new Map<string, string>();
@@ -119,11 +119,11 @@ function discreteColumn(table: Table, numbers: NumberReader, draft: Draft): [str
   return [states, column];
 }
 
-function draftsOf(table: Table, choices: ColumnChoices): Draft[] {
+function draftsOf(table: CsvTable, choices: ColumnChoices): Draft[] {
   const place = `${table.name}:${table.headerLine}`;
   const variables = table.columns.map((cell) => ({ name: cellText(cell), states: [] }));
-  if (variables.length > MOST_COLUMNS)
-    throw new InputError(`${place}: ${variables.length} columns are too many; learn takes ${MOST_COLUMNS}`);
+  if (variables.length > MAX_COLUMNS)
+    throw new InputError(`${place}: ${variables.length} columns are too many; learn takes ${MAX_COLUMNS}`);
   const [discrete, continuous, ignore] = [choices.discrete, choices.continuous, choices.ignore].map(
     (names = []) => new Set(names.map((name) => variableIndex({ variables }, name))),
   );
@@ -152,15 +152,15 @@ function isLabel(draft: Draft, { states }: Variable, column: Column): boolean {
 }
 
 async function readDrafts(
-  table: Table,
+  table: CsvTable,
   drafts: Draft[],
   numbers: NumberReader,
   pace: Pace,
-): Promise<{ lines: Int32Array; logWeights: Float64Array; totals?: Row }> {
+): Promise<{ lines: Int32Array; logWeights: Float64Array; totals?: CsvRow }> {
   const weightAt = table.columns.findIndex((cell) => isWeightColumn(cellText(cell)));
   const [lines, logWeights]: ArrayLike<number>[][] = [[], []];
   let count = 0;
-  let totals: Row | undefined;
+  let totals: CsvRow | undefined;
   for await (const rows of table.batches) {
     for (const { line, problem } of rows)
       if (problem !== undefined) throw new InputError(`${table.name}:${line}: ${problem}`);
@@ -173,9 +173,9 @@ async function readDrafts(
           Float64Array.from(rows, ({ cells, line }) => readNumber(table, numbers, draft, cells[draft.column], line)),
         );
       }
-      if (draft.mode !== 'spellings' || draft.codes.size <= MOST_SPELLINGS) continue;
+      if (draft.mode !== 'spellings' || draft.codes.size <= MAX_SPELLINGS) continue;
       if (draft.choice === 'discrete')
-        throw new InputError(`${table.name}: ${draft.name} has more than ${MOST_SPELLINGS} states`);
+        throw new InputError(`${table.name}: ${draft.name} has more than ${MAX_SPELLINGS} states`);
       noticeMark(numbers, drafts);
       if (isMeasurement(draft, count)) becomeNumbers(table, numbers, draft);
       else Object.assign(draft, { mode: 'dropped', parts: [] });

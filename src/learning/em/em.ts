@@ -39,7 +39,7 @@ export interface Estimate {
 const FEW_DRAWS = 5;
 /** Without a number of samples, the pieces share about this many drawn values, within the bounds that follow. */
 const DRAWN_VALUES = 2 ** 19;
-const [FEWEST_SAMPLES, MOST_SAMPLES] = [64, 1024];
+const [MIN_SAMPLES, MAX_SAMPLES] = [64, 1024];
 /** Draws are renewed after 1, 3, 7, 15... iterations. The first are from parameters too rough to end on. */
 const SETTLED_DRAWS = 3;
 
@@ -125,7 +125,7 @@ export async function expectationMaximisation(
   const sampled = work.sampled.length > 0;
   const drawnValues = work.sampled.reduce((sum, piece) => sum + piece.shape.sizes.length * piece.weight, 0);
   const samples =
-    options.samples ?? Math.max(FEWEST_SAMPLES, Math.min(MOST_SAMPLES, Math.round(DRAWN_VALUES / drawnValues)));
+    options.samples ?? Math.max(MIN_SAMPLES, Math.min(MAX_SAMPLES, Math.round(DRAWN_VALUES / drawnValues)));
   const [units, estimators] = [parts.map((part) => part.unit), parts.map((part) => part.estimator)];
   const random = seededRandom(options.seed);
   let nodes = parts.map((part) => (part.kept ? part.unit.node : part.estimator.loosen(fitComplete(part), random)));

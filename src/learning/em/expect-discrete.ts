@@ -1,6 +1,6 @@
 /** The exact E-step of pieces whose unknowns are all discrete: small ones by enumeration, others on a junction tree. */
 
-import { junctionTree, type Tree } from '../../exact/junction-tree.ts';
+import { type JunctionTree, junctionTree } from '../../exact/junction-tree.ts';
 import { propagate } from '../../exact/propagate.ts';
 import { tableSize } from '../../factors/loops.ts';
 import { multipliesSafely, type Potential, potentialOfLogs } from '../../factors/potentials.ts';
@@ -10,11 +10,11 @@ import { type Expect, filled, type Step } from './expectation.ts';
 import type { Piece, Shape, Term } from './missing-components.ts';
 
 /** Planning a tree does not pay for fewer configurations than this. */
-const MOST_ENUMERATED = 512;
+const MAX_ENUMERATED = 512;
 /** The most entries in the table of a term. */
-const MOST_ENTRIES = 2 ** 16;
+const MAX_ENTRIES = 2 ** 16;
 /** The most multiply-adds of a tree, for each term. */
-const MOST_COST = 1e7;
+const MAX_COST = 1e7;
 
 /** A term as a table over its holes, for one step. */
 interface Table {
@@ -25,25 +25,25 @@ interface Table {
   readonly mass: Float64Array;
 }
 
-const trees = new WeakMap<Shape, Tree>();
+const trees = new WeakMap<Shape, JunctionTree>();
 
-function treeOf(shape: Shape): Tree {
+function treeOf(shape: Shape): JunctionTree {
   const tree =
-    trees.get(shape) ?? junctionTree({ ...shape, variables: [...shape.sizes.keys()] }, MOST_COST * shape.scopes.length);
+    trees.get(shape) ?? junctionTree({ ...shape, variables: [...shape.sizes.keys()] }, MAX_COST * shape.scopes.length);
   trees.set(shape, tree);
   return tree;
 }
 
 function isSmall({ sizes }: Shape): boolean {
-  return sizes.reduce((product, size) => product * size, 1) <= MOST_ENUMERATED && sizes.length <= 32;
+  return sizes.reduce((product, size) => product * size, 1) <= MAX_ENUMERATED && sizes.length <= 32;
 }
 
 export function solvesDiscretely({ shape }: Piece): boolean {
   if (shape.sizes.includes(0)) return false;
   if (isSmall(shape)) return true;
   return (
-    shape.scopes.every((scope) => tableSize(scope, shape.sizes) <= MOST_ENTRIES) &&
-    treeOf(shape).cost <= MOST_COST * shape.scopes.length
+    shape.scopes.every((scope) => tableSize(scope, shape.sizes) <= MAX_ENTRIES) &&
+    treeOf(shape).cost <= MAX_COST * shape.scopes.length
   );
 }
 

@@ -13,7 +13,7 @@ import { configurationOf, type Unit } from '../units.ts';
 import { type Expect, filled, type Step } from './expectation.ts';
 import type { Piece, Shape } from './missing-components.ts';
 
-const MOST_CONFIGURATIONS = 4096;
+const MAX_CONFIGURATIONS = 4096;
 
 function touchesContinuous({ sizes, scopes }: Shape, t: number): boolean {
   return scopes[t].some((unknown) => sizes[unknown] === 0);
@@ -29,7 +29,7 @@ function choicesOf({ shape, terms }: Piece, units: readonly Unit[]): number[] {
 }
 
 export function solvesByConditioning(piece: Piece, units: readonly Unit[]): boolean {
-  return choicesOf(piece, units).reduce((product, count) => product * count, 1) <= MOST_CONFIGURATIONS;
+  return choicesOf(piece, units).reduce((product, count) => product * count, 1) <= MAX_CONFIGURATIONS;
 }
 
 /** The rows of a shape's precision matrix. */

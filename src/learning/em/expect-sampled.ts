@@ -37,7 +37,7 @@ export const HOST: Device = { backend: 'cpu', adapter: null };
 /** About how many variables the kernels get at once. */
 const NETWORK_SIZE = 1000;
 /** A piece that stands for many rows is drawn for as many, up to this number. */
-const MOST_COPIES = 64;
+const MAX_COPIES = 64;
 
 function constantNode({ states }: Member, value: number): Node {
   const family = { parents: [], inputs: [] };
@@ -104,7 +104,7 @@ export async function drawPieces(
 ): Promise<[Draws[], Device]> {
   let device = HOST;
   const { samples } = options;
-  const copiesOf = (piece: Piece): number => Math.min(MOST_COPIES, Math.ceil(piece.weight));
+  const copiesOf = (piece: Piece): number => Math.min(MAX_COPIES, Math.ceil(piece.weight));
   const stores = pieces.map((piece) => new Float64Array(copiesOf(piece) * samples * piece.shape.sizes.length));
   const jobs = pieces.flatMap((piece, p) =>
     Array.from({ length: copiesOf(piece) }, (_, copy) => ({ piece, store: stores[p], copy })),

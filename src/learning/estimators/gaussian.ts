@@ -22,7 +22,7 @@ import { addPoint, type Estimator, eachPoint, emptyTally, normaliseLogs, type Ta
 
 type Row = readonly GaussianComponent[];
 
-const MOST_STEPS = 500;
+const MAX_STEPS = 500;
 /** The gain in log likelihood, for each case, at which a mixture's steps end. */
 const TOLERANCE = 1e-8;
 
@@ -145,7 +145,7 @@ export function gaussianEstimator(unit: Unit<GaussianNode>): Estimator<GaussianN
     for (let step = 0, rows = start, before = -Infinity; ; step++) {
       const [sums, logs] = expectComponents(rows, tally);
       const now = logs.reduce((sum, log) => sum + log, 0);
-      if (step === MOST_STEPS || (step > 1 && !(now - before > TOLERANCE * cases))) return [rows, logs];
+      if (step === MAX_STEPS || (step > 1 && !(now - before > TOLERANCE * cases))) return [rows, logs];
       [rows, before] = [fitRows(rows, tally.seen, sums), now];
     }
   };

@@ -8,7 +8,7 @@ import type { NoisyMaxNode } from '../../model/types.ts';
 import { definedLogDensity, type Unit } from '../units.ts';
 import { addPoint, countsLogLikelihood, type Estimator, eachPoint, emptyTally, normaliseRows } from './tally.ts';
 
-const MOST_STEPS = 2000;
+const MAX_STEPS = 2000;
 const HURRIED_STEPS = 5;
 /** The gain in log likelihood, for each case, at which the steps end. */
 const TOLERANCE = 1e-11;
@@ -115,7 +115,7 @@ export function noisyMaxEstimator(unit: Unit<NoisyMaxNode>): Estimator<NoisyMaxN
       if (cases === 0) return given;
       const prior = sums.map((count, i) => (seen[Math.floor(i / width)] === 0 ? 0 : count));
       let table = hurried ? tableOf(node) : blended(tableOf(node));
-      for (let step = 0, before = -Infinity; step < (hurried ? HURRIED_STEPS : MOST_STEPS); step++) {
+      for (let step = 0, before = -Infinity; step < (hurried ? HURRIED_STEPS : MAX_STEPS); step++) {
         const counts = prior.slice();
         const now = expectCauses(table, width, patterns, counts) + countsLogLikelihood(prior, table);
         table = normaliseRows(counts, width, own);

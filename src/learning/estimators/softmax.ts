@@ -26,8 +26,8 @@ type Link = (scores: Float64Array, state: number, slope: Float64Array, curvature
 
 /** Imaginary cases of each row that show every state at every input, so that no data is separable. */
 const STABILISER = 0.01;
-const MOST_STEPS = 100;
-const MOST_HALVINGS = 30;
+const MAX_STEPS = 100;
+const MAX_HALVINGS = 30;
 /** The expected gain in log likelihood at which the steps end. */
 const TOLERANCE = 1e-9;
 
@@ -103,7 +103,7 @@ function newton(regression: Regression, start: Float64Array, steps: number): Flo
     solve(hessian, direction);
     if (!(direction.reduce((sum, each, i) => sum + each * gradient[i], 0) > TOLERANCE)) break;
     for (let halvings = 0; ; halvings++) {
-      if (halvings === MOST_HALVINGS) return terms;
+      if (halvings === MAX_HALVINGS) return terms;
       const trial = terms.map((term, i) => term + direction[i] / 2 ** halvings);
       now = evaluate(regression, trial);
       if (!(now[0] > before)) continue;
@@ -191,7 +191,7 @@ export function softmaxEstimator(unit: Unit<LinkedNode>): Estimator<LinkedNode> 
         const terms = newton(
           { cases: rows[r], width, link },
           hurried ? current : current.fill(0),
-          hurried ? 1 : MOST_STEPS,
+          hurried ? 1 : MAX_STEPS,
         );
         return Array.from({ length: count }, (_, k) => unstandardised(terms.subarray(k * width), inputs));
       });

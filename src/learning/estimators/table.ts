@@ -6,7 +6,7 @@ import { childOf, configurationOf, definedLogDensity, type Layout, type Unit } f
 import { countsLogLikelihood, type Estimator, emptyTally, normaliseRows, type Tally } from './tally.ts';
 
 /** The probability that EM starts with where the model has 0, so that no row of data is impossible. */
-const LEAST_START = 1e-6;
+const MIN_START = 1e-6;
 
 export function tableEstimator(unit: Unit<TableNode>): Estimator<TableNode> {
   const own = unit.node.probabilities;
@@ -29,7 +29,7 @@ export function tableEstimator(unit: Unit<TableNode>): Estimator<TableNode> {
     loosen(node, random) {
       const hiddenParent = unit.family.slice(0, -1).some((member) => member.hidden);
       const flat = hiddenParent && own.every((p, i) => p === own[i % width]);
-      const loose = node.probabilities.map((p) => (p + LEAST_START) * (flat ? Math.exp(randomNormal(random) / 2) : 1));
+      const loose = node.probabilities.map((p) => (p + MIN_START) * (flat ? Math.exp(randomNormal(random) / 2) : 1));
       return { ...node, probabilities: normaliseRows(loose, width, own) };
     },
   };

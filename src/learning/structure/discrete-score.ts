@@ -12,8 +12,8 @@ import { type Dataset, totalWeight } from '../data/dataset.ts';
 export type FamilyScore = (child: number, parents: readonly number[]) => number;
 
 /** A family with a larger table scores −∞. */
-const MOST_CELLS = 2 ** 20;
-const MOST_CACHED_SETS = 2 ** 21;
+const MAX_CELLS = 2 ** 20;
+const MAX_CACHED_SETS = 2 ** 21;
 
 interface SparseColumn {
   readonly commonest: number;
@@ -57,7 +57,7 @@ function counter({ variables, columns, lines, weights }: Dataset): (set: readonl
   );
   const configurations = new Int32Array(lines.length);
   const everyRow = configurations.map((_, row) => row);
-  const whole = new Int32Array(MOST_CELLS);
+  const whole = new Int32Array(MAX_CELLS);
   let base: readonly number[] | undefined;
   let baseCounts = new Float64Array(0);
 
@@ -129,8 +129,8 @@ export function discreteScore(data: Dataset, penalty: number, equivalentSize?: n
     const [key, parentsKey] = [setKey(set), setKey(parents)];
     const known = (cache.get(key) ?? Number.NaN) - (cache.get(parentsKey) ?? Number.NaN);
     if (!Number.isNaN(known)) return known;
-    if (set.reduce((cells, v) => cells * sizes[v], 1) > MOST_CELLS) return -Infinity;
-    if (cache.size > MOST_CACHED_SETS) cache.clear();
+    if (set.reduce((cells, v) => cells * sizes[v], 1) > MAX_CELLS) return -Infinity;
+    if (cache.size > MAX_CACHED_SETS) cache.clear();
     const counts = count(set);
     cache.set(key, setScore(counts));
     // Every subset that lacks one variable comes free, and removing or reversing an arc will ask for it.

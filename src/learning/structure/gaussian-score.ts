@@ -3,9 +3,9 @@ import { regress } from '../../math/cholesky.ts';
 import { type Dataset, spreadOf, totalWeight } from '../data/dataset.ts';
 import { type FamilyScore, setKey } from './discrete-score.ts';
 
-const MOST_CACHED_NUMBERS = 2 ** 23;
+const MAX_CACHED_NUMBERS = 2 ** 23;
 /** In units of a column's own variance, so that an exact linear relation has a finite score. */
-const LEAST_VARIANCE = 1e-12;
+const MIN_VARIANCE = 1e-12;
 
 function sumProducts(
   a: Float64Array,
@@ -55,7 +55,7 @@ export function gaussianScore(data: Dataset, penalty: number): FamilyScore {
     const sums = new Float64Array(size);
     sumProducts(standard[a], standard[b], data.weights ?? ones, groups, sums);
     cached += size + 32;
-    if (cached > MOST_CACHED_NUMBERS) {
+    if (cached > MAX_CACHED_NUMBERS) {
       cache.clear();
       cached = 0;
     }
@@ -75,7 +75,7 @@ export function gaussianScore(data: Dataset, penalty: number): FamilyScore {
       const n = sums[0][0][row];
       // A handful of cases would be fitted perfectly by chance, so they earn no more than the column's own spread.
       const variance = n > terms.length ? regress(terms.length, (i, j) => sums[i][j][row]).squares / n : 1;
-      score -= (n / 2) * (Math.log(2 * Math.PI * Math.max(variance, LEAST_VARIANCE)) + 1);
+      score -= (n / 2) * (Math.log(2 * Math.PI * Math.max(variance, MIN_VARIANCE)) + 1);
     }
     return score;
   };

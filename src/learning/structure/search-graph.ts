@@ -37,7 +37,7 @@ export interface SearchGraph {
 
 /** Scores closer than this are equal: they differ by rounding. */
 export const SAME_SCORE = 1e-6;
-const MOST_CACHED_GAINS = 2 ** 22;
+const MAX_CACHED_GAINS = 2 ** 22;
 
 function toggled(parents: readonly number[], parent: number): number[] {
   return parents.includes(parent) ? parents.filter((each) => each !== parent) : [...parents, parent];
@@ -63,7 +63,7 @@ export function searchGraph(space: SearchSpace): SearchGraph {
     const key = String.fromCharCode(child) + setKey(parents);
     if (!cache.has(key)) {
       cached += space.candidates[child].length;
-      if (cached > MOST_CACHED_GAINS) {
+      if (cached > MAX_CACHED_GAINS) {
         cache.clear();
         cached = 0;
       }

@@ -8,7 +8,7 @@ import type { CheckFactors, FactorSpec, FieldSpec, SchemaOf, StateLists } from '
 
 /** exp(−700) is still a normal float64. */
 const WIDEST_GAP = 700;
-const MOST_PARTS = 16;
+const MAX_PARTS = 16;
 
 function energyAt(value: unknown, path: string): number {
   return value === Infinity ? value : finite(value, path);
@@ -22,7 +22,7 @@ function fromEnergies(
   const lowest = energies.reduce((a, b) => Math.min(a, b));
   if (lowest === Infinity) fail(path, 'every energy is infinite');
   const needed = energies.map((energy) => Math.ceil((energy - lowest) / WIDEST_GAP));
-  const parts = needed.reduce((most, each) => (each <= MOST_PARTS ? Math.max(most, each) : most), 1);
+  const parts = needed.reduce((most, each) => (each <= MAX_PARTS ? Math.max(most, each) : most), 1);
   return { values: Float64Array.from(energies, (energy) => Math.exp((lowest - energy) / parts)), lowest, parts };
 }
 

@@ -29,7 +29,7 @@ import type {
 } from './types.ts';
 
 /** A longer table reads better as a flat list. */
-const MOST_KEYED_ROWS = 64;
+const MAX_KEYED_ROWS = 64;
 
 function keyed<T>(names: readonly string[], entry: (index: number) => T): Record<string, T> {
   return Object.fromEntries(names.map((name, i) => [name, entry(i)]));
@@ -44,7 +44,7 @@ function byVariable<T>(
 
 function nested<T>(scope: readonly Variable[], leaf: (configuration: number) => T): ByConfiguration<T> {
   const length = configurationCount(scope);
-  if (length > MOST_KEYED_ROWS) return Array.from({ length }, (_, i) => leaf(i));
+  if (length > MAX_KEYED_ROWS) return Array.from({ length }, (_, i) => leaf(i));
   const level = (depth: number, index: number): ByConfiguration<T> => {
     if (depth === scope.length) return leaf(index);
     const { states } = scope[depth];

@@ -1,23 +1,25 @@
 /**
  * Which variables a Gibbs sweep draws together. A block is drawn exactly, given everything outside it, by eliminating
- * its variables in turn; so it can grow only while the tables over its variables and their blanket stay small.
+ * its variables in turn. So it can grow only while the tables over its variables and their Markov blanket stay small.
  */
 import { tableSize } from '../../factors/loops.ts';
 import { eliminationCliques, eliminationOrder } from '../../factors/ordering.ts';
-import type { Reduced } from '../../factors/reduce.ts';
+import type { ReducedProblem } from '../../factors/reduce.ts';
 import { scopesByVariable } from '../../model/graph.ts';
 import type { Factor } from '../../model/types.ts';
 
-/** Variables in the order of elimination. The last is drawn first, from any number of tables. */
-export type Block = readonly number[];
+/** Variables in the order of elimination. The last is drawn first, and may have any number of tables. */
+export type GibbsBlock = readonly number[];
 
-/** A factor ties its variables tightly when the others can move one's probability by this much. */
-const TIGHT = 0.8;
-const MOST_VARIABLES = 24;
-const MOST_MISSES = 3;
+/** Single-site updates mix slowly across a factor whose coupling is this strong. */
+const STRONG_COUPLING = 0.8;
+const MAX_BLOCK_VARIABLES = 24;
+/** A block stops growing when so many of the factors around it did not fit. */
+const MAX_MISFITS = 3;
 
-function tightness({ scope, values }: Factor, sizes: readonly number[]): number {
-  let most = 0;
+/** The most that a factor's other variables can change the probability of one state of one of its variables. */
+function couplingOf({ scope, values }: Factor, sizes: readonly number[]): number {
+  let coupling = 0;
   for (let i = scope.length - 1, stride = 1; i >= 0 && scope.length > 1; stride *= sizes[scope[i--]]) {
     const states = sizes[scope[i]];
     const low = new Float64Array(states).fill(1);
@@ -31,13 +33,13 @@ function tightness({ scope, values }: Factor, sizes: readonly number[]): number 
         high[k] = Math.max(high[k], values[start + k * stride] / sum);
       }
     }
-    for (let k = 0; k < states; k++) most = Math.max(most, high[k] - low[k]);
+    for (let k = 0; k < states; k++) coupling = Math.max(coupling, high[k] - low[k]);
   }
-  return most;
+  return coupling;
 }
 
-/** The whole problem as one block, if it is that simple. Each sweep is then an independent draw. */
-export function wholeBlock({ sizes, factors, variables }: Reduced, cap: number): Block | undefined {
+/** The whole problem as one block, if its tables fit within the cap. Each sweep is then an independent draw. */
+export function singleBlock({ sizes, factors, variables }: ReducedProblem, cap: number): GibbsBlock | undefined {
   const structure = {
     sizes,
     scopes: factors.map(({ scope }) => scope),
@@ -49,57 +51,78 @@ export function wholeBlock({ sizes, factors, variables }: Reduced, cap: number):
   return order;
 }
 
-/**
- * Overlapping blocks around the tight factors, then each remaining variable alone.
- * @param pinned variables that also feel something that is no factor; each can only be the last of a block
- */
-export function tiedBlocks({ sizes, factors, variables }: Reduced, pinned: ReadonlySet<number>, cap: number): Block[] {
-  const holders = scopesByVariable(
-    factors.map(({ scope }) => scope),
-    sizes.length,
-  );
-  const ties = factors.map((factor) => tightness(factor, sizes));
+/** What is needed to tell whether some variables can be a block. */
+interface BlockLimits {
+  readonly sizes: readonly number[];
+  readonly cap: number;
+  /** Variables that are also in a node which is not a factor. Such a one cannot be eliminated, so it must come last. */
+  readonly mustBeLast: ReadonlySet<number>;
+  /** The variables that share a factor with one. */
+  neighboursOf(v: number): readonly number[];
+}
 
-  const ordered = (members: ReadonlySet<number>): Block | undefined => {
-    const last = [...members].filter((v) => pinned.has(v));
-    if (last.length > 1 || members.size > MOST_VARIABLES) return undefined;
-    const cliques = new Map([...members].map((v) => [v, new Set([v, ...holders[v].flatMap((f) => factors[f].scope)])]));
-    const order: number[] = [];
-    while (cliques.size > 1) {
-      let [next, least] = [-1, Infinity];
-      for (const [v, clique] of cliques) {
-        const size = pinned.has(v) ? Infinity : tableSize([...clique], sizes);
-        if (size < least) [next, least] = [v, size];
-      }
-      if (least > cap) return undefined;
-      const around = [...(cliques.get(next) as Set<number>)].filter((u) => u !== next);
-      cliques.delete(next);
-      for (const clique of cliques.values()) if (clique.delete(next)) for (const u of around) clique.add(u);
-      order.push(next);
+/** Orders the members by eliminating the one with the smallest table first. Nothing, if they cannot be a block. */
+function orderBlock(members: readonly number[], limits: BlockLimits): GibbsBlock | undefined {
+  const { sizes, cap, mustBeLast, neighboursOf } = limits;
+  if (members.length > MAX_BLOCK_VARIABLES || members.filter((v) => mustBeLast.has(v)).length > 1) return undefined;
+  const cliques = new Map(members.map((v) => [v, new Set([v, ...neighboursOf(v)])]));
+  const order: number[] = [];
+  while (cliques.size > 1) {
+    let smallest = { variable: -1, entries: Infinity };
+    for (const [variable, clique] of cliques) {
+      const entries = mustBeLast.has(variable) ? Infinity : tableSize([...clique], sizes);
+      if (entries < smallest.entries) smallest = { variable, entries };
     }
-    return [...order, ...cliques.keys()];
+    if (smallest.entries > cap) return undefined;
+    eliminate(cliques, smallest.variable);
+    order.push(smallest.variable);
+  }
+  return [...order, ...cliques.keys()];
+}
+
+/** Takes a variable out, and joins its neighbours to each other. */
+function eliminate(cliques: Map<number, Set<number>>, variable: number): void {
+  const neighbours = [...(cliques.get(variable) as Set<number>)].filter((u) => u !== variable);
+  cliques.delete(variable);
+  for (const clique of cliques.values()) {
+    if (clique.delete(variable)) for (const u of neighbours) clique.add(u);
+  }
+}
+
+/** Blocks around the strongly coupled factors, which may overlap, and then each remaining variable alone. */
+export function coupledBlocks(reduced: ReducedProblem, mustBeLast: ReadonlySet<number>, cap: number): GibbsBlock[] {
+  const { sizes, factors, variables } = reduced;
+  const scopes = factors.map(({ scope }) => scope);
+  const factorsOf = scopesByVariable(scopes, sizes.length);
+  const limits = { sizes, cap, mustBeLast, neighboursOf: (v: number) => factorsOf[v].flatMap((f) => scopes[f]) };
+  const couplings = factors.map((factor) => couplingOf(factor, sizes));
+  /** The strongly coupled factors that no block holds yet. */
+  const uncovered = new Set([...factors.keys()].filter((f) => couplings[f] >= STRONG_COUPLING));
+  const strongestFirst = (among: readonly number[]): number[] =>
+    among.filter((f) => uncovered.has(f)).sort((a, b) => couplings[b] - couplings[a]);
+
+  /** A breadth-first search from one factor, which takes in each uncovered factor that fits. */
+  const growFrom = (first: number): GibbsBlock => {
+    let block: GibbsBlock = [];
+    let misfits = 0;
+    const queue = new Set([first]);
+    for (const f of queue) {
+      const members = [...new Set([...block, ...scopes[f]])];
+      const grown = members.length === block.length ? block : orderBlock(members, limits);
+      if (grown) {
+        block = grown;
+        uncovered.delete(f);
+        for (const near of strongestFirst(scopes[f].flatMap((v) => factorsOf[v]))) queue.add(near);
+      } else if (++misfits === MAX_MISFITS) break;
+    }
+    return block;
   };
 
-  const blocks: Block[] = [];
-  const covered = new Set<number>();
-  const tightestFirst = (among: Iterable<number>): number[] =>
-    [...among].filter((f) => ties[f] >= TIGHT && !covered.has(f)).sort((a, b) => ties[b] - ties[a]);
-  for (const seed of tightestFirst(factors.keys())) {
-    if (covered.has(seed)) continue;
-    let block: Block = [];
-    const queue = new Set([seed]);
-    let misses = 0;
-    for (const f of queue) {
-      const members = new Set([...block, ...factors[f].scope]);
-      const grown = members.size === block.length ? block : ordered(members);
-      if (!grown && ++misses >= MOST_MISSES) break;
-      if (!grown) continue;
-      block = grown;
-      covered.add(f);
-      for (const near of tightestFirst(factors[f].scope.flatMap((v) => holders[v]))) queue.add(near);
-    }
+  const blocks: GibbsBlock[] = [];
+  for (const f of strongestFirst([...uncovered])) {
+    const block = uncovered.has(f) ? growFrom(f) : [];
     if (block.length > 0) blocks.push(block);
   }
-  const drawn = new Set(blocks.flat());
-  return [...blocks, ...variables.filter((v) => sizes[v] > 0 && !drawn.has(v)).map((v) => [v])];
+  const inBlocks = new Set(blocks.flat());
+  return [...blocks, ...variables.filter((v) => sizes[v] > 0 && !inBlocks.has(v)).map((v) => [v])];
 }

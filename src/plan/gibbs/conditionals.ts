@@ -2,8 +2,9 @@
 
 import { stridesOf, tableSize } from '../../factors/loops.ts';
 import { unionOf } from '../../factors/tables.ts';
+import { logSumExp } from '../../math/log-space.ts';
 import type { Factor } from '../../model/types.ts';
-import type { Block } from './blocks.ts';
+import type { GibbsBlock } from './blocks.ts';
 
 /** Factors of logs, each with `variable` last in its scope, whose sum is its log conditional up to a constant. */
 export interface Conditional {
@@ -32,52 +33,56 @@ function sumOfLogs(logs: readonly Factor[], last: number, sizes: readonly number
 function normaliseRows({ scope, values }: Factor, states: number): Factor {
   const norms = new Float64Array(values.length / states);
   for (let row = 0, start = 0; row < norms.length; row++, start += states) {
-    let largest = -Infinity;
-    let sum = 0;
-    for (let k = 0; k < states; k++) largest = Math.max(largest, values[start + k]);
-    for (let k = 0; k < states; k++) sum += Math.exp(values[start + k] - largest);
-    norms[row] = largest === -Infinity ? largest : largest + Math.log(sum);
-    for (let k = 0; k < states && largest > -Infinity; k++) values[start + k] -= norms[row];
+    norms[row] = logSumExp(values, start, start + states);
+    for (let k = 0; k < states && norms[row] > -Infinity; k++) values[start + k] -= norms[row];
   }
   return { scope: scope.slice(0, -1), values: norms };
 }
 
-/** Merges factors while their table stays within the cap. */
-function packed(logs: readonly Factor[], sizes: readonly number[], cap: number): Factor[][] {
-  const packs: { scope: number[]; members: Factor[] }[] = [];
+/** How many of the latest groups a factor is tried in, which keeps the grouping linear in the number of factors. */
+const GROUPS_TRIED = 8;
+
+/** Sorts factors into groups, each of whose sum is a table within the cap or no larger than its largest member. */
+function groupFactors(logs: readonly Factor[], sizes: readonly number[], cap: number): Factor[][] {
+  const groups: { scope: number[]; members: Factor[] }[] = [];
   for (const factor of logs.toSorted((a, b) => b.values.length - a.values.length)) {
     const joined = (scope: number[]): number[] => unionOf([scope, factor.scope]);
-    const fits = ({ scope }: (typeof packs)[0]): boolean =>
-      tableSize(joined(scope), sizes) <= Math.max(cap, tableSize(scope, sizes));
-    const pack = packs.slice(-8).find(fits) ?? packs[packs.push({ scope: [], members: [] }) - 1];
-    pack.scope = joined(pack.scope);
-    pack.members.push(factor);
+    let group = groups
+      .slice(-GROUPS_TRIED)
+      .find(({ scope }) => tableSize(joined(scope), sizes) <= Math.max(cap, tableSize(scope, sizes)));
+    if (!group) {
+      group = { scope: [], members: [] };
+      groups.push(group);
+    }
+    group.scope = joined(group.scope);
+    group.members.push(factor);
   }
-  return packs.length > 0 ? packs.map(({ members }) => members) : [[]];
+  return groups.length > 0 ? groups.map(({ members }) => members) : [[]];
 }
 
 /**
- * In the order of drawing. A conditional with one table is normalised.
+ * The conditionals of a block's variables by bucket elimination, in the order of drawing. A conditional with one table is normalised.
  * @param logs every factor that holds a variable of the block
  */
 export function blockConditionals(
-  block: Block,
+  block: GibbsBlock,
   logs: readonly Factor[],
   sizes: readonly number[],
   cap: number,
 ): Conditional[] {
   const rank = new Map(block.map((v, i) => [v, i]));
   const buckets = block.map((): Factor[] => []);
-  const file = (factor: Factor): unknown =>
+  // A factor goes to the bucket of the first of its variables to be eliminated, if it has one in the block.
+  const addToBucket = (factor: Factor): unknown =>
     buckets[factor.scope.reduce((first, v) => Math.min(first, rank.get(v) ?? Infinity), Infinity)]?.push(factor);
-  logs.forEach(file);
+  logs.forEach(addToBucket);
   const conditionals = block.map((variable, i) => {
     const isLast = i === block.length - 1;
-    const tables = (isLast ? packed(buckets[i], sizes, cap) : [buckets[i]]).map((pack) =>
-      sumOfLogs(pack, variable, sizes),
+    const tables = (isLast ? groupFactors(buckets[i], sizes, cap) : [buckets[i]]).map((group) =>
+      sumOfLogs(group, variable, sizes),
     );
     const norms = tables.map((table) => normaliseRows(table, sizes[variable]));
-    if (!isLast) file(norms[0]);
+    if (!isLast) addToBucket(norms[0]);
     return { variable, logs: tables };
   });
   return conditionals.reverse();

@@ -1,19 +1,22 @@
 /** Rows of probabilities as the alias tables that `draw` in `discrete.wgsl` reads. */
 
-const WHOLE = 2 ** 32;
+const TOTAL = 2 ** 32;
 
-/** Whole shares of 2^32. Only a probability of 0 gets none; a row of zeros gives its first state. */
-function share(values: ArrayLike<number>, start: number, states: number, shares: Float64Array): void {
+/**
+ * Writes a row's probabilities as whole numbers that sum to 2^32. Only a probability of 0 becomes 0. A row of zeros
+ * gives everything to its first state.
+ */
+function quantise(values: ArrayLike<number>, start: number, states: number, shares: Float64Array): void {
   let sum = 0;
   let likeliest = 0;
   for (let k = 0; k < states; k++) {
     sum += values[start + k];
     if (values[start + k] > values[start + likeliest]) likeliest = k;
   }
-  let left = WHOLE;
+  let left = TOTAL;
   for (let k = 0; k < shares.length; k++) {
     const value = k < states ? values[start + k] : 0;
-    shares[k] = value > 0 ? Math.max(1, Math.round((value / sum) * WHOLE)) : 0;
+    shares[k] = value > 0 ? Math.max(1, Math.round((value / sum) * TOTAL)) : 0;
     left -= shares[k];
   }
   shares[likeliest] += left;
@@ -27,13 +30,13 @@ export function aliasWidth(states: number): number {
 /** Vose's construction, in whole numbers. There must be at least two states. */
 export function aliasTable(values: ArrayLike<number>, states: number): Uint32Array {
   const width = aliasWidth(states);
-  const column = WHOLE / width;
+  const column = TOTAL / width;
   const table = new Uint32Array((values.length / states) * width);
   const shares = new Float64Array(width);
   const short = new Int32Array(width);
   const tall = new Int32Array(width);
   for (let start = 0, out = 0; start < values.length; start += states, out += width) {
-    share(values, start, states, shares);
+    quantise(values, start, states, shares);
     let shorts = 0;
     let talls = 0;
     for (let k = 0; k < width; k++) {

@@ -1,81 +1,95 @@
-/** Steps for noisy-max and deterministic nodes. They take in a few parents at a time, and never a whole table. */
+/** Steps for noisy-max and deterministic nodes. They take in a few parents at a time, and never build a whole table. */
 import type { DeterministicNode, NoisyMaxNode } from '../../model/types.ts';
-import { NO_ROW, type Script, type Step, step } from '../steps/program.ts';
+import type { ProgramBuilder } from '../steps/builder.ts';
+import { type Step, step } from '../steps/program.ts';
 import { storedLog } from './tables.ts';
 
 /** One load serves as many parents as fit in a table of this size. */
-const GROUP_ENTRIES = 64;
+const MAX_GROUP_ENTRIES = 64;
 
-/** Folds a number for each parent's state, and `start`, into the kernel's `total`. */
+/** How the numbers of the parents' states are combined in the kernel's `total`: by their sum, or by their maximum. */
+type FoldOperation = 'addToTotal' | 'raiseTotal';
+
+/** Combines `start`, and a number for the state of each parent, in the kernel's `total`. */
 function foldSteps(
-  script: Script,
+  builder: ProgramBuilder,
   parents: readonly number[],
   numbers: readonly (readonly number[])[],
-  op: 'add' | 'addLargest',
+  operation: FoldOperation,
   start = 0,
 ): Step[] {
-  const combine = op === 'add' ? (a: number, b: number): number => a + b : Math.max;
+  const combine = operation === 'addToTotal' ? (a: number, b: number): number => a + b : Math.max;
   const steps: Step[] = [];
   let scope: number[] = [];
   let values = [start];
-  const flush = (): void => {
-    steps.push(
-      step(
-        op,
-        script.numbers(scope, 1, (configuration) => [storedLog(values[configuration])]),
-      ),
-    );
+  const endGroup = (): void => {
+    const row = builder.addRows(scope, 1, (configuration) => [storedLog(values[configuration])]);
+    steps.push(step(operation, { row }));
     [scope, values] = [[], [0]];
   };
   parents.forEach((parent, i) => {
-    if (scope.length > 0 && values.length * numbers[i].length > GROUP_ENTRIES) flush();
+    if (scope.length > 0 && values.length * numbers[i].length > MAX_GROUP_ENTRIES) endGroup();
     scope.push(parent);
     values = values.flatMap((before) => numbers[i].map((number) => combine(before, number)));
   });
-  flush();
+  endGroup();
   return steps;
 }
 
-/** Leaves the log probability of each of the child's states in the scores. */
-export function noisyMaxScores(script: Script, { parents, ranking, effects, leak }: NoisyMaxNode): Step[] {
-  const states = script.scored(ranking.length);
+/**
+ * Leaves the log probability of each of the child's states in the scores. The child is at most as strong as a state
+ * when every cause's effect is, so the logs of those cumulative probabilities add up over the parents.
+ */
+export function noisyMaxScores(builder: ProgramBuilder, { parents, ranking, effects, leak }: NoisyMaxNode): Step[] {
+  const states = builder.reserveScores(ranking.length);
   const steps = ranking.slice(0, -1).flatMap((state, rank) => {
-    const logUpTo = (rows: Float64Array, start: number): number => {
+    const logCumulative = (rows: Float64Array, start: number): number => {
       const mass = (ranks: readonly number[]): number => ranks.reduce((sum, k) => sum + rows[start + k], 0);
       const above = mass(ranking.slice(rank + 1));
       return above < 0.5 ? Math.log1p(-above) : Math.log(mass(ranking.slice(0, rank + 1)));
     };
     const logs = effects.map((rows) =>
-      Array.from({ length: rows.length / states }, (_, s) => logUpTo(rows, s * states)),
+      Array.from({ length: rows.length / states }, (_, s) => logCumulative(rows, s * states)),
     );
-    return [...foldSteps(script, parents, logs, 'add', logUpTo(leak, 0)), step('keepScore', NO_ROW, state)];
+    return [
+      ...foldSteps(builder, parents, logs, 'addToTotal', logCumulative(leak, 0)),
+      step('storeScore', { k: state }),
+    ];
   });
-  return [...steps, step('separateRanks', NO_ROW, script.table(Uint32Array.from(ranking).reverse()), states)];
+  const strongestFirst = builder.addTable(Uint32Array.from(ranking).reverse());
+  return [...steps, step('differenceRanks', { ranking: strongestFirst, states })];
 }
 
 /** The node as a sum of scores, or as the largest of small whole numbers, with cuts that float32 can apply. */
-function asFold({ combine, scores, cuts, outcomes }: DeterministicNode) {
+function asFold({
+  combine,
+  scores,
+  cuts,
+  outcomes,
+}: DeterministicNode): Pick<DeterministicNode, 'scores' | 'cuts' | 'outcomes'> & { operation: FoldOperation } {
   if (combine === 'sum') {
     // A sum that lands on a cut must not be rounded to just below it.
-    const whole = scores.flat().every(Number.isInteger);
+    const areIntegers = scores.flat().every(Number.isInteger);
     const slack = 3e-7 * scores.reduce((sum, row) => sum + Math.max(...row.map(Math.abs)), 0);
-    return { op: 'add', scores, cuts: cuts.map((cut) => (whole ? Math.ceil(cut) : cut - slack)), outcomes } as const;
+    const safeCuts = cuts.map((cut) => (areIntegers ? Math.ceil(cut) : cut - slack));
+    return { operation: 'addToTotal', scores, cuts: safeCuts, outcomes };
   }
-  const passed = (score: number): number =>
+  // Each score becomes the number of cuts that it passes. For a minimum they are counted from the top.
+  const cutsPassed = (score: number): number =>
     cuts.filter((cut) => (combine === 'max' ? cut <= score : cut > score)).length;
   return {
-    op: 'addLargest',
-    scores: scores.map((row) => row.map(passed)),
+    operation: 'raiseTotal',
+    scores: scores.map((row) => row.map(cutsPassed)),
     cuts: cuts.map((_, i) => i + 1),
     outcomes: combine === 'max' ? outcomes : outcomes.toReversed(),
-  } as const;
+  };
 }
 
 /** Sets `variable` to the node's outcome. */
-export function deterministicSteps(script: Script, node: DeterministicNode, variable: number): Step[] {
-  const { op, scores, cuts, outcomes } = asFold(node);
-  const steps = foldSteps(script, node.parents, scores, op);
-  const place = script.table(Float32Array.from(cuts));
-  script.table(Uint32Array.from(outcomes));
-  return [...steps, step('classify', NO_ROW, variable, place, cuts.length)];
+export function deterministicSteps(builder: ProgramBuilder, node: DeterministicNode, variable: number): Step[] {
+  const { operation, scores, cuts, outcomes } = asFold(node);
+  const steps = foldSteps(builder, node.parents, scores, operation);
+  const firstCut = builder.addTable(Float32Array.from(cuts));
+  builder.addTable(Uint32Array.from(outcomes));
+  return [...steps, step('classify', { variable, firstCut, cuts: cuts.length })];
 }

@@ -1,78 +1,88 @@
 /**
- * An alias table costs one random word and one load however many states it has. So a few variables at a time are
- * drawn from their joint table, as the bit fields of one state, and then taken apart.
+ * Fused draws. An alias table costs one random word and one load however many states it has. So a few
+ * variables at a time are drawn from their joint table, as the bit fields of one state, and then taken apart.
  */
 import { stridesOf, tableSize } from '../../factors/loops.ts';
-import { NO_ROW, type Script, type Step, step } from '../steps/program.ts';
+import type { ProgramBuilder } from '../steps/builder.ts';
+import { type Step, step } from '../steps/program.ts';
 import { aliasTable, aliasWidth } from './alias.ts';
 import { drawStep } from './tables.ts';
 
 /** A variable to draw from the row of `values` that the states of `given` pick. */
-export interface Draw {
+export interface TableDraw {
   readonly variable: number;
   readonly given: readonly number[];
   readonly values: Float64Array;
 }
 
 /** Steps that cannot be fused. `variable` is the one that they set. */
-export interface Plain {
+export interface FixedSteps {
   readonly variable: number;
   readonly steps: readonly Step[];
 }
 
 /** The joint tables of a program should together stay in a second-level cache. */
 const TOTAL_ENTRIES = 2 ** 18;
-const MOST_ENTRIES = 2 ** 11;
+const MAX_ENTRIES = 2 ** 11;
 /** A joint probability is rounded to a multiple of 2^-32, so none may be smaller than this. */
-const LEAST_PROBABILITY = 2 ** -24;
+const MIN_PROBABILITY = 2 ** -24;
+const MAX_MEMBERS = 16;
+/** How many of the ready draws are tried as a group's next member. */
 const CANDIDATES = 12;
 
-interface Group {
-  readonly members: readonly Draw[];
+interface FusedGroup {
+  readonly members: readonly TableDraw[];
   /** The parents outside the group. */
   readonly given: readonly number[];
+  /** The columns of a row of the joint table. */
   readonly width: number;
-  readonly least: number;
+  /** A lower bound on the positive probabilities in that table. */
+  readonly smallest: number;
 }
 
-function leastOf({ values }: Draw): number {
-  let least = 1;
-  for (const value of values) if (value > 0 && value < least) least = value;
-  return least;
+function smallestProbability({ values }: TableDraw): number {
+  let smallest = 1;
+  for (const value of values) if (value > 0 && value < smallest) smallest = value;
+  return smallest;
 }
 
-function joined(group: Group, draw: Draw, least: number, sizes: readonly number[]): Group {
+function joined(group: FusedGroup, draw: TableDraw, smallest: number, sizes: readonly number[]): FusedGroup {
   const outside = draw.given.filter(
     (v) => !group.given.includes(v) && !group.members.some(({ variable }) => variable === v),
   );
   const width = group.width * aliasWidth(sizes[draw.variable]);
-  return { members: [...group.members, draw], given: [...group.given, ...outside], width, least: group.least * least };
+  return {
+    members: [...group.members, draw],
+    given: [...group.given, ...outside],
+    width,
+    smallest: group.smallest * smallest,
+  };
 }
 
 /** Groups in an order that keeps parents first. Each grows by whichever ready draw enlarges its table least. */
-function groupsOf(draws: readonly Draw[], sizes: readonly number[], cap: number): Group[] {
+function groupsOf(draws: readonly TableDraw[], sizes: readonly number[], cap: number): FusedGroup[] {
   const indexOf = new Map(draws.map(({ variable }, i) => [variable, i]));
-  const least = draws.map(leastOf);
+  const smallest = draws.map(smallestProbability);
   const children = draws.map((): number[] => []);
   const waiting = draws.map(({ given }, i) => {
     const parents = given.flatMap((v) => indexOf.get(v) ?? []);
     for (const parent of parents) children[parent].push(i);
     return parents.length;
   });
-  // The draws that became ready last are on top: they are the kin of the group in hand.
+  // The draws that became ready last are on top: they are children of the present group, so they share its variables.
   const ready = [...draws.keys()].filter((i) => waiting[i] === 0).reverse();
-  const groups: Group[] = [];
+  const groups: FusedGroup[] = [];
   while (ready.length > 0) {
-    let group: Group = { members: [], given: [], width: 1, least: 1 };
+    let group: FusedGroup = { members: [], given: [], width: 1, smallest: 1 };
     for (;;) {
-      let best: { at: number; grown: Group; entries: number } | undefined;
+      let best: { at: number; grown: FusedGroup; entries: number } | undefined;
       const lowest = Math.max(0, ready.length - (group.members.length === 0 ? 1 : CANDIDATES));
       for (let at = ready.length - 1; at >= lowest; at--) {
-        const grown = joined(group, draws[ready[at]], least[ready[at]], sizes);
+        const grown = joined(group, draws[ready[at]], smallest[ready[at]], sizes);
         const entries = tableSize(grown.given, sizes) * grown.width;
         const fits =
           group.members.length === 0 ||
-          (entries <= cap && grown.least >= LEAST_PROBABILITY && grown.members.length <= 16);
+          (entries <= cap && grown.smallest >= MIN_PROBABILITY && grown.members.length <= MAX_MEMBERS);
         if (fits && entries < (best?.entries ?? Infinity)) best = { at, grown, entries };
       }
       if (!best) break;
@@ -85,7 +95,7 @@ function groupsOf(draws: readonly Draw[], sizes: readonly number[], cap: number)
 }
 
 /** A row for each configuration of the group's parents. The first member is in the highest bits of a column. */
-function jointTable({ members, given }: Group, sizes: readonly number[]): Float64Array {
+function jointTable({ members, given }: FusedGroup, sizes: readonly number[]): Float64Array {
   const scope = [...given];
   const counts = given.map((v) => sizes[v]);
   let joint = new Float64Array(tableSize(given, sizes)).fill(1);
@@ -109,22 +119,22 @@ function jointTable({ members, given }: Group, sizes: readonly number[]): Float6
   return joint;
 }
 
-function groupSteps(script: Script, group: Group, then: (variable: number) => readonly Step[]): Step[] {
+function groupSteps(builder: ProgramBuilder, group: FusedGroup, then: (variable: number) => readonly Step[]): Step[] {
   const { members, given, width } = group;
   if (members.length === 1 || width === 1) {
     return members.flatMap(({ variable, given, values }) => [
-      drawStep(script, variable, given, values),
+      drawStep(builder, variable, given, values),
       ...then(variable),
     ]);
   }
-  const row = script.rowOf(script.table(aliasTable(jointTable(group, script.sizes), width)), given, width);
+  const row = builder.rowIndex(builder.addTable(aliasTable(jointTable(group, builder.sizes), width)), given, width);
   let shift = Math.log2(width);
   const unpacked = members.flatMap(({ variable }) => {
-    const columns = aliasWidth(script.sizes[variable]);
+    const columns = aliasWidth(builder.sizes[variable]);
     shift -= Math.log2(columns);
-    return [step('unpack', NO_ROW, variable, shift, columns - 1), ...then(variable)];
+    return [step('unpack', { variable, shift, mask: columns - 1 }), ...then(variable)];
   });
-  return [step('drawTogether', row, width - 1), ...unpacked];
+  return [step('drawJoint', { row, mask: width - 1 }), ...unpacked];
 }
 
 /**
@@ -132,15 +142,15 @@ function groupSteps(script: Script, group: Group, then: (variable: number) => re
  * @param then the steps to run once a variable is set; it is called in the order in which they will run
  */
 export function fusedSteps(
-  script: Script,
-  items: readonly (Draw | Plain)[],
+  builder: ProgramBuilder,
+  items: readonly (TableDraw | FixedSteps)[],
   then: (variable: number) => readonly Step[] = () => [],
 ): Step[] {
-  const cap = Math.min(MOST_ENTRIES, Math.max(16, (4 * TOTAL_ENTRIES) / script.sizes.length));
+  const cap = Math.min(MAX_ENTRIES, Math.max(16, (4 * TOTAL_ENTRIES) / builder.sizes.length));
   const parts: (readonly Step[])[] = [];
-  let run: Draw[] = [];
+  let run: TableDraw[] = [];
   const flush = (): void => {
-    for (const group of groupsOf(run, script.sizes, cap)) parts.push(groupSteps(script, group, then));
+    for (const group of groupsOf(run, builder.sizes, cap)) parts.push(groupSteps(builder, group, then));
     run = [];
   };
   for (const item of items) {

@@ -1,164 +1,172 @@
+/** The steps for one node of any type: those that draw it given its parents, and those that weigh a sample by it. */
 import { keptEntries, restrict } from '../../factors/tables.ts';
+import { logNormalDensity } from '../../math/normal.ts';
 import type { Finding, Findings } from '../../model/problem.ts';
-import type { Factor, GaussianNode, Linear, Node } from '../../model/types.ts';
-import { type Frame, framed } from '../frame.ts';
-import { NO_ROW, type Row, type Script, type Step, shifted, step } from '../steps/program.ts';
+import type { Factor, GaussianNode, Linear, Node, TableNode } from '../../model/types.ts';
+import { type Standardisation, standardisedLinear } from '../standardise.ts';
+import type { ProgramBuilder } from '../steps/builder.ts';
+import { GAUSSIAN } from '../steps/layouts.ts';
+import { type RowIndex, type Step, shifted, step } from '../steps/program.ts';
 import { deterministicSteps, noisyMaxScores } from './compact.ts';
-import type { Draw, Plain } from './fuse.ts';
-import { chooseStep, drawStep, logFactor, weighStep } from './tables.ts';
+import type { FixedSteps, TableDraw } from './fuse.ts';
+import { drawFromScoresStep, drawStep, logFactor, weighStep } from './tables.ts';
 
 /** A deviation of 0 has no density. This one, in the variable's scale, stands in for it. */
-const LEAST_DEVIATION = 1e-12;
-/** Where the −1 and the coefficients lie in a Gaussian's row: see `continuous.wgsl`. */
-const OWN = 3;
-const COEFFICIENTS = 4;
+const MIN_DEVIATION = 1e-12;
 
-/** The steps that draw each node of a network given its parents, or weigh by it. Mixtures must be split first. */
+/** Mixtures must have been split by `withoutMixtures`. */
 export class NodeSteps {
-  /** What has been taken out of the log densities of the observed Gaussians that have steps. */
+  /** The total of what has been taken out of the log densities of observed Gaussians, to keep log weights near 0. */
   logScale = 0;
-  private readonly gaussians = new Map<number, Row>();
-  private readonly weighed = new Map<number, Step[]>();
+  private readonly gaussianRows = new Map<number, RowIndex>();
+  private readonly weighSteps = new Map<number, Step[]>();
 
-  /** @param findings those that hold for every sample; an observed continuous variable is 0 in the frame */
+  /** @param findings those that hold for every sample. An observed continuous variable is centred at its value. */
   constructor(
-    readonly script: Script,
+    readonly builder: ProgramBuilder,
     private readonly nodes: readonly Node[],
     private readonly findings: Findings,
-    private readonly frame: Frame,
+    private readonly standardisation: Standardisation,
   ) {}
 
-  /** A table node with its observed parents sliced out, and with `whole` false its own observed state too. */
-  factor(v: number, whole = false): Factor {
-    const { parents, probabilities } = this.nodes[v] as Node & { type: 'table' };
-    const { sizes, known } = this.script;
+  /** A table node as a factor, sliced at its observed parents, and at its own observed state unless `keepOwn`. */
+  factor(v: number, keepOwn = false): Factor {
+    const { parents, probabilities } = this.nodes[v] as TableNode;
+    const { sizes, known } = this.builder;
     const own = known[v];
-    if (whole) known[v] = undefined;
+    if (keepOwn) known[v] = undefined;
     const factor = restrict({ scope: [...parents, v], values: probabilities }, sizes, known);
     known[v] = own;
     return factor;
   }
 
-  draw(v: number): Step[] {
-    const node = this.nodes[v];
-    if (node.type === 'gaussian') return [...this.mean(v), step('drawNormal', this.gaussian(v), v)];
-    if (node.type === 'deterministic') return deterministicSteps(this.script, node, v);
-    if (node.type !== 'table') return [...this.scores(node), chooseStep(this.script, v, false)];
-    const { given, values } = this.fusable(v) as Draw;
-    return [drawStep(this.script, v, given, values)];
+  draw(variable: number): Step[] {
+    const node = this.nodes[variable];
+    if (node.type === 'gaussian') {
+      return [...this.sumInputs(variable), step('drawNormal', { row: this.gaussianRow(variable), variable })];
+    }
+    if (node.type === 'deterministic') return deterministicSteps(this.builder, node, variable);
+    if (node.type !== 'table') return [...this.scores(node), drawFromScoresStep(this.builder, variable, false)];
+    const { given, values } = this.fusable(variable) as TableDraw;
+    return [drawStep(this.builder, variable, given, values)];
   }
 
   /** The same as `draw`, in the form that `fusedSteps` takes. */
-  fusable(v: number): Draw | Plain {
-    if (this.nodes[v].type !== 'table') return { variable: v, steps: this.draw(v) };
-    const { scope, values } = this.factor(v, true);
-    return { variable: v, given: scope.filter((u) => u !== v), values };
+  fusable(variable: number): TableDraw | FixedSteps {
+    if (this.nodes[variable].type !== 'table') return { variable, steps: this.draw(variable) };
+    const { scope, values } = this.factor(variable, true);
+    return { variable, given: scope.filter((u) => u !== variable), values };
   }
 
   /** Draws a continuous variable within its observed interval, and weighs by the interval's probability. */
-  drawBetween(v: number): Step[] {
-    return [...this.mean(v), step('drawNormalBetween', this.gaussian(v), v, this.bounds(v))];
+  drawBetween(variable: number): Step[] {
+    const row = this.gaussianRow(variable);
+    return [...this.sumInputs(variable), step('drawNormalBetween', { row, variable, bounds: this.bounds(variable) })];
   }
 
   /** Weighs by the probability or density of the variable's present value. */
-  weigh(v: number): Step[] {
-    const steps = this.weighed.get(v) ?? this.weighAnew(v);
-    this.weighed.set(v, steps);
+  weigh(variable: number): Step[] {
+    const steps = this.weighSteps.get(variable) ?? this.planWeighing(variable);
+    this.weighSteps.set(variable, steps);
     return steps;
   }
 
-  /** Multiplies the Gaussian of `child`, which may be `v` itself, into the proposal for `v`. */
-  pull(v: number, child: number): Step[] {
-    const offset = child === v ? OWN : COEFFICIENTS + this.nodes[child].inputs.indexOf(v);
-    return [...this.mean(child), step('addPull', this.gaussian(child), child, offset)];
+  /** For Gibbs: multiplies the Gaussian of `child`, which may be `variable` itself, into the proposal for `variable`. */
+  multiplyGaussian(variable: number, child: number): Step[] {
+    const offset =
+      child === variable
+        ? GAUSSIAN.offsets.ownCoefficient
+        : GAUSSIAN.words + this.nodes[child].inputs.indexOf(variable);
+    return [...this.sumInputs(child), step('multiplyGaussian', { row: this.gaussianRow(child), child, offset })];
   }
 
-  /** Where the tables hold the observed interval of a variable. */
+  /** Adds the ends of a variable's observed interval to the tables, and returns where they are. */
   bounds(v: number): number {
     const { low, high } = this.findings.get(v) as Finding & { type: 'interval' };
-    const inFrame = (x: number): number =>
-      Math.max(-1e18, Math.min(1e18, (x - this.frame.centres[v]) / this.frame.scales[v]));
+    const { centres, scales } = this.standardisation;
+    const standardised = (x: number): number => Math.max(-1e18, Math.min(1e18, (x - centres[v]) / scales[v]));
     // An interval holds its ends, so a point mass on one must not be cut in half.
-    const hasPoints = (this.nodes[v] as GaussianNode).rows.some(([{ deviation }]) => deviation === 0);
+    const hasPointMass = (this.nodes[v] as GaussianNode).rows.some(([{ deviation }]) => deviation === 0);
     const widened = (x: number, side: number): number =>
-      hasPoints ? x + side * (3e-7 * Math.abs(x) + 8 * LEAST_DEVIATION) : x;
-    return this.script.table(Float32Array.of(widened(inFrame(low), -1), widened(inFrame(high), 1)));
+      hasPointMass ? x + side * (3e-7 * Math.abs(x) + 8 * MIN_DEVIATION) : x;
+    return this.builder.addTable(Float32Array.of(widened(standardised(low), -1), widened(standardised(high), 1)));
   }
 
-  private weighAnew(v: number): Step[] {
-    const { script } = this;
-    const node = this.nodes[v];
-    const states = script.sizes[v];
-    if (node.type === 'gaussian') return [...this.mean(v), step('weighNormal', this.gaussian(v), v)];
-    if (node.type === 'table') return [weighStep(script, logFactor(this.factor(v)))];
-    if (node.type === 'deterministic') {
-      const outcome = script.addVariable(states);
-      const agrees = (both: number): number => Number(both % states === Math.floor(both / states));
-      const values = Float64Array.from({ length: states * states }, (_, both) => agrees(both));
-      const same = restrict({ scope: [outcome, v], values }, script.sizes, script.known);
-      return [...deterministicSteps(script, node, outcome), weighStep(script, logFactor(same))];
+  private planWeighing(variable: number): Step[] {
+    const { builder } = this;
+    const node = this.nodes[variable];
+    const states = builder.sizes[variable];
+    if (node.type === 'gaussian') {
+      return [...this.sumInputs(variable), step('weighNormal', { row: this.gaussianRow(variable), variable })];
     }
-    const known = script.known[v];
-    const recall = known ? [step('lookUp', { base: script.table(Uint32Array.from(known)), terms: [] }, v)] : [];
-    return [...recall, ...this.scores(node), step('weighScores', script.rowOf(0, [v], 1), states)];
+    if (node.type === 'table') return [weighStep(builder, logFactor(this.factor(variable)))];
+    if (node.type === 'deterministic') {
+      // The outcome goes into a variable of its own, and the sample is impossible unless the two agree.
+      const outcome = builder.addVariable(states);
+      const identity = Float64Array.from({ length: states * states }, (_, i) => Number(i % (states + 1) === 0));
+      const agreement = restrict({ scope: [outcome, variable], values: identity }, builder.sizes, builder.known);
+      return [...deterministicSteps(builder, node, outcome), weighStep(builder, logFactor(agreement))];
+    }
+    const observed = builder.known[variable]?.map((value) => step('assign', { variable, value })) ?? [];
+    const row = builder.rowIndex(0, [variable], 1);
+    return [...observed, ...this.scores(node), step('weighByScores', { row, states })];
   }
 
   /** Leaves the log probabilities of a node's states, up to a constant, in the scores. */
   private scores(node: Exclude<Node, { type: 'table' | 'deterministic' | 'gaussian' }>): Step[] {
-    if (node.type === 'noisy-max') return noisyMaxScores(this.script, node);
-    const linear = (at: (configuration: number) => Linear): Step[] => {
-      const row = this.script.numbers(node.parents, 1 + node.inputs.length, (configuration) => {
-        const { intercept, coefficients } = framed(at(configuration), node.inputs, this.frame);
-        return [intercept, ...coefficients];
+    if (node.type === 'noisy-max') return noisyMaxScores(this.builder, node);
+    const sumLinear = (linearAt: (configuration: number) => Linear): Step[] => {
+      const row = this.builder.addRows(node.parents, 1 + node.inputs.length, (configuration) => {
+        const linear = standardisedLinear(linearAt(configuration), node.inputs, this.standardisation);
+        return [linear.intercept, ...linear.coefficients];
       });
-      return [step('add', row), ...this.inputs(node, shifted(row, 1))];
+      return [step('addToTotal', { row }), ...this.inputSteps(node, shifted(row, 1))];
     };
-    const keep = (k: number): Step => step('keepScore', NO_ROW, k);
+    const store = (k: number): Step => step('storeScore', { k });
     if (node.type === 'softmax') {
-      this.script.scored(node.rows[0].length);
-      return node.rows[0].flatMap((_, k) => [...linear((configuration) => node.rows[configuration][k]), keep(k)]);
+      this.builder.reserveScores(node.rows[0].length);
+      return node.rows[0].flatMap((_, k) => [...sumLinear((configuration) => node.rows[configuration][k]), store(k)]);
     }
-    const last = node.type === 'probit' ? [step('probitScores', NO_ROW)] : [keep(0), keep(1)];
-    return [...linear((configuration) => node.rows[configuration]), ...last];
+    // Storing a score clears the total, so the second state of a logit gets a score of 0.
+    const toScores = node.type === 'probit' ? [step('probitScores', {})] : [store(0), store(1)];
+    return [...sumLinear((configuration) => node.rows[configuration]), ...toScores];
   }
 
-  private inputs({ inputs }: Node, coefficients: Row): Step[] {
-    return inputs.map((input, j) => step('addInput', shifted(coefficients, j), input));
+  private inputSteps({ inputs }: Node, coefficients: RowIndex): Step[] {
+    return inputs.map((input, j) => step('addInput', { row: shifted(coefficients, j), input }));
   }
 
-  private mean(v: number): Step[] {
-    return this.inputs(this.nodes[v], shifted(this.gaussian(v), COEFFICIENTS));
+  /** Leaves a Gaussian's mean, less its intercept, in the total. */
+  private sumInputs(v: number): Step[] {
+    return this.inputSteps(this.nodes[v], shifted(this.gaussianRow(v), GAUSSIAN.words));
   }
 
-  private gaussian(v: number): Row {
-    const made = this.gaussians.get(v);
-    if (made) return made;
+  private gaussianRow(v: number): RowIndex {
+    const planned = this.gaussianRows.get(v);
+    if (planned) return planned;
+    const { builder, standardisation } = this;
     const { parents, inputs, rows } = this.nodes[v] as GaussianNode;
-    const scale = this.frame.scales[v];
+    const scale = standardisation.scales[v];
     const deviationOf = (configuration: number): number =>
-      Math.max(LEAST_DEVIATION, rows[configuration][0].deviation / scale);
-    const logPeakOf = (configuration: number): number =>
-      -Math.log(deviationOf(configuration) * scale * Math.sqrt(2 * Math.PI));
-    // A float32 sum of many log densities stays precise only near 0, so the value that each is expected to have is taken out.
-    let typical = 0;
+      Math.max(MIN_DEVIATION, rows[configuration][0].deviation / scale);
+    const logPeakOf = (configuration: number): number => logNormalDensity(0, 0, deviationOf(configuration) * scale);
+    // A float32 sum of many log densities is precise only near 0, so each one's expected value is taken out.
+    let expectedLog = 0;
     if (this.findings.get(v)?.type === 'value') {
-      const peaks = Float64Array.from(keptEntries(parents, this.script.sizes, this.script.known), logPeakOf);
-      typical = peaks.reduce((a, b) => a + b) / peaks.length - 0.5;
+      const logPeaks = Float64Array.from(keptEntries(parents, builder.sizes, builder.known), logPeakOf);
+      expectedLog = logPeaks.reduce((a, b) => a + b) / logPeaks.length - 0.5;
     }
-    this.logScale += typical;
-    const numbersAt = (configuration: number): number[] => {
-      const [component] = rows[configuration];
-      const { intercept, coefficients } = framed(component, inputs, this.frame);
-      return [
-        (intercept - this.frame.centres[v]) / scale,
-        deviationOf(configuration),
-        logPeakOf(configuration) - typical,
-        -1,
-        ...coefficients.map((c) => c / scale),
-      ];
-    };
-    const row = this.script.numbers(parents, COEFFICIENTS + inputs.length, numbersAt);
-    this.gaussians.set(v, row);
+    this.logScale += expectedLog;
+    const row = builder.addRows(parents, GAUSSIAN.words + inputs.length, (configuration) => {
+      const { intercept, coefficients } = standardisedLinear(rows[configuration][0], inputs, standardisation);
+      const numbers = [...Array(GAUSSIAN.words), ...coefficients.map((c) => c / scale)];
+      numbers[GAUSSIAN.offsets.intercept] = (intercept - standardisation.centres[v]) / scale;
+      numbers[GAUSSIAN.offsets.deviation] = deviationOf(configuration);
+      numbers[GAUSSIAN.offsets.logPeak] = logPeakOf(configuration) - expectedLog;
+      numbers[GAUSSIAN.offsets.ownCoefficient] = -1;
+      return numbers;
+    });
+    this.gaussianRows.set(v, row);
     return row;
   }
 }

@@ -1,4 +1,7 @@
-/** A program as WGSL. All that is generated is lists of calls to the functions in `shaders/`. */
+/**
+ * A program as a kernel runs it: as words in a buffer, or unrolled into a shader for one model. The only WGSL that is
+ * generated is calls of the operations.
+ */
 import random from '../../../shaders/math/random.wgsl?raw';
 import cases from '../../../shaders/plan/cases.wgsl?raw';
 import compact from '../../../shaders/plan/compact.wgsl?raw';
@@ -8,91 +11,102 @@ import interpret from '../../../shaders/plan/interpret.wgsl?raw';
 import privateState from '../../../shaders/plan/private-state.wgsl?raw';
 import storedState from '../../../shaders/plan/stored-state.wgsl?raw';
 import type { Shader } from '../../backends/backend.ts';
+import { STEP, TERM } from './layouts.ts';
+import { OPERATIONS, type OperationName } from './operations.ts';
 import type { Step, StepProgram } from './program.ts';
 
-/** What every kernel that runs steps includes. */
+const OPERATION_NAMES = Object.keys(OPERATIONS) as OperationName[];
+const CODES = new Map(OPERATION_NAMES.map((name, code) => [name, code]));
+/** The members of `STEP` that hold an operation's constants. */
+const CONSTANT_NAMES = ['a', 'b', 'c'] as const;
+
+/** The shaders that every kernel that runs steps includes. */
 export function stepLibrary(stateIsStored: boolean): Shader[] {
-  const state = stateIsStored ? { 'steps/stored-state': storedState } : { 'steps/private-state': privateState };
-  const steps = {
-    'steps/discrete': discrete,
-    'steps/compact': compact,
-    'steps/continuous': continuous,
-    'steps/cases': cases,
-  };
-  return Object.entries({ random, ...state, ...steps }).map(([name, source]) => ({ name: `${name}.wgsl`, source }));
+  const state = stateIsStored ? { 'stored-state': storedState } : { 'private-state': privateState };
+  const files = Object.entries({ ...state, discrete, compact, continuous, cases });
+  return [
+    { name: 'math/random.wgsl', source: random },
+    ...files.map(([name, source]) => ({ name: `plan/${name}.wgsl`, source })),
+  ];
 }
 
-/** The operations of some steps, with the number of constants that each takes. Its place here is its code. */
-function operationsOf(steps: readonly Step[]): [string, number][] {
-  const arities = new Map<string, number>();
-  for (const { op, args } of steps) arities.set(op, args.length);
-  return [...arities].sort(([a], [b]) => (a < b ? -1 : 1));
+function appendStep(words: number[], { operation, row, constants, guard = 0 }: Step): void {
+  const start = words.length;
+  const terms = row?.terms ?? [];
+  for (let i = 0; i < STEP.words + terms.length * TERM.words; i++) words.push(0);
+  words[start + STEP.offsets.operation] = CODES.get(operation) as number;
+  words[start + STEP.offsets.terms] = terms.length;
+  words[start + STEP.offsets.guard] = guard;
+  words[start + STEP.offsets.base] = row?.base ?? 0;
+  for (const [i, constant] of constants.entries()) words[start + STEP.offsets[CONSTANT_NAMES[i]]] = constant;
+  for (const [i, [variable, stride]] of terms.entries()) {
+    const term = start + STEP.words + i * TERM.words;
+    words[term + TERM.offsets.variable] = variable;
+    words[term + TERM.offsets.stride] = stride;
+  }
 }
 
-/** Steps whose rows have no terms, and those whose rows have some, each have their own codes. */
-function kindsOf(parts: readonly (readonly Step[])[]): [string, number][][] {
-  const steps = parts.flat();
-  return [false, true].map((varying) => operationsOf(steps.filter(({ row }) => row.terms.length > 0 === varying)));
-}
-
-/** The buffer `steps`, laid out as `interpret.wgsl` says. */
+/** The buffer `steps`, as `interpret.wgsl` reads it. */
 export function encodeSteps({ phases }: StepProgram): Uint32Array {
-  const all = Object.values(phases);
-  const words: number[] = all.map(() => 0);
-  all.forEach((parts, phase) => {
-    const codes = kindsOf(parts).map((operations) => new Map(operations.map(([op], code) => [op, code])));
+  const words = Object.keys(phases).map(() => 0);
+  for (const [phase, parts] of Object.values(phases).entries()) {
     const bounds = words.length;
     words[phase] = bounds;
     words.length += parts.length + 1;
-    parts.forEach((part, i) => {
+    for (const [i, part] of parts.entries()) {
       words[bounds + i] = words.length;
-      for (const { op, row, args, guard = 0 } of part) {
-        words.push(
-          codes[Math.sign(row.terms.length)].get(op) as number,
-          row.terms.length,
-          guard,
-          row.base,
-          args[0] ?? 0,
-          args[1] ?? 0,
-          args[2] ?? 0,
-        );
-        for (const [variable, stride] of row.terms) words.push(variable, stride);
-      }
-    });
+      for (const each of part) appendStep(words, each);
+    }
     words[bounds + parts.length] = words.length;
-  });
+  }
   return Uint32Array.from(words);
 }
 
-/** Reads the steps from a buffer. It depends only on which operations occur, so many models share one. */
-export function tableDriven({ phases }: StepProgram): Shader[] {
+/** A function that calls an operation by its code. It knows only the operations of these steps. */
+function dispatcher(name: string, steps: readonly Step[]): string {
+  const used = new Set(steps.map(({ operation }) => operation));
+  const branches = OPERATION_NAMES.filter((operation) => used.has(operation)).map((operation) => {
+    const constants = [...CONSTANT_NAMES];
+    const args = OPERATIONS[operation].parameters.map((parameter) => (parameter === 'row' ? 'row' : constants.shift()));
+    return `if code == ${CODES.get(operation)}u { ${operation}(${args.join(', ')}); }`;
+  });
+  return `fn ${name}(code: u32, row: u32, a: u32, b: u32, c: u32) {\n  ${branches.join('\n  else ')}\n}`;
+}
+
+/** The shaders that read the steps from a buffer. They depend only on which operations occur, so models share them. */
+export function tableDrivenShaders({ phases }: StepProgram): Shader[] {
+  const varies = ({ row }: Step): boolean => row !== undefined && row.terms.length > 0;
   const shaders = Object.entries(phases).map(([phase, parts], index) => {
-    const [uniform, varying] = kindsOf(parts).map((operations) => {
-      const calls = operations.map(
-        ([op, arity], code) => `if op == ${code}u { ${op}(${['row', 'a', 'b', 'c'].slice(0, arity + 1).join(', ')}); }`,
-      );
-      return `(op: u32, row: u32, a: u32, b: u32, c: u32) {\n  ${calls.join('\n  else ')}\n}`;
-    });
-    // A guard makes control flow look divergent to a GPU's compiler, which a phase that tallies cannot have.
-    const guarded = parts.some((part) => part.some(({ guard }) => guard));
-    const source = `${interpret.replaceAll('PHASE', phase)}
-const ${phase}Index = ${index}u;
-fn ${phase}Guard(guard: u32) -> bool { return ${guarded ? 'passes(guard)' : 'true'}; }
-fn ${phase}Uniform${uniform}
-fn ${phase}Varying${varying}`;
-    return { name: 'steps/interpret.wgsl', source };
+    const steps = parts.flat();
+    // A GPU's compiler takes a guard for divergent control flow, which it forbids in a phase that tallies.
+    const test = steps.some(({ guard }) => guard) ? 'passes(guard)' : 'true';
+    const source = [
+      interpret.replaceAll('PHASE', phase),
+      `const ${phase}Number = ${index}u;`,
+      `fn ${phase}Guard(guard: u32) -> bool { return ${test}; }`,
+      dispatcher(
+        `${phase}Uniform`,
+        steps.filter((each) => !varies(each)),
+      ),
+      dispatcher(`${phase}Varying`, steps.filter(varies)),
+    ];
+    return { name: 'plan/interpret.wgsl', source: source.join('\n') };
   });
   return [{ name: 'the steps', source: 'var<storage, read> steps: array<u32>;' }, ...shaders];
 }
 
-function callOf({ op, row, args, guard }: Step): string {
-  const terms = row.terms.map(([variable, stride]) => `term(${variable}u, ${stride}u)`);
-  const call = `${op}(${[[...terms, `${row.base}u`].join(' + '), ...args.map((arg) => `${arg}u`)].join(', ')});`;
+function callOf({ operation, row, constants, guard }: Step): string {
+  const args = constants.map((constant) => `${constant}u`);
+  if (row) {
+    const terms = row.terms.map(([variable, stride]) => `term(${variable}u, ${stride}u)`);
+    args.unshift([...terms, `${row.base}u`].join(' + '));
+  }
+  const call = `${operation}(${args.join(', ')});`;
   return guard ? `if passes(${guard}u) { ${call} }` : call;
 }
 
-/** The steps of a program whose phases have one part each, unrolled with their constants. */
-export function perModel({ phases }: StepProgram): Shader {
+/** The steps written out with their constants. Each phase must have one part. */
+export function unrolledShader({ phases }: StepProgram): Shader {
   const functions = Object.entries(phases).map(
     ([phase, [steps]]) => `fn ${phase}Steps(part: u32) {\n${steps.map((each) => `  ${callOf(each)}\n`).join('')}}`,
   );

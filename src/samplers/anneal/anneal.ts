@@ -1,23 +1,30 @@
-/** The search for a most probable assignment by Gibbs chains that are slowly cooled. */
-import type { Backend } from '../../backends/backend.ts';
+/** Simulated annealing: the search for a most probable assignment by Gibbs chains that are slowly cooled. */
 import { logJoint } from '../../model/density.ts';
 import { type Finding, observedValue, type Problem } from '../../model/problem.ts';
-import { gibbsPlan } from '../../plan/gibbs/plan.ts';
-import { subjectOf } from '../../plan/prepare.ts';
-import { Chains, startChains, sweepCost } from '../gibbs/chains.ts';
-import { LANES } from '../step-kernel.ts';
+import { type GibbsPlan, gibbsPlan } from '../../plan/gibbs/plan.ts';
+import { type PreparedProblem, prepareProblem } from '../../plan/prepare.ts';
+import { LANES } from '../../plan/steps/layouts.ts';
+import type { RunContext } from '../../runtime/context.ts';
+import { Chains, stateIndex } from '../gibbs/chains.ts';
+import { startingStates } from '../gibbs/starts.ts';
 
-/** The powers that the posterior is raised to in turn. The last leaves each chain at a local best. */
-const COOLING = [0.3, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2, 3, 5, 10, 1000];
+/** The powers that the posterior is raised to in turn. The last leaves each chain at a local optimum. */
+const INVERSE_TEMPERATURES = [0.3, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2, 3, 5, 10, 1000];
 const SUPERCHAINS = 8;
-/** The work of one chain at one temperature, and between two looks at the clock. */
+const CHAINS = SUPERCHAINS * LANES;
+/** The work of one chain at one temperature, and in one round of sweeps. */
 const STAGE_WORK = 2 ** 19;
-const LEG_WORK = 2 ** 16;
+const ROUND_WORK = 2 ** 16;
 
 export interface Explanation {
   /** The state or value of every variable. */
   readonly values: ArrayLike<number>;
   readonly logProbability: number;
+}
+
+/** Whether the cooling is to be cut short. The last temperature is still run, since it is quick and gains the most. */
+export function isCutShort(context: RunContext): boolean {
+  return context.aborted || context.secondsLeft < 0;
 }
 
 function logProbabilityOf({ model, findings }: Problem, values: Float64Array): number {
@@ -26,13 +33,12 @@ function logProbabilityOf({ model, findings }: Problem, values: Float64Array): n
   return sum;
 }
 
-function bestOf(problem: Problem, states: Uint32Array, variables: number): Explanation {
+function bestChain(problem: Problem, plan: GibbsPlan, states: Uint32Array): Explanation {
   let best = { values: new Float64Array(), logProbability: -Infinity };
-  for (let chain = 0; chain < SUPERCHAINS * LANES; chain++) {
-    const first = Math.floor(chain / LANES) * variables * LANES + (chain % LANES);
+  for (let chain = 0; chain < CHAINS; chain++) {
     const values = Float64Array.from(
       problem.model.variables,
-      (_, v) => observedValue(problem.findings, v) ?? states[first + v * LANES],
+      (_, v) => observedValue(problem.findings, v) ?? states[stateIndex(plan, chain, v)],
     );
     const logProbability = logProbabilityOf(problem, values);
     if (logProbability >= best.logProbability) best = { values, logProbability };
@@ -40,42 +46,50 @@ function bestOf(problem: Problem, states: Uint32Array, variables: number): Expla
   return best;
 }
 
-/** @param hurried whether to go straight to the last temperature */
-export async function anneal(
-  problem: Problem,
-  backend: Backend,
-  seed: number,
-  hurried: () => boolean,
-  onProgress?: (progress: { readonly fraction: number }) => void,
-): Promise<Explanation> {
-  // A variable with no evidence below it still has a best state, so none may be dropped as barren.
-  const silent = problem.model.variables.map(({ states }, v): [number, Finding] => [
+/** A variable with no evidence below it still has a best state. A likelihood of all ones keeps it from being dropped. */
+function prepareAllVariables(problem: Problem): PreparedProblem {
+  const neutral = problem.model.variables.map(({ states }, v): [number, Finding] => [
     v,
     { type: 'likelihood', weights: states.map(() => 1) },
   ]);
-  const subject = subjectOf({
-    ...problem,
-    findings: new Map([...silent, ...problem.findings]),
-    targets: [],
-    joint: [],
+  return prepareProblem({ ...problem, findings: new Map([...neutral, ...problem.findings]), targets: [], joint: [] });
+}
+
+function sweepAtOneTemperature(context: RunContext, chains: Chains, plan: GibbsPlan, isLast: boolean): Promise<void> {
+  const sweeps = isLast || plan.independent ? 4 : Math.max(8, Math.min(2000, STAGE_WORK / plan.cost));
+  const roundSweeps = Math.ceil(Math.min(64, ROUND_WORK / plan.cost, sweeps));
+  let roundsLeft = Math.ceil(sweeps / roundSweeps);
+  return context.run({
+    cost: CHAINS * roundSweeps * plan.cost,
+    endsOnAbort: true,
+    get done() {
+      return roundsLeft === 0 || (!isLast && isCutShort(context));
+    },
+    async advance(wanted) {
+      const rounds = Math.min(wanted, roundsLeft);
+      for (let round = 0; round < rounds; round++) await chains.sweep(roundSweeps);
+      roundsLeft -= rounds;
+      return rounds;
+    },
   });
+}
+
+export async function anneal(problem: Problem, context: RunContext): Promise<Explanation> {
+  const { seed } = context;
+  const prepared = prepareAllVariables(problem);
+  // A few hundred chains are too few to fill a GPU, so `auto` keeps them on the CPU.
+  const backend = await context.anyBackend();
   let states: Uint32Array | undefined;
-  let variables = 0;
-  for (const [stage, power] of COOLING.entries()) {
-    const isLast = stage === COOLING.length - 1;
-    if (!isLast && hurried()) continue;
-    const plan = gibbsPlan(subject, undefined, power);
-    states ??= await startChains(backend, subject, plan, SUPERCHAINS, seed, 0);
-    const chains = new Chains(backend, plan, states, seed, stage);
-    const cost = sweepCost(plan);
-    const leg = Math.ceil(Math.min(64, LEG_WORK / cost));
-    const sweeps = isLast || plan.independent ? 4 : Math.max(8, Math.min(2000, STAGE_WORK / cost));
-    for (let done = 0; done < sweeps && (isLast || !hurried()); done += leg)
-      await chains.leg(Math.ceil(Math.min(leg, sweeps)));
+  for (let stage = 0; ; stage++) {
+    const last = INVERSE_TEMPERATURES.length - 1;
+    if (isCutShort(context)) stage = last;
+    const plan = gibbsPlan(prepared, undefined, INVERSE_TEMPERATURES[stage]);
+    states ??= await startingStates(prepared, { backend, plan, superchains: SUPERCHAINS, seed, run: 0 });
+    const chains: Chains = new Chains(backend, plan, states, seed, stage);
+    await sweepAtOneTemperature(context, chains, plan, stage === last);
     states = await chains.states();
-    variables = plan.program.variables;
     chains.free();
-    onProgress?.({ fraction: (stage + 1) / COOLING.length });
+    context.report({ fraction: (stage + 1) / INVERSE_TEMPERATURES.length });
+    if (stage === last) return bestChain(problem, plan, states);
   }
-  return bestOf(problem, states as Uint32Array, variables);
 }

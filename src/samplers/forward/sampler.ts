@@ -1,114 +1,114 @@
+/** What rejection, likelihood weighting and importance sampling share: independent weighted samples, in blocks. */
 import type { Backend } from '../../backends/backend.ts';
 import type { ForwardPlan } from '../../plan/forward.ts';
 import { weighsPointMass } from '../../plan/likelihoods.ts';
-import type { Subject } from '../../plan/prepare.ts';
-import type { Ledger } from '../../statistics/estimates.ts';
-import type { Harvest, Sampler, SamplerMethod, Settings } from '../sampler.ts';
-import { LANES } from '../step-kernel.ts';
-import { ledgerOf, type Possible, sketchedOf } from '../tally-layout.ts';
-import { Pool } from './block-pool.ts';
-import { type Block, type BlockResults, BlockRunner, planCost, STREAMS } from './block-runner.ts';
+import { LANES } from '../../plan/steps/layouts.ts';
+import { STREAMS } from '../../runtime/seed.ts';
+import type { TallyLayout } from '../../statistics/estimates.ts';
+import type { Sampler, SamplerMethod, SamplerSnapshot, SamplingSetup } from '../sampler.ts';
+import { tallyLayoutOf } from '../tally-layout.ts';
+import { BlockPool } from './block-pool.ts';
+import { type BlockResults, BlockRunner, type SampleBlock } from './block-runner.ts';
 
-/** Blocks double in size after this many, so that a short run has enough of them for its errors. */
+/** Blocks start small and double in size after this many, so that a short run has enough of them for its errors. */
 const BLOCKS_PER_SIZE = 256;
-/** The work of a full-size block for one lane: a millisecond or two of a CPU core, and about ten of a GPU. */
-const LANE_WORK = 2 ** 16;
-const MOST_ROUNDS = 1024;
+/** The work of one lane in a full-size block, which takes a CPU core a millisecond or two, and a GPU about ten. */
+const MAX_LANE_WORK = 2 ** 16;
+const MAX_LANE_SAMPLES = 1024;
 
-/** A place in the sequence of all blocks. */
-interface Cursor {
+/** A place in the sequence of the blocks of all shards. */
+interface BlockCursor {
   number: number;
-  /** The samples of all shards before it, and of this shard. */
-  before: number;
-  own: number;
+  /** The samples before it: of all shards, and of this one. */
+  allSamples: number;
+  ownSamples: number;
 }
 
-/** Rejection, likelihood weighting and importance sampling: independent weighted samples, in blocks. */
 export class ForwardSampler implements Sampler {
-  readonly ledger: Ledger;
+  readonly layout: TallyLayout;
   readonly cost: number;
-  private readonly pool: Pool;
+  private readonly pool: BlockPool;
   private readonly estimatesEvidence: boolean;
-  private readonly mostDoublings: number;
+  private readonly maxDoublings: number;
   private runner!: BlockRunner;
-  private submitted: Cursor = { number: 0, before: 0, own: 0 };
-  private pooled: Cursor = { ...this.submitted };
-  private pending?: { readonly done: Promise<BlockResults>; readonly end: Cursor };
+  private submittedTo: BlockCursor = { number: 0, allSamples: 0, ownSamples: 0 };
+  private completedTo: BlockCursor = { ...this.submittedTo };
+  private pending?: { readonly results: Promise<BlockResults>; readonly end: BlockCursor };
 
   constructor(
     readonly method: SamplerMethod,
-    subject: Subject,
+    protected readonly setup: SamplingSetup,
     private readonly plan: ForwardPlan,
-    possible: Possible,
-    private readonly settings: Settings,
-    private readonly figures: Harvest['figures'] = {},
-    private readonly stream = STREAMS.samples,
+    private readonly stream: number = STREAMS.samples,
   ) {
-    this.ledger = ledgerOf(subject, plan, possible);
-    this.pool = new Pool(plan, this.ledger, sketchedOf(subject, this.ledger));
-    this.estimatesEvidence = !(
-      subject.network && weighsPointMass(subject.network, subject.problem.findings, subject.hybrid)
-    );
-    this.cost = planCost(plan);
-    this.mostDoublings = Math.max(0, Math.floor(Math.log2(Math.min(MOST_ROUNDS, LANE_WORK / this.cost))));
+    const { problem, network, hybrid } = setup.prepared;
+    this.layout = tallyLayoutOf(setup.prepared, plan, setup.possible);
+    this.pool = new BlockPool(problem, plan, this.layout);
+    this.estimatesEvidence = !(network && weighsPointMass(network, problem.findings, hybrid));
+    this.cost = plan.cost;
+    this.maxDoublings = Math.max(0, Math.floor(Math.log2(Math.min(MAX_LANE_SAMPLES, MAX_LANE_WORK / plan.cost))));
   }
 
-  get drawn(): number {
-    return this.submitted.own;
+  get submitted(): number {
+    return this.submittedTo.ownSamples;
   }
 
   get completed(): number {
-    return this.pooled.own;
+    return this.completedTo.ownSamples;
   }
 
   get finished(): boolean {
-    return this.submitted.before >= this.settings.samples;
+    return this.submittedTo.allSamples >= this.setup.settings.samples;
   }
 
-  async attach(backend: Backend): Promise<void> {
-    this.runner = new BlockRunner(backend, this.plan, this.settings.seed, this.stream, this.settings.kernel);
-    this.submitted = { ...this.pooled };
+  attach(backend: Backend): void {
+    const { context, settings } = this.setup;
+    this.runner = new BlockRunner(backend, this.plan, context.seed, this.stream, settings.kernel);
+    // Blocks that were on a device which failed are drawn again.
+    this.submittedTo = { ...this.completedTo };
     this.pending = undefined;
   }
 
-  async advance(samples: number, secondsLeft: number): Promise<void> {
-    const blocks = this.nextBlocks(samples);
-    // One batch runs while the one before it is read back and pooled.
-    const next = blocks.length > 0 ? await this.runner.submit(blocks, secondsLeft) : undefined;
-    await this.settle();
-    this.pending = next && { ...next, end: { ...this.submitted } };
-  }
-
-  async settle(): Promise<void> {
-    if (!this.pending) return;
-    const results = await this.pending.done;
-    for (let block = 0; block < results.blocks.length; block++) this.pool.add(this.runner, results, block);
-    this.pooled = this.pending.end;
-    this.pending = undefined;
-  }
-
-  harvest(): Harvest {
-    const harvest = this.pool.harvest(this.figures);
-    return this.estimatesEvidence ? harvest : { ...harvest, logScale: undefined };
-  }
-
-  /** Gives the device's memory back before the backend closes. */
+  /** Frees the device's buffers while its backend stays open. */
   detach(): void {
     this.runner.free();
   }
 
-  private nextBlocks(wanted: number): Block[] {
-    const { shard, samples: limit } = this.settings;
-    const cursor = this.submitted;
-    const goal = cursor.own + wanted;
-    const blocks: Block[] = [];
-    while (!this.finished && cursor.own < goal && blocks.length < this.runner.mostBlocks) {
+  async advance(samples: number, secondsToGo: number): Promise<void> {
+    const blocks = this.nextBlocks(samples);
+    // One batch runs while the one before it is read back and pooled.
+    const next = blocks.length > 0 ? await this.runner.submit(blocks, secondsToGo) : undefined;
+    await this.flush();
+    this.pending = next && { ...next, end: { ...this.submittedTo } };
+  }
+
+  async flush(): Promise<void> {
+    if (!this.pending) return;
+    const results = await this.pending.results;
+    for (let block = 0; block < results.blocks.length; block++) this.pool.add(results, block);
+    this.completedTo = this.pending.end;
+    this.pending = undefined;
+  }
+
+  snapshot(): SamplerSnapshot {
+    const snapshot = this.pool.snapshot();
+    return this.estimatesEvidence ? snapshot : { ...snapshot, logScale: undefined };
+  }
+
+  /** This shard's next blocks. A block's size depends on its number alone. */
+  private nextBlocks(wanted: number): SampleBlock[] {
+    const { shard, samples: total } = this.setup.settings;
+    const cursor = this.submittedTo;
+    const goal = cursor.ownSamples + wanted;
+    const blocks: SampleBlock[] = [];
+    while (!this.finished && cursor.ownSamples < goal && blocks.length < this.runner.maxBlocks) {
       const number = cursor.number++;
-      const size = LANES * 2 ** Math.min(this.mostDoublings, Math.floor(number / BLOCKS_PER_SIZE));
-      const samples = Math.min(size, limit - cursor.before);
-      cursor.before += samples;
+      const size = LANES * 2 ** Math.min(this.maxDoublings, Math.floor(number / BLOCKS_PER_SIZE));
+      const samples = Math.min(size, total - cursor.allSamples);
+      cursor.allSamples += samples;
       if (number % shard.count !== shard.index) continue;
-      cursor.own += samples;
+      cursor.ownSamples += samples;
+      // A query has one case, so the case's number is free to hold the high word of the block's.
       blocks.push({ number, samples, caseNumber: Math.floor(number / 2 ** 32) });
     }
     return blocks;

@@ -1,141 +1,154 @@
+/**
+ * Gibbs sampling with thousands of chains. A sample is one sweep of one chain. The errors come from the spread between
+ * superchains, so they allow for autocorrelation.
+ */
 import type { Backend } from '../../backends/backend.ts';
 import { type GibbsPlan, gibbsPlan } from '../../plan/gibbs/plan.ts';
-import type { Subject } from '../../plan/prepare.ts';
-import { type Ledger, readLedger, spansOf } from '../../statistics/estimates.ts';
-import { Sketch } from '../../statistics/sketch.ts';
-import { addGroup, addSums, emptySums, type Sums } from '../../statistics/sums.ts';
-import type { Harvest, Sampler, Settings } from '../sampler.ts';
-import { LANES } from '../step-kernel.ts';
-import { ledgerOf, type Possible, sketchedOf } from '../tally-layout.ts';
-import { Chains, startChains, superchainsFor, sweepCost } from './chains.ts';
+import { LANES } from '../../plan/steps/layouts.ts';
+import { emptySumsFor, estimatesOf, lastStatesOf, type TallyLayout } from '../../statistics/estimates.ts';
+import { QuantileSketch } from '../../statistics/quantile-sketch.ts';
+import { addGroup, addSums, type PooledSums } from '../../statistics/sums.ts';
+import type { Sampler, SamplerSnapshot, SamplingSetup } from '../sampler.ts';
+import { sketchedVariables, tallyLayoutOf } from '../tally-layout.ts';
+import { Chains, stateIndex, superchainsFor } from './chains.ts';
+import { startingStates } from './starts.ts';
 import { WarmUp } from './warm-up.ts';
 
-/** The work of one chain between two readings of the sums, and the most sweeps that float32 sums take in. */
-const LEG_WORK = 2 ** 14;
-const MOST_LEG_SWEEPS = 128;
-/** With a number of samples to draw, warm-up may take this many sweeps, or as many as the samples if that is more. */
-const PATIENCE = 2048;
+/** A round is the sweeps between two reads of the float32 sums. These bound one chain's work and sweeps in it. */
+const MAX_ROUND_WORK = 2 ** 14;
+const MAX_ROUND_SWEEPS = 128;
+/** With a number of samples to draw, warm-up may take this many sweeps, or as many as are to be kept if that is more. */
+const WARM_UP_ALLOWANCE = 2048;
 /** The superchains whose states feed the quantiles. */
 const SKETCHED_SUPERCHAINS = 256;
 
-/** Thousands of Gibbs chains. Its errors come from the spread between superchains, so they allow for autocorrelation. */
-export class GibbsSampler implements Sampler {
+class GibbsSampler implements Sampler {
   readonly method = 'gibbs';
-  readonly ledger: Ledger;
+  readonly layout: TallyLayout;
   readonly cost: number;
-  drawn = 0;
+  completed = 0;
   private readonly plan: GibbsPlan;
   private readonly sketched: number[];
+  /** This shard's part of the samples. */
   private readonly wanted: number;
   /** The samples of chains that were on a device which failed. */
-  private readonly rescued: Sums;
-  private sketch: Sketch;
+  private readonly earlierSums: PooledSums;
+  private sketch: QuantileSketch;
   private attachments = 0;
   private chains!: Chains;
   private warmUp!: WarmUp;
 
-  constructor(
-    private readonly subject: Subject,
-    possible: Possible,
-    private readonly settings: Settings,
-  ) {
-    this.plan = gibbsPlan(subject, settings.blockEntries);
-    this.ledger = ledgerOf(subject, this.plan, possible);
-    this.cost = sweepCost(this.plan);
-    this.sketched = sketchedOf(subject, this.ledger);
-    this.sketch = new Sketch(this.sketched.length);
-    this.rescued = emptySums(this.ledger.slots + spansOf(this.ledger).length);
+  constructor(private readonly setup: SamplingSetup) {
+    const { prepared, possible, settings } = setup;
+    this.plan = gibbsPlan(prepared, settings.blockEntries);
+    this.layout = tallyLayoutOf(prepared, this.plan, possible);
+    this.cost = this.plan.cost;
+    this.sketched = sketchedVariables(prepared.problem, this.layout);
+    this.sketch = new QuantileSketch(this.sketched.length);
+    this.earlierSums = emptySumsFor(this.layout);
     this.wanted = Math.ceil((settings.samples - settings.shard.index) / settings.shard.count);
   }
 
-  get completed(): number {
-    return this.drawn;
+  get submitted(): number {
+    return this.completed;
   }
 
   get finished(): boolean {
-    return this.left <= 0;
+    return this.samplesLeft <= 0;
   }
 
-  private get left(): number {
-    return this.wanted - this.rescued.samples - this.warmUp.kept.counts.reduce((a, b) => a + b);
+  private get samplesLeft(): number {
+    return this.wanted - this.earlierSums.samples - this.warmUp.kept.counts.reduce((a, b) => a + b);
   }
 
   async attach(backend: Backend): Promise<void> {
-    const { subject, plan, settings } = this;
-    if (this.warmUp?.kept.counts[0] > 0) addSums(this.rescued, this.ownSums());
+    const { plan } = this;
+    const { prepared, settings, context } = this.setup;
+    if (this.warmUp?.hasSamples) addSums(this.earlierSums, this.presentSums());
     const run = settings.shard.index + settings.shard.count * this.attachments++;
     const superchains = superchainsFor(backend, plan, this.wanted);
-    this.warmUp = new WarmUp(this.ledger, superchains, Math.max(PATIENCE, this.wanted / superchains / LANES));
-    const states = await startChains(backend, subject, plan, superchains, settings.seed, run);
-    this.chains = new Chains(backend, plan, states, settings.seed, run, settings.kernel);
+    this.warmUp = new WarmUp(this.layout, superchains, Math.max(WARM_UP_ALLOWANCE, this.wanted / superchains / LANES));
+    const states = await startingStates(prepared, { backend, plan, superchains, seed: context.seed, run });
+    this.chains = new Chains(backend, plan, states, context.seed, run, settings.kernel);
   }
 
-  async advance(samples: number, secondsLeft: number): Promise<void> {
-    const goal = this.drawn + samples;
-    do await this.leg(secondsLeft);
-    while (this.drawn < goal && !this.finished);
+  async advance(samples: number, secondsToGo: number): Promise<void> {
+    const goal = this.completed + samples;
+    do await this.runRound(secondsToGo);
+    while (this.completed < goal && !this.finished);
   }
 
-  async settle(): Promise<void> {}
+  /** A round is complete when `advance` returns, so there is nothing to wait for. */
+  async flush(): Promise<void> {}
 
-  harvest(): Harvest {
-    const { ledger, warmUp, subject } = this;
-    const { model, targets } = subject.problem;
+  snapshot(): SamplerSnapshot {
+    const { layout, warmUp, sketch } = this;
+    const { model, targets } = this.setup.prepared.problem;
     const nameOf = (entry: number): string => model.variables[targets[entry]]?.name ?? 'the joint posterior';
-    const sums = this.ownSums();
-    addSums(sums, this.rescued);
-    const { rHat, faults } = warmUp.diagnose(nameOf);
-    const frozen = this.frozenEntry(sums);
-    if (frozen >= 0 && faults.length === 0)
-      faults.push(`no chain can move ${nameOf(frozen)}, so they may all be trapped`);
-    const figures = { nestedRHat: rHat, chains: warmUp.kept.counts.length * LANES, warmUpSweeps: warmUp.discarded };
-    return { sums, sketch: this.sketch, figures, faults: ledger.slots > 0 && this.wanted > 0 ? faults : [] };
+    const sums = this.presentSums();
+    addSums(sums, this.earlierSums);
+    const { rHat, warning = this.diagnoseFrozen(sums, nameOf) } = warmUp.diagnose(nameOf);
+    const diagnostics = { nestedRHat: rHat, chains: warmUp.kept.counts.length * LANES, warmUpSweeps: warmUp.discarded };
+    const hasEstimates = layout.slots > 0 && this.wanted > 0;
+    return { sums, sketch, diagnostics, warnings: warning !== undefined && hasEstimates ? [warning] : [] };
   }
 
-  /** A target with evidence at or below it that every chain holds for certain, though the model does not force it. */
-  private frozenEntry(sums: Sums): number {
-    if (this.plan.independent || sums.weight === 0) return -1;
-    const relevant = new Set(this.subject.relevant);
-    return readLedger(this.ledger, sums).readings.findIndex(
+  /** Looks for a target that the evidence bears on, which every chain holds for certain though the model does not force it. */
+  private diagnoseFrozen(sums: PooledSums, nameOf: (entry: number) => string): string | undefined {
+    if (this.plan.independent || sums.weight === 0) return undefined;
+    const { problem, relevant } = this.setup.prepared;
+    const isRelevant = new Set(relevant);
+    const frozen = estimatesOf(this.layout, sums).estimates.findIndex(
       ({ values, errors }, i) =>
-        relevant.has(this.subject.problem.targets[i]) && errors.length > 1 && errors[values.indexOf(1)] > 0,
+        isRelevant.has(problem.targets[i]) && errors.length > 1 && errors[values.indexOf(1)] > 0,
     );
+    return frozen < 0 ? undefined : `no chain can move ${nameOf(frozen)}, so they may all be trapped`;
   }
 
-  private ownSums(): Sums {
-    const { ledger } = this;
-    const spans = spansOf(ledger);
+  /** The sums of the chains that are running now, with each superchain as a group. */
+  private presentSums(): PooledSums {
+    const { layout } = this;
+    const lastStates = lastStatesOf(layout);
     // A shard may have no samples to draw, and its warm-up must not stand in for them.
-    const epoch = this.finished ? this.warmUp.kept : this.warmUp.best();
-    const sums = { ...emptySums(ledger.slots + spans.length), logUnit: 0 };
-    epoch.counts.forEach((count, g) => {
-      addGroup(sums, spans, epoch.sums, g * ledger.slots, count, 1);
+    const epoch = this.finished ? this.warmUp.kept : this.warmUp.usableSweeps();
+    const sums = { ...emptySumsFor(layout), logUnit: 0 };
+    epoch.counts.forEach((count, superchain) => {
+      addGroup(sums, lastStates, epoch.sums, superchain * layout.slots, count, 1);
       sums.groups += Number(count > 0);
     });
     return { ...sums, samples: sums.weight, sampleSquares: sums.weight };
   }
 
-  private async leg(secondsLeft: number): Promise<void> {
-    const { chains, warmUp } = this;
+  private async runRound(secondsToGo: number): Promise<void> {
+    const { chains, warmUp, sketched } = this;
     const { superchains } = chains;
-    const all = superchains * LANES;
-    const left = warmUp.warm ? this.left : Infinity;
-    const counted = Math.min(all, left);
-    const most = Math.min(MOST_LEG_SWEEPS, LEG_WORK / this.cost, warmUp.sweepsLeftInEpoch, left / all);
-    const sweeps = Math.max(1, Math.floor(most));
-    const sums = await chains.leg(sweeps, secondsLeft, counted);
+    const allChains = superchains * LANES;
+    const left = warmUp.warmedUp ? this.samplesLeft : Infinity;
+    const maxSweeps = Math.min(
+      MAX_ROUND_SWEEPS,
+      MAX_ROUND_WORK / this.cost,
+      warmUp.sweepsLeftInEpoch,
+      left / allChains,
+    );
+    const sweeps = Math.max(1, Math.floor(maxSweeps));
+    // The last sweep may need only some of the chains, and takes them from the superchains in turn.
+    const counted = Math.min(allChains, left);
     const counts = Array.from({ length: superchains }, (_, g) => sweeps * Math.ceil((counted - g) / superchains));
-    const values = this.sketched.length > 0 && (await chains.states(Math.min(superchains, SKETCHED_SUPERCHAINS)));
-    this.drawn += sweeps * all;
-    if (warmUp.add(sweeps, sums, counts) && values) this.sketch = new Sketch(this.sketched.length);
-    if (values) this.sketchStates(new Float32Array(values.buffer));
+    const sums = await chains.sweep(sweeps, secondsToGo, counted);
+    const states = sketched.length > 0 && (await chains.states(Math.min(superchains, SKETCHED_SUPERCHAINS)));
+    this.completed += sweeps * allChains;
+    if (warmUp.add(sweeps, sums, counts)) this.sketch = new QuantileSketch(sketched.length);
+    if (states) this.addToSketch(new Float32Array(states.buffer));
   }
 
-  private sketchStates(values: Float32Array): void {
-    const words = this.plan.program.variables * LANES;
-    for (let first = 0; first < values.length; first += words) {
-      for (let lane = 0; lane < LANES; lane++)
-        this.sketch.add(0, values, (c) => first + this.sketched[c] * LANES + lane);
+  private addToSketch(values: Float32Array): void {
+    const { plan, sketched } = this;
+    for (let chain = 0; chain < values.length / plan.program.variables; chain++) {
+      this.sketch.add(0, values, (column) => stateIndex(plan, chain, sketched[column]));
     }
   }
+}
+
+export function gibbsSampler(setup: SamplingSetup): Sampler {
+  return new GibbsSampler(setup);
 }

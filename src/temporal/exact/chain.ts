@@ -13,7 +13,7 @@ import { openSweep, type Sweep } from './sweep.ts';
 /** With no transition rarer than this, a state that underflows is soon outweighed by what flows into it. */
 const RAREST = 1e-100;
 /** The most links that Viterbi keeps. Those of later steps are computed again. */
-const MOST_LINKS = 2 ** 26;
+const MAX_LINKS = 2 ** 26;
 
 /** Whether the state is one variable that depends on its last value alone. */
 export function isChain({ stages }: Ring): boolean {
@@ -158,7 +158,7 @@ export async function chainPath(ring: Ring, start: Float64Array, readings: Readi
   const state = start.slice();
   const isDead = (i: number): boolean =>
     rows.subarray(i * stride, i * stride + stage.size).every((log) => log === -Infinity);
-  const kept = steps * Math.min(Math.ceil(readings.count / steps), Math.floor(MOST_LINKS / links.length));
+  const kept = steps * Math.min(Math.ceil(readings.count / steps), Math.floor(MAX_LINKS / links.length));
   const stored = new Uint16Array(kept * stride);
   const half: Pace = (taken) => pace(taken / 2);
   const revisit = await sweepThrough(sweep, state, readings, half, (first, count) => {

@@ -13,9 +13,9 @@ import { planRing } from './stages.ts';
 import { viterbi } from './viterbi.ts';
 
 /** The most terms of one stage, and the most joint states of the first steps of a path. */
-const MOST_TERMS = 2 ** 24;
+const MAX_TERMS = 2 ** 24;
 /** That of about a thousand variables. */
-const MOST_KALMAN_COST = 2 ** 35;
+const MAX_KALMAN_COST = 2 ** 35;
 
 export interface ExactPlan {
   /** The multiply-adds of a step. */
@@ -70,11 +70,11 @@ function sensorPath(model: DynamicNetwork, v: number, paths: Map<number, Float64
 export function planExact(model: DynamicNetwork, targets: readonly number[], decoding: boolean): ExactPlan | undefined {
   if (isLinearGaussian(model)) {
     const cost = kalmanCost(model);
-    return cost > MOST_KALMAN_COST ? undefined : { cost, start: (pace) => kalmanEngine(model, targets, pace) };
+    return cost > MAX_KALMAN_COST ? undefined : { cost, start: (pace) => kalmanEngine(model, targets, pace) };
   }
-  const plan = planRing(model, decoding ? targets : [], MOST_TERMS);
+  const plan = planRing(model, decoding ? targets : [], MAX_TERMS);
   const sizes = model.variables.map(({ states }) => states.length);
-  if (!plan || (decoding && tableSize(plan.core, sizes) ** model.lags > MOST_TERMS)) return undefined;
+  if (!plan || (decoding && tableSize(plan.core, sizes) ** model.lags > MAX_TERMS)) return undefined;
   const start = async (pace: Pace): Promise<Engine> => {
     const ring = plan.build();
     const decode = async (readings: Readings): Promise<Float64Array[]> => {

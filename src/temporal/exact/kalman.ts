@@ -5,7 +5,7 @@
  * smoother passes back. Nothing is inverted, so a deviation of 0 is harmless.
  */
 
-import { pastOf } from '../../model/slices.ts';
+import { laggedVariables } from '../../model/slices.ts';
 import { type DynamicNetwork, type GaussianNode, isContinuous, type Node } from '../../model/types.ts';
 import { type Readings, readingAt } from '../series.ts';
 import type { Recursion } from './recursion.ts';
@@ -110,12 +110,12 @@ function priorState({ prior, priorOf }: DynamicNetwork, past: readonly number[])
 
 /** About the multiply-adds of a step. */
 export function kalmanCost(model: DynamicNetwork): number {
-  return 4 * (model.variables.length + pastOf(model).length) ** 3;
+  return 4 * (model.variables.length + laggedVariables(model).length) ** 3;
 }
 
 export function kalmanRecursion(model: DynamicNetwork, targets: readonly number[]): Recursion {
   const n = model.variables.length;
-  const past = pastOf(model);
+  const past = laggedVariables(model);
   const d = past.length;
   // The rows are the slice, then the past, then the d normals on which the past loads.
   const rows = new Rows(n + 2 * d, d + n);

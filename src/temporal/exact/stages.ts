@@ -7,7 +7,7 @@
 import { solveExact } from '../../exact/solve.ts';
 import { indexMapper, tableSize } from '../../factors/loops.ts';
 import { tableOf } from '../../model/density.ts';
-import { childless, pastOf } from '../../model/slices.ts';
+import { childless, laggedVariables } from '../../model/slices.ts';
 import { type DynamicNetwork, isContinuous, type Variable } from '../../model/types.ts';
 import { ownTap, sensorTap, type Tap } from './emissions.ts';
 
@@ -61,7 +61,7 @@ export function positions(scope: readonly number[], part: readonly number[], siz
 
 function outlinesOf(model: DynamicNetwork, core: readonly number[], sizes: readonly number[], most: number) {
   const n = model.variables.length;
-  const past = pastOf(model);
+  const past = laggedVariables(model);
   const stageOf = new Map(core.map((v, stage) => [v, stage]));
   const sensors: number[][] = Array.from({ length: Math.max(1, core.length) }, () => []);
   /** The last stage whose table must hold each variable. */
@@ -88,7 +88,7 @@ function outlinesOf(model: DynamicNetwork, core: readonly number[], sizes: reado
 }
 
 function priorTable(model: DynamicNetwork, input: readonly number[], sizes: readonly number[]): Float64Array {
-  const past = pastOf(model);
+  const past = laggedVariables(model);
   const table = new Float64Array(tableSize(input, sizes));
   const joint = past.map((id) => model.priorOf.indexOf(id));
   const problem = { model: model.prior, findings: new Map(), targets: [], joint };

@@ -7,7 +7,7 @@ import source from './sweep.wat?raw';
 
 /** The numbers in a block's rows, which stay in the first-level cache; and the fewest steps in a block. */
 const BLOCK_VALUES = 2048;
-const LEAST_STEPS = 64;
+const MIN_STEPS = 64;
 
 let compiled: Promise<WebAssembly.Module> | undefined;
 
@@ -73,7 +73,7 @@ export async function openSweep(ring: Ring, kind: 'forward' | 'backward' | 'best
   const [stage] = ring.stages;
   const { size } = stage;
   const stride = 4 * Math.ceil(size / 4);
-  const steps = Math.max(LEAST_STEPS, Math.floor(BLOCK_VALUES / stride));
+  const steps = Math.max(MIN_STEPS, Math.floor(BLOCK_VALUES / stride));
   const [start, length] = [stride * stride, (steps + 1) * stride];
   const memory = new WebAssembly.Memory({ initial: Math.ceil((start + 3 * length) / 8192) });
   const { exports } = await WebAssembly.instantiate(await compiled, { env: { memory } });

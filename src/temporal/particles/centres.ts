@@ -5,7 +5,7 @@
 import { unroll } from '../../model/dynamic.ts';
 import type { Finding } from '../../model/problem.ts';
 import { type DynamicNetwork, isContinuous, type Network, type Node } from '../../model/types.ts';
-import { frameOf } from '../../plan/frame.ts';
+import { standardise } from '../../plan/standardise.ts';
 import { type Readings, readingAt } from '../series.ts';
 
 export class Centres {
@@ -31,7 +31,7 @@ export class Centres {
     this.nodes = [...this.window.nodes];
     this.moves = this.window.variables.some(isContinuous);
     this.origin = new Float64Array(n);
-    const { centres, scales } = frameOf(this.window, new Map());
+    const { centres, scales } = standardise(this.window, new Map());
     this.scales = scales.slice(priorOf.length);
     for (let time = 1 - lags; time <= 0; time++) this.used.set(time, new Float64Array(n));
     for (const [u, id] of priorOf.entries()) this.at(1 - Math.floor(id / n))[id % n] = centres[u];
@@ -54,7 +54,7 @@ export class Centres {
       findings.set(m + v, isContinuous(variable) ? { type: 'value', value } : { type: 'state', state: value });
     }
     const past = new Map(priorOf.map((id, u) => [u, this.guesses.get(time - Math.floor(id / n))?.[id % n] ?? 0]));
-    const centres = frameOf({ ...this.window, nodes: this.nodes }, findings, past).centres.slice(m);
+    const centres = standardise({ ...this.window, nodes: this.nodes }, findings, past).centres.slice(m);
     this.used.set(time, centres);
     this.guesses.set(time, centres.slice());
     this.guesses.delete(time - lags);

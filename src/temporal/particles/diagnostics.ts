@@ -1,17 +1,17 @@
 /** Estimates from independent groups of particles, their errors from the spread between groups, and the verdict. */
 import type { DynamicNetwork } from '../../model/types.ts';
-import { DEAD } from '../../plan/steps/program.ts';
+import { IMPOSSIBLE_BELOW } from '../../plan/steps/layouts.ts';
 import type { SeriesDiagnostics } from '../engine.ts';
 import { GROUPS } from './particle-kernels.ts';
 
 /** Below this many effective particles, a group has so few that its bias is not covered by the errors. */
-export const LEAST_EFFECTIVE = 5 * GROUPS;
+export const MIN_EFFECTIVE = 5 * GROUPS;
 /** A variance below this, in the frame, is that of a variable with no spread. */
 const NO_VARIANCE = 1e-20;
 /** The share of a squared offset below which float32 sums do not resolve a variance. */
 const RESOLUTION = 1e-5;
 /** Below this log weight, float32 rounding drowns the differences between particles. */
-const LEAST_LOG_WEIGHT = -2e4;
+const MIN_LOG_WEIGHT = -2e4;
 
 /** One step's sums for each group in turn, all in one unit. */
 export interface Pooled {
@@ -38,7 +38,7 @@ export function pool(
   const stride = weighted ? slots + 2 : slots;
   const groups = new Float64Array(GROUPS * slots);
   const totals = new Float64Array(slots);
-  let logUnit = weighted ? DEAD : 0;
+  let logUnit = weighted ? IMPOSSIBLE_BELOW : 0;
   let squares = 0;
   const live = Array.from({ length: GROUPS * blocks }, (_, b) => b).filter((b) => !lost.has(Math.floor(b / blocks)));
   for (const b of weighted ? live : []) logUnit = Math.max(logUnit, sums[(b + 1) * stride - 1]);
@@ -68,7 +68,7 @@ function ratio({ groups, totals }: Pooled, sumAt: (at: number) => number): [numb
  */
 function errorOf(squared: number, variance: number, effective: number): number {
   const spread = Math.max(squared, variance / effective);
-  return Math.sqrt(spread * (1 + GROUPS ** 2 * Math.min(1 / LEAST_EFFECTIVE, spread / variance)));
+  return Math.sqrt(spread * (1 + GROUPS ** 2 * Math.min(1 / MIN_EFFECTIVE, spread / variance)));
 }
 
 export interface Estimate {
@@ -104,7 +104,7 @@ export class Inspector {
       // The evidence of a lost group goes on as the average. The run has failed by then.
       this.logWeights[g] += logUnit + Math.log(((weight || totals[0] / GROUPS) * GROUPS) / this.particles);
     }
-    if (logUnit < LEAST_LOG_WEIGHT)
+    if (logUnit < MIN_LOG_WEIGHT)
       this.unresolved ??= `at t = ${time} the readings are too unlikely for float32 to weigh the particles`;
     this.narrowest = Math.min(this.narrowest, effective);
     this.notice(effective, time, 'the readings leave');
@@ -166,7 +166,7 @@ export class Inspector {
     const { effective, time, cause } = this.fewest;
     const warnings: string[] = [];
     const advice = 'Use more samples, or check the readings against the model';
-    if (effective < LEAST_EFFECTIVE) {
+    if (effective < MIN_EFFECTIVE) {
       const left = `${cause} about ${Math.round(effective)} effective particles of ${particles}`;
       warnings.push(`the particles degenerated: at t = ${time} ${left}. ${advice}`);
     } else if (lostAt !== undefined) {

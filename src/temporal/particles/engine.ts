@@ -3,10 +3,10 @@ import type { DeviceBuffer } from '../../backends/backend.ts';
 import { NoAnswerError } from '../../model/errors.ts';
 import { childless } from '../../model/slices.ts';
 import { type DynamicNetwork, isContinuous } from '../../model/types.ts';
-import { backPlan, type Generations, movePlan } from '../../plan/particles.ts';
+import { backwardPlan, filterPlan, type Generations } from '../../plan/particles.ts';
+import { LANES } from '../../plan/steps/layouts.ts';
 import { costOf } from '../../plan/steps/program.ts';
-import type { Station } from '../../runtime/context.ts';
-import { LANES } from '../../samplers/step-kernel.ts';
+import type { Station } from '../../runtime/station.ts';
 import type { Account, Engine, Pace, Task } from '../engine.ts';
 import { DEFAULT_PARTICLES, type SeriesOptions } from '../options.ts';
 import { type Leg, replay, slotAfter } from '../replay.ts';
@@ -24,7 +24,7 @@ const ROOM = 2 ** 26;
 /** What a stream is taken to last. */
 const STREAM_STEPS = 1000;
 /** The most steps of a shader of the model's own that a run waits for. */
-const MOST_UNROLLED = 500;
+const MAX_UNROLLED = 500;
 
 interface Setup {
   readonly generations: Generations;
@@ -173,7 +173,7 @@ class Particles implements Engine {
 
   private async thereAndBack(readings: Readings, listener: Listener): Promise<void> {
     const { fleet } = this;
-    const plan = backPlan(this.setup.generations);
+    const plan = backwardPlan(this.setup.generations);
     const pass = new Pass(fleet, 'back', plan, 'auto');
     const paths = fleet.backend.buffer(plan.pathColumns * fleet.shape.stride);
     const backward = async ({ first, count, from }: Leg): Promise<void> => {
@@ -216,14 +216,14 @@ export async function particleEngine(
   const followed = kind === 'decode' || model.variables.some(isContinuous);
   const tallied = [...new Set([...targets, ...model.order.filter((v) => followed && !isSensor[v])])];
   const generations = { model, scales: centres.scales, tallied, whole };
-  const plan = movePlan(generations);
+  const plan = filterPlan(generations);
   const shape = shapeOf(options.samples ?? DEFAULT_PARTICLES);
   const steps = (Number.isFinite(length) ? length : STREAM_STEPS) * (whole ? 3 : 1);
   const work = 1e-9 * steps * shape.particles * (10 + costOf(plan.program.phases.weigh[0]));
   const backend = await station.open(work);
   const fleet = { backend, shape, seed: options.seed, centres, kept: plan.kept, depth: DEPTH[backend.kind] };
   // Replayed steps must round as they did at first, so a run that goes back keeps to one form of the kernel.
-  const unrolled = backend.kind === 'gpu' && work > 3 && plan.program.phases.weigh[0].length < MOST_UNROLLED;
+  const unrolled = backend.kind === 'gpu' && work > 3 && plan.program.phases.weigh[0].length < MAX_UNROLLED;
   const mover = new Pass(fleet, 'move', plan, whole ? (unrolled ? 'model' : 'table') : 'auto');
   return new Particles({ generations, targets, options, pace, work }, fleet, mover);
 }

@@ -8,19 +8,19 @@ import resample from '../../../shaders/temporal/particles-resample.wgsl?raw';
 import type { Backend, DeviceBuffer, Dispatch, Kernel } from '../../backends/backend.ts';
 import { NoAnswerError } from '../../model/errors.ts';
 import type { ParticlePlan } from '../../plan/particles.ts';
+import { LANES, MISSING } from '../../plan/steps/layouts.ts';
 import { seedParams } from '../../runtime/seed.ts';
-import { type KernelChoice, LANES, StepKernel } from '../../samplers/step-kernel.ts';
+import { type KernelChoice, StepKernel } from '../../samplers/step-kernel.ts';
 import { type Readings, readingAt } from '../series.ts';
 import type { Centres } from './centres.ts';
 
 /** The independent groups. Fewer would make the errors noisy, and more would make each group small and biased. */
 export const GROUPS = 32;
-const MOST_BLOCKS = 128;
+const MAX_BLOCKS = 128;
 /** A lane takes so many particles where it can, to repay the seeding of its generator. */
 const ROUNDS = 32;
 /** Columns a power of two apart would all fall in the same cache sets. */
 const PADDING = 5 * LANES;
-const MISSING = 0xffffffff;
 const STREAMS = { move: 4, resample: 5, back: 6 };
 
 export interface Shape {
@@ -35,7 +35,7 @@ export interface Shape {
 export function shapeOf(wanted: number): Shape {
   const rows = Math.ceil(wanted / GROUPS / LANES);
   const few = Math.min(ROUNDS, 2 ** Math.floor(Math.log2(Math.max(1, rows / 2))));
-  const rounds = Math.max(few, 2 ** Math.ceil(Math.log2(rows / MOST_BLOCKS)));
+  const rounds = Math.max(few, 2 ** Math.ceil(Math.log2(rows / MAX_BLOCKS)));
   const blocks = Math.ceil(rows / rounds);
   const particles = GROUPS * blocks * rounds * LANES;
   return { particles, stride: particles + PADDING, blocks, rounds };
@@ -72,14 +72,19 @@ export class Pass {
     const n = centres.scales.length;
     const blocks = GROUPS * shape.blocks;
     const source = `${shared}\n${direction === 'move' ? move : back}`;
-    this.steps = new StepKernel(backend, { name: `particles-${direction}.wgsl`, source }, plan.program, choice);
+    this.steps = new StepKernel(
+      backend,
+      { shaders: [{ name: `particles-${direction}.wgsl`, source }] },
+      plan.program,
+      choice,
+    );
     this.words = direction === 'move' ? blocks * (plan.slots + 2) : blocks * plan.slots + n * LANES;
     this.row = new Uint32Array(plan.slices * (n + 1));
     this.buffers = {
       ...this.steps.buffers,
       sums: backend.buffer(depth * this.words),
       cases: backend.buffer(this.row.length),
-      chains: backend.buffer(this.steps.stored ? blocks * plan.program.variables * LANES : 1),
+      chains: backend.buffer(this.steps.stateIsStored ? blocks * plan.program.variables * LANES : 1),
     };
   }
 

@@ -3,7 +3,7 @@ import { concrete, lanesOf, type Scalar, type ScalarType } from './values.ts';
 type LocalType = 'i32' | 'f32' | 'v128';
 
 /** Bounds the search of the lines that are held back. */
-const MOST_HELD = 48;
+const MAX_HELD = 48;
 
 /**
  * Collects the text of one WebAssembly function, and hands out its locals like a stack. A run of vector statements is
@@ -30,7 +30,7 @@ export class Emitter {
 
   /** Adds a statement whose line for each vector touches only that vector's lanes. */
   emitEach(line: (v: number) => string): void {
-    if (this.held.push(Array.from({ length: this.vectors }, (_, v) => line(v))) > MOST_HELD) this.emit('');
+    if (this.held.push(Array.from({ length: this.vectors }, (_, v) => line(v))) > MAX_HELD) this.emit('');
   }
 
   /** The function's locals and body. */

@@ -4,12 +4,12 @@ import { cannotHold, networkFor, tablesFor } from './writable.ts';
 
 /** exp(±700) is within float64. */
 const LOG_RANGE = 700;
-const MOST_SCALE_FACTORS = 10_000;
+const MAX_SCALE_FACTORS = 10_000;
 
 /** A field's constant, as flat factors on its first variable. */
 function scaleFactors({ variables, logScale }: Field): Factor[] {
   const length = Math.ceil(Math.abs(logScale) / LOG_RANGE);
-  if (length > MOST_SCALE_FACTORS) cannotHold('UAI', `the constant factor exp(${logScale})`);
+  if (length > MAX_SCALE_FACTORS) cannotHold('UAI', `the constant factor exp(${logScale})`);
   const values = new Float64Array(variables[0].states.length).fill(Math.exp(logScale / length));
   return Array.from({ length }, () => ({ scope: [0], values }));
 }

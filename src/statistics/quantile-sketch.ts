@@ -1,3 +1,5 @@
+/** The quantiles and histograms of continuous targets, from a bounded number of their weighted samples. */
+import { exponentiate } from '../math/log-space.ts';
 import { HISTOGRAM_BINS, type Moments, QUANTILE_LEVELS } from '../model/problem.ts';
 
 /** Equally weighted points of each continuous target, which together stand for exp(logWeight). */
@@ -6,8 +8,8 @@ export interface SketchData {
   readonly columns: readonly (readonly number[])[];
 }
 
-/** A bounded number of weighted samples of the continuous targets, for their quantiles and histograms. */
-export class Sketch {
+/** Holds a column for each target. When it is full, it resamples its points down to half as many. */
+export class QuantileSketch {
   private readonly capacity: number;
   private values = new Float32Array();
   private logWeights = new Float64Array();
@@ -55,16 +57,15 @@ export class Sketch {
   /** Systematic resampling. */
   private resample(size: number): { picks: Uint32Array; logWeight: number } {
     if (this.count === 0) return { picks: new Uint32Array(), logWeight: 0 };
-    const logWeights = this.logWeights.subarray(0, this.count);
-    const largest = logWeights.reduce((a, b) => Math.max(a, b));
-    const weights = logWeights.map((log) => Math.exp(log - largest));
+    const weights = this.logWeights.slice(0, this.count);
+    const logUnit = exponentiate(weights);
     const total = weights.reduce((a, b) => a + b);
     let [i, reached] = [0, weights[0]];
     const picks = new Uint32Array(size).map((_, j) => {
       while (reached < ((j + 0.5) / size) * total && i < this.count - 1) reached += weights[++i];
       return i;
     });
-    return { picks, logWeight: largest + Math.log(total) };
+    return { picks, logWeight: logUnit + Math.log(total) };
   }
 
   private thin(size: number): void {
@@ -79,7 +80,7 @@ export class Sketch {
 }
 
 /** The quantiles and the histogram of ascending, equally weighted points. */
-export function shapeOf(points: readonly number[]): Pick<Moments, 'quantiles' | 'histogram'> {
+export function distributionOf(points: readonly number[]): Pick<Moments, 'quantiles' | 'histogram'> {
   const quantile = (level: number): number => {
     const place = Math.max(0, level * points.length - 0.5);
     const below = Math.floor(place);

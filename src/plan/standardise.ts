@@ -1,15 +1,16 @@
+/** Centres and scales for the continuous variables, worked out in float64 so that the kernels can use float32. */
 import { linearAt } from '../model/density.ts';
 import type { Findings } from '../model/problem.ts';
-import type { GaussianComponent, Linear, Network, Node, Variable } from '../model/types.ts';
+import type { GaussianComponent, Linear, Network, Node } from '../model/types.ts';
 
 /** Kernels hold a continuous variable as (value − centre) / scale, so that float32 resolves what matters. */
-export interface Frame {
+export interface Standardisation {
   readonly centres: Float64Array;
   readonly scales: Float64Array;
 }
 
-/** Where a pilot run found some variables' posteriors to lie. */
-export type Centres = ReadonlyMap<number, number>;
+/** The posterior means that a pilot run found, for the variables that lie far from their prior means. */
+export type PosteriorCentres = ReadonlyMap<number, number>;
 
 /** The probability of each configuration, as if the parents were independent. */
 function configurationWeights(parents: readonly number[], marginals: readonly number[][]): number[] {
@@ -26,7 +27,11 @@ function roughMarginal(node: Node, states: number, marginals: readonly number[][
 }
 
 /** Centres each variable at its observed value, or else near its mean given the findings above it. */
-export function frameOf(network: Network, findings: Findings, found: Centres = new Map()): Frame {
+export function standardise(
+  network: Network,
+  findings: Findings,
+  found: PosteriorCentres = new Map(),
+): Standardisation {
   const centres = new Float64Array(network.nodes.length);
   const scales = new Float64Array(network.nodes.length).fill(1);
   const marginals: number[][] = [];
@@ -59,8 +64,8 @@ export function frameOf(network: Network, findings: Findings, found: Centres = n
   return { centres, scales };
 }
 
-/** The rounding that a variable's inputs bring into it, in its frame. It shows when their terms cancel. */
-export function grainOf({ nodes }: Network, { scales }: Frame, v: number): number {
+/** The float32 rounding that a variable's inputs bring into it, in units of its scale. It matters when they cancel. */
+export function inputRoundingOf({ nodes }: Network, { scales }: Standardisation, v: number): number {
   const node = nodes[v];
   if (node.type !== 'gaussian' || node.inputs.length < 2) return 0;
   const sizeOf = ([{ coefficients }]: readonly Linear[]): number =>
@@ -69,27 +74,13 @@ export function grainOf({ nodes }: Network, { scales }: Frame, v: number): numbe
 }
 
 /** A linear function of the inputs as the kernels hold them. */
-export function framed(linear: Linear, inputs: readonly number[], { centres, scales }: Frame): Linear {
+export function standardisedLinear(
+  linear: Linear,
+  inputs: readonly number[],
+  { centres, scales }: Standardisation,
+): Linear {
   return {
     intercept: linearAt(linear, inputs, centres),
     coefficients: inputs.map((input, j) => linear.coefficients[j] * scales[input]),
   };
-}
-
-/** The same network with each mixture's component as a discrete variable of its own, after all the others. */
-export function withoutMixtures(network: Network): Network {
-  const variables: Variable[] = [...network.variables];
-  const nodes = [...network.nodes];
-  const order = network.order.flatMap((v) => {
-    const node = nodes[v];
-    if (node.type !== 'gaussian' || node.rows[0].length === 1) return [v];
-    const components = node.rows.flat();
-    const probabilities = Float64Array.from(components, ({ weight }) => weight);
-    const component = nodes.push({ type: 'table', parents: node.parents, inputs: [], probabilities }) - 1;
-    variables.push({ name: `the component of ${variables[v].name}`, states: node.rows[0].map((_, k) => `${k}`) });
-    const rows = components.map((each) => [{ ...each, weight: 1 }]);
-    nodes[v] = { ...node, parents: [...node.parents, component], rows };
-    return [component, v];
-  });
-  return nodes.length === network.nodes.length ? network : { ...network, variables, nodes, order };
 }
