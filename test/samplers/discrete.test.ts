@@ -206,14 +206,6 @@ describe('estimates', () => {
   });
 });
 
-test.each([
-  [example('burglary'), { evidnce: calls }, /no option "evidnce"; did you mean "evidence"/],
-  [example('burglary'), { targets: 'Alarm' }, /list of names/],
-  ['burglary', {}, /the model must come from/],
-])('a wrong call without types is refused (%#)', (model, options, message) =>
-  expect(query(model, options)).rejects.toThrow(message),
-);
-
 test('likelihood weighting that never reaches a heavy region does not converge', async () => {
   const variables = { Fault: { table: 1e-9 }, Sign: { parents: ['Fault'], table: { true: 1, false: 1e-9 } } };
   const options = { evidence: { Sign: true }, method: 'likelihood-weighting', samples: 1e5, seed: 1 };

@@ -1,0 +1,121 @@
+/** Each diagnostic fires on a model that is made to deserve it, and stays quiet on a milder form of the same model. */
+import { expect, test } from 'vitest';
+import { network, query } from '../../src/index.ts';
+import { expectWithinErrors } from '../error-bound.ts';
+
+const options = { backend: 'cpu', seed: 1 };
+const normal = (deviation, parent?) => ({
+  parents: parent ? [parent] : [],
+  gaussian: { deviation, coefficients: parent ? { [parent]: 1 } : {} },
+});
+
+function expectFailure({ diagnostics, warnings }, message) {
+  expect(warnings).toEqual([expect.stringMatching(message)]);
+  expect(diagnostics.converged).toBe(false);
+}
+
+function expectPass({ diagnostics, warnings }) {
+  expect({ warnings, converged: diagnostics.converged }).toEqual({ warnings: [], converged: true });
+}
+
+/** So many copies of a hidden variable H with a child S, and the evidence that every S is true. */
+function pairs(count, hidden, child) {
+  const names = Array.from({ length: count }, (_, i) => [`H${i}`, `S${i}`]);
+  const nodes = names.flatMap(([h, s]) => [
+    [h, hidden],
+    [s, { parents: [h], ...child(h) }],
+  ]);
+  const evidence = Object.fromEntries(names.map(([, s]) => [s, 'true']));
+  return { model: network({ variables: Object.fromEntries(nodes) }), evidence };
+}
+
+test('a few heavy weights fail by their Pareto k, although there are enough effective samples', async () => {
+  const states = Array.from({ length: 240 }, (_, i) => `${i}`);
+  const masses = states.map((_, i) => 2 ** (-i / 10));
+  const total = masses.reduce((a, b) => a + b);
+  const model = network({ variables: { K: { states, table: masses.map((mass) => mass / total) } } });
+  // A state's likelihood is its probability to the power of −shape, so the weights have a Pareto tail of that shape.
+  const run = (shape, seed) => {
+    const likelihood = Object.fromEntries(states.map((state, i) => [state, masses[i] ** -shape]));
+    return query(model, {
+      ...options,
+      seed,
+      evidence: { K: { likelihood } },
+      method: 'likelihood-weighting',
+      samples: 1e7,
+    });
+  };
+  // The estimate of the shape is itself off by about 0.1, so it is enough that most seeds show it.
+  const heavy = await Promise.all([1, 2, 3, 4, 5].map((seed) => run(0.9, seed)));
+  const flagged = heavy.filter(({ warnings }) => /Pareto k is/.test(warnings[0]));
+  expect(flagged.length).toBeGreaterThan(heavy.length / 2);
+  for (const { diagnostics } of flagged) {
+    expect(diagnostics.converged).toBe(false);
+    expect(diagnostics.paretoK).toBeGreaterThan(0.7);
+    expect(diagnostics.effectiveSampleSize).toBeGreaterThan(100);
+  }
+  expectPass(await run(0.2, 1));
+});
+
+test('a poor proposal fails until it has many effective samples', async () => {
+  // A hidden continuous variable is drawn from its prior, so about 1% of the samples fit this sharp measurement.
+  const model = network({ variables: { X: normal(1), Y: normal(0.007, 'X') } });
+  const run = (samples) => query(model, { ...options, evidence: { Y: 0.2 }, method: 'importance', samples });
+  expectFailure(await run(2e5), /no proposal fits well/);
+  expectPass(await run(4e6));
+});
+
+test('chains that agree with each other fail while they all drift', async () => {
+  // X and Z move only a little in a sweep, from near 0 towards 200. The noise in T hides where each chain started.
+  const run = (gap) => {
+    const variables = { X: normal(1), Z: normal(gap, 'X'), Y: normal(1, 'Z'), T: normal(30, 'X') };
+    return query(network({ variables }), {
+      ...options,
+      evidence: { Y: 400 },
+      targets: ['T'],
+      method: 'gibbs',
+      samples: 4e6,
+    });
+  };
+  const slow = await run(0.005);
+  expect(slow.diagnostics.nestedRHat).toBeLessThan(1.005);
+  expectFailure(slow, /the estimate of T is still drifting/);
+  expectPass(await run(1));
+});
+
+test('a run that stops during the warm-up fails', async () => {
+  const { model, evidence } = pairs(1000, { table: 0.5 }, () => ({ table: { true: 0.6, false: 0.4 } }));
+  const run = (limit) => query(model, { ...options, evidence, method: 'gibbs', tolerance: 0, ...limit });
+  expectFailure(await run({ timeLimit: 0 }), /have not finished their warm-up/);
+  expectPass(await run({ samples: 4096 }));
+});
+
+test('chains that all sit in one state, and cannot leave it, fail', async () => {
+  // The posterior of A is one half. Every start has A false, and the reading of X then holds it there.
+  const X = { parents: ['A'], gaussian: [100, 0].map((mean) => ({ mean, deviation: 1 })) };
+  const model = network({ variables: { A: { table: 1e-60 }, X, Y: normal(4.5, 'X') } });
+  const result = await query(model, {
+    ...options,
+    evidence: { Y: 79.36 },
+    targets: ['A'],
+    method: 'gibbs',
+    samples: 1e4,
+  });
+  expectFailure(result, /no chain can move A/);
+});
+
+test('auto turns to Gibbs when no proposal would do, and only then', async () => {
+  const run = (count) => {
+    const { model, evidence } = pairs(count, normal(1), (h) => ({
+      probit: { intercept: -1, coefficients: { [h]: 1 } },
+    }));
+    return query(model, { ...options, evidence, tolerance: 0.01 });
+  };
+  expect((await run(1)).method).toBe('importance');
+  const result = await run(60);
+  expect(result.method).toBe('gibbs');
+  expectPass(result);
+  // H given S is a skew normal, whose mean is φ(z) / Φ(z) / √2 at z = −1 / √2.
+  const means = Object.values(result.moments).map(({ mean, standardError }) => [mean, 0.9163528, standardError]);
+  expectWithinErrors(means, { groups: 64 });
+});
