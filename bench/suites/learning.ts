@@ -1,3 +1,4 @@
+/** The speed, memory and score of `learn` and `fit` on samples of alarm, beside bnlearn's hill climbing. */
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -46,11 +47,11 @@ async function* figures(folder: string): AsyncIterable<Figure> {
   };
 
   let state = 1;
-  const gappy = body.replace(/[^,\n]+/g, (cell) => {
+  const incomplete = body.replace(/[^,\n]+/g, (cell) => {
     state = (state * 48271) % 2147483647;
     return state < 0.3 * 2147483647 ? '' : cell;
   });
-  const em = await fitTo(await readModel(readFileSync(alarm), alarm), header + gappy, { seed: 1 });
+  const em = await fitTo(await readModel(readFileSync(alarm), alarm), header + incomplete, { seed: 1 });
   yield { name: 'fit by EM, 100,000 rows of alarm with 30% of the cells missing', value: em.seconds, unit: 's' };
 }
 

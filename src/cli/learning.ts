@@ -28,18 +28,16 @@ export function plural(count: number, noun: string): string {
   return `${counted(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-function describeProgress({ stage, done, total }: LearningProgress): [number, string] {
-  if (stage === 'reading') return [0, `reading row ${counted(done)}`];
-  return [done / (total || 1), stage === 'searching' ? 'searching' : `EM iteration ${done}`];
+function describeProgress({ stage, done }: LearningProgress): string {
+  if (stage === 'reading') return `reading row ${counted(done)}`;
+  return stage === 'searching' ? 'searching' : `EM iteration ${done}`;
 }
 
 function describeUnseen({ variable, count, of, configurations }: Unseen): string {
-  const shown = configurations.slice(0, SHOWN_CONFIGURATIONS).map(
-    (each) =>
-      `(${Object.entries(each)
-        .map((pair) => pair.join('='))
-        .join(', ')})`,
-  );
+  const shown = configurations.slice(0, SHOWN_CONFIGURATIONS).map((configuration) => {
+    const states = Object.entries(configuration).map(([parent, state]) => `${parent}=${state}`);
+    return `(${states.join(', ')})`;
+  });
   return `  ${variable}, ${count} of ${of}: ${shown.join(' ')}${count > shown.length ? ' ...' : ''}`;
 }
 
@@ -47,11 +45,8 @@ function describeFit({ rows, logLikelihood, inference, history, unseen }: FitRes
   const em =
     inference === 'none' ? '' : `, after ${plural(history.length, 'iteration')} of EM with ${inference} inference`;
   const lines = [`log likelihood ${logLikelihood.toFixed(2)} on ${plural(rows, 'row')}${em}`];
-  if (unseen.length > 0)
-    lines.push(
-      'parent configurations that the data never shows:',
-      ...unseen.slice(0, SHOWN_VARIABLES).map(describeUnseen),
-    );
+  if (unseen.length > 0) lines.push('parent configurations that the data never shows:');
+  lines.push(...unseen.slice(0, SHOWN_VARIABLES).map(describeUnseen));
   if (unseen.length > SHOWN_VARIABLES)
     lines.push(`  and some of ${plural(unseen.length - SHOWN_VARIABLES, 'more variable')}; --json lists them`);
   return lines;
@@ -65,12 +60,12 @@ export async function runLearning<Result extends FitResult<Model>>(
   describe: (result: Result) => string[] = () => [],
 ): Promise<void> {
   const result = await runTask(({ signal, progress }) =>
-    job({ name: tableName(path), signal, onProgress: (now) => progress(...describeProgress(now)) }),
+    job({ name: tableName(path), signal, onProgress: (now) => progress(now.fraction, describeProgress(now)) }),
   );
   const { model, ...report } = result;
   await saveModel(model, output);
   for (const warning of report.warnings) warn(warning);
   if (json) printJson(report);
   else print([...describe(result), ...describeFit(result), `wrote ${output} (seed ${result.seed})`].join('\n'));
-  if (!result.converged) process.exitCode = 3;
+  if (!result.diagnostics.converged) process.exitCode = 3;
 }

@@ -4,8 +4,8 @@ import type { Data } from './data/dataset.ts';
 import type { FitOptions, FitResult } from './fit.ts';
 import type { LearnOptions, LearnResult } from './learn.ts';
 
-export type { Unseen } from './coverage.ts';
-export type { LearningProgress } from './pace.ts';
+export type { Unseen } from './estimators/coverage.ts';
+export type { LearningProgress } from './options.ts';
 export type { Arc } from './structure/constraints.ts';
 export type { Data, FitOptions, FitResult, LearnOptions, LearnResult };
 

@@ -1,7 +1,9 @@
 /**
- * Symmetric matrices stored by their envelope: row i keeps the columns from first[i] to i. The factor L Lᵀ has the
- * same envelope, so a chain in time costs as much as its length. A small dense matrix has first[i] = 0.
+ * Cholesky's factorisation A = L Lᵀ of symmetric matrices that are stored by their envelope: row i keeps the columns
+ * from first[i] to i. L has the same envelope, so a banded matrix, such as the precision of a chain in time, costs
+ * time in proportion to its size. A dense matrix has first[i] = 0.
  */
+
 export interface Envelope {
   readonly first: Int32Array;
   /** Entry (i, j), for j ≤ i, is at offsets[i] + j. */
@@ -9,6 +11,7 @@ export interface Envelope {
   readonly values: Float64Array;
 }
 
+/** A matrix of zeros. */
 export function envelope(first: Int32Array): Envelope {
   const offsets = new Int32Array(first.length);
   let size = 0;
@@ -25,13 +28,14 @@ export function denseMatrix(size: number, entry: (i: number, j: number) => numbe
   return matrix;
 }
 
+/** The place of entry (i, j) in `values`. It must lie within the envelope. */
 export function entryAt({ offsets }: Envelope, i: number, j: number): number {
   return i >= j ? offsets[i] + j : offsets[j] + i;
 }
 
 /**
- * Replaces the matrix by L. A column that keeps no more than `tolerance` of its diagonal depends on those before it:
- * it gets a pivot of 0, and a coefficient of 0 from `solve`.
+ * Replaces the matrix by L. A column whose squared pivot is at most `tolerance` times its diagonal entry depends on
+ * those before it: it gets a pivot of 0, and a coefficient of 0 from `solve`.
  */
 export function factorise({ first, offsets, values }: Envelope, tolerance: number): void {
   for (let i = 0; i < first.length; i++) {
@@ -46,7 +50,7 @@ export function factorise({ first, offsets, values }: Envelope, tolerance: numbe
   }
 }
 
-/** Replaces b by the x of L Lᵀ x = b, in as many leading rows as b has. */
+/** Replaces b by the x of L Lᵀ x = b. */
 export function solve({ first, offsets, values }: Envelope, b: Float64Array): void {
   for (let i = 0; i < b.length; i++) {
     for (let j = first[i]; j < i; j++) b[i] -= values[offsets[i] + j] * b[j];
@@ -78,14 +82,14 @@ export function invert(factor: Envelope): Float64Array {
 /** The share of its sum of squares below which an input counts as a combination of the others. */
 export const COLLINEAR = 1e-13;
 
-/** Least squares from the sums of products of `size` columns: the last on the others. */
+/** Regresses the last of `size` columns on the others by least squares, from their sums of products (j ≤ i). */
 export function regress(
   size: number,
   product: (i: number, j: number) => number,
-): { fit: Float64Array; squares: number } {
+): { coefficients: Float64Array; residualSquares: number } {
   const matrix = denseMatrix(size, product);
   factorise(matrix, COLLINEAR);
-  const fit = Float64Array.from({ length: size - 1 }, (_, j) => product(size - 1, j));
-  solve(matrix, fit);
-  return { fit, squares: matrix.values[matrix.values.length - 1] ** 2 };
+  const coefficients = Float64Array.from({ length: size - 1 }, (_, j) => product(size - 1, j));
+  solve(matrix, coefficients);
+  return { coefficients, residualSquares: matrix.values[matrix.values.length - 1] ** 2 };
 }

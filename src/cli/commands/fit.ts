@@ -1,3 +1,4 @@
+/** The command `fit`: a model's parameters from a CSV file. */
 import type { Command } from 'commander';
 import { type FitOptions, fit as fitTo, writeModel } from '../../index.ts';
 import { loadModel } from '../files/model-file.ts';
@@ -18,6 +19,7 @@ export function addFit(program: Command): void {
     const model = await loadModel(argument);
     // A format that cannot hold the model is refused before the work, not after it.
     if (model.kind !== 'field') await writeModel(model, flags.output);
-    await runLearning(data, flags, (options) => fitTo(model, tableChunks(data), { ...flags, ...options }));
+    const { output, json, ...options } = flags;
+    await runLearning(data, { output, json }, (task) => fitTo(model, tableChunks(data), { ...options, ...task }));
   });
 }

@@ -1,3 +1,4 @@
+/** The command `learn`: a Bayesian network's structure and parameters from a CSV file. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import {
   type Arc,
@@ -13,13 +14,13 @@ import { tableChunks } from '../files/table-file.ts';
 import { type LearningFlags, plural, runLearning, withLearningOptions } from '../learning.ts';
 import { number, repeated } from '../options.ts';
 
-interface Flags extends LearningFlags, Omit<LearnOptions, 'start'> {
+interface LearnFlags extends LearningFlags, Omit<LearnOptions, 'start'> {
   readonly start?: string;
   readonly require?: Arc[];
   readonly forbid?: Arc[];
 }
 
-function arcs(text: string, earlier: readonly Arc[] = []): Arc[] {
+function collectArc(text: string, earlier: readonly Arc[] = []): Arc[] {
   const names = text.split(text.includes('->') ? '->' : ',').map((name) => name.trim());
   if (names.length === 2 && !names.includes('')) return [...earlier, [names[0], names[1]]];
   throw new InvalidArgumentError("Write an arc as PARENT,CHILD or, in quotes, as 'PARENT->CHILD'.");
@@ -31,11 +32,8 @@ function describe({ model: { variables, nodes }, arcs, score }: LearnResult, sco
     const kind = states.length > 0 ? plural(states.length, 'state') : 'continuous';
     return `${name} (${kind})${parents.length > 0 ? ` <- ${parents.join(', ')}` : ''}`;
   });
-  return [
-    ...families,
-    '',
-    `${plural(arcs.length, 'arc')}${score === null ? '' : `, ${scoreName} ${score.toFixed(2)}`}`,
-  ];
+  const scored = score === null ? '' : `, ${scoreName} ${score.toFixed(2)}`;
+  return [...families, '', plural(arcs.length, 'arc') + scored];
 }
 
 export function addLearn(program: Command): void {
@@ -45,8 +43,8 @@ export function addLearn(program: Command): void {
     .argument('<data>', 'a CSV file with a column for each variable, or - for standard input')
     .addOption(new Option('--score <name>', 'what the search maximises').choices(['bic', 'bdeu']).default('bic'))
     .option('--equivalent-sample-size <n>', 'the weight of the prior of BDeu (default: 1)', number)
-    .option('--require <parent,child>', 'an arc that must be there (repeatable)', arcs)
-    .option('--forbid <parent,child>', 'an arc that must not be there (repeatable)', arcs)
+    .option('--require <parent,child>', 'an arc that must be there (repeatable)', collectArc)
+    .option('--forbid <parent,child>', 'an arc that must not be there (repeatable)', collectArc)
     .option('--start <model>', 'a network to start from, which also fixes the variables and their states')
     .option('--max-parents <n>', 'the most parents of a variable', number)
     .option('--tabu <n>', 'the length of the tabu list (default: 10)', number)
@@ -54,15 +52,15 @@ export function addLearn(program: Command): void {
     .option('--discrete <column>', 'take a column of numbers as states (repeatable)', repeated)
     .option('--continuous <column>', 'take a column of few numbers as measurements (repeatable)', repeated)
     .option('--ignore <column>', 'leave a column out (repeatable)', repeated);
-  withLearningOptions(command).action(async (data: string, flags: Flags) => {
+  withLearningOptions(command).action(async (data: string, flags: LearnFlags) => {
     // An unknown extension is refused before the work, not after it.
     await writeModel(example('sprinkler'), flags.output);
     const start = flags.start === undefined ? undefined : ((await loadModel(flags.start)) as Network);
-    const settings = { ...flags, start, required: flags.require, forbidden: flags.forbid };
+    const { output, json, require: required, forbid: forbidden, ...options } = flags;
     await runLearning(
       data,
-      flags,
-      (options) => learn(tableChunks(data), { ...settings, ...options }),
+      { output, json },
+      (task) => learn(tableChunks(data), { ...options, start, required, forbidden, ...task }),
       (result) => describe(result, flags.score === 'bdeu' ? 'BDeu' : 'BIC'),
     );
   });

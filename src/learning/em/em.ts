@@ -1,163 +1,168 @@
-/** Expectation-maximisation: fill the missing cells with their posterior, fit to that, and repeat. */
-import type { BackendOptions } from '../../backends/backend.ts';
+/**
+ * Expectation-maximisation. The E-step finds the expected sufficient statistics of the missing cells under the present
+ * parameters, and the M-step fits each family to those, its complete cases and its pseudo-counts.
+ */
 import { seededRandom } from '../../math/random.ts';
 import { NoAnswerError } from '../../model/errors.ts';
 import type { Node } from '../../model/types.ts';
-import { sumOfTallies, type Tally } from '../estimators/tally.ts';
-import type { Monitoring, Pace } from '../pace.ts';
-import { fitComplete, type Part } from '../parts.ts';
-import { discreteExpectation, solvesDiscretely } from './expect-discrete.ts';
-import { gaussianExpectation, solvesByConditioning } from './expect-gaussian.ts';
-import { type Device, type Draws, drawPieces, expectFromDraws, HOST } from './expect-sampled.ts';
-import type { Step } from './expectation.ts';
-import type { Piece } from './missing-components.ts';
+import { totalWeight } from '../data/dataset.ts';
+import type { FamilyData } from '../data/families.ts';
+import type { SufficientStatistics } from '../estimators/estimator.ts';
+import { type FamilyFit, fitComplete } from '../estimators/family-fit.ts';
+import type { FitOptions, FitResult } from '../fit.ts';
+import type { LearningContext } from '../options.ts';
+import { DiscreteEStep, isTractableDiscrete } from './discrete.ts';
+import type { EStep } from './e-step.ts';
+import { expectGaussian, isTractableGaussian } from './gaussian.ts';
+import { findMissingComponents, type MissingComponent } from './missing-components.ts';
+import { ComponentSampler, expectSampled, type SamplingReport } from './sampled.ts';
 
-export interface EmOptions extends BackendOptions, Monitoring {
-  readonly name: string;
-  /** A gain at or below this ends the iterations. */
-  readonly leastGain: number;
-  readonly maxIterations: number;
-  /** Whether the prior is the user's, and so part of what is maximised. */
-  readonly statedPrior: boolean;
-  readonly samples?: number;
-  readonly seed: number;
+export interface EmOptions extends FitOptions {
+  /** The fraction of the whole job that is done when EM starts. */
+  readonly startFraction?: number;
 }
 
-export interface Estimate {
+export interface ParameterEstimate extends Pick<FitResult, 'logLikelihood' | 'inference' | 'history'> {
   readonly nodes: readonly Node[];
-  readonly logLikelihood: number;
-  /** For each unit, the real cases, counted or expected. */
-  readonly tallies: readonly Tally[];
-  readonly history: readonly number[];
-  readonly converged: boolean;
-  readonly sampled: boolean;
-  /** The share of the sampled pieces whose weight lies on a few draws. */
-  readonly starved: number;
-  readonly device: Device;
+  /** For each family, its real cases, counted or expected. */
+  readonly statistics: readonly SufficientStatistics[];
+  /** A warning for each diagnostic that failed. */
+  readonly failures: readonly string[];
+  readonly sampling?: SamplingReport;
 }
 
-const FEW_DRAWS = 5;
-/** Without a number of samples, the pieces share about this many drawn values, within the bounds that follow. */
-const DRAWN_VALUES = 2 ** 19;
-const [MIN_SAMPLES, MAX_SAMPLES] = [64, 1024];
-/** Draws are renewed after 1, 3, 7, 15... iterations. The first are from parameters too rough to end on. */
-const SETTLED_DRAWS = 3;
+/** A sampled component with fewer effective samples is degenerate. */
+const MIN_EFFECTIVE_SAMPLES = 5;
+const MAX_DEGENERATE_FRACTION = 0.1;
+/** Samples are drawn again after 1, 3, 7, 15... iterations. Up to this one, their proposal is too rough to stop on. */
+const LAST_ROUGH_ITERATION = 3;
 
-/** The pieces by the method that solves them. */
-interface Work {
-  readonly discrete: Piece[];
-  readonly gaussian: Piece[];
-  readonly sampled: Piece[];
+/** The missing components, by the method of their E-step. */
+interface EStepPlan {
+  readonly dataName: string;
+  readonly discrete: readonly MissingComponent[];
+  readonly gaussian: readonly MissingComponent[];
+  readonly sampler: ComponentSampler;
 }
 
-function sortPieces(parts: readonly Part[], pieces: readonly Piece[]): Work {
-  const units = parts.map((part) => part.unit);
-  const work: Work = { discrete: [], gaussian: [], sampled: [] };
-  for (const piece of pieces) {
-    if (solvesDiscretely(piece)) work.discrete.push(piece);
-    else work[solvesByConditioning(piece, units) ? 'gaussian' : 'sampled'].push(piece);
-  }
-  return work;
-}
-
-/** Fills the step's tallies. Returns the log likelihood of the pieces, and the share of sampled ones that starve. */
-async function expectAll(
-  step: Step,
-  work: Work,
-  draws: readonly Draws[],
-  name: string,
-  pace: Pace,
-): Promise<[number, number]> {
+/** Returns the log likelihood of the components, and the fraction of the sampled ones that are degenerate. */
+async function runEStep(
+  step: EStep,
+  { dataName, discrete, gaussian, sampler }: EStepPlan,
+  context: LearningContext,
+): Promise<{ logLikelihood: number; degenerateFraction: number }> {
   let logLikelihood = 0;
-  const count = ({ line, weight }: Piece, log: number, problem = 'the model gives this row probability 0'): void => {
-    if (!Number.isFinite(log)) throw new NoAnswerError(`${name}:${line}: ${problem}`);
+  const add = ({ line, weight }: MissingComponent, log: number, problem: string): void => {
+    if (!Number.isFinite(log)) throw new NoAnswerError(`${dataName}:${line}: ${problem}`);
     logLikelihood += weight * log;
   };
-  const discrete = discreteExpectation(step);
-  for (const [pieces, expect] of [
-    [work.discrete, discrete.expect],
-    [work.gaussian, gaussianExpectation(step)],
-  ] as const) {
-    for (let i = 0; i < pieces.length; i++) {
-      count(pieces[i], expect(pieces[i]));
-      if (i % 64 === 0 && pace.due()) await pace.rest();
+  const discreteStep = new DiscreteEStep(step);
+  for (const components of [discrete, gaussian]) {
+    for (let i = 0; i < components.length; i++) {
+      const log = components === discrete ? discreteStep.expect(components[i]) : expectGaussian(step, components[i]);
+      add(components[i], log, 'the model gives this row probability 0');
+      // Most components are so small that reading the clock for each would show.
+      if (i % 64 === 0 && context.pauseIsDue) await context.pause();
     }
   }
-  discrete.finish();
-  let starved = 0;
-  for (const each of draws) {
-    const [log, effective] = expectFromDraws(step, each);
-    count(each.piece, log, 'no sample of the missing cells has any weight; try more samples');
-    if (effective < FEW_DRAWS) starved++;
-    if (pace.due()) await pace.rest();
+  discreteStep.finish();
+  let degenerate = 0;
+  for (const draws of sampler.draws) {
+    const { logProbability, effectiveSampleSize } = expectSampled(step, draws);
+    add(draws.component, logProbability, 'no sample of the missing cells has any weight; try more samples');
+    if (effectiveSampleSize < MIN_EFFECTIVE_SAMPLES) degenerate++;
+    if (context.pauseIsDue) await context.pause();
   }
-  return [logLikelihood, starved / Math.max(1, draws.length)];
+  return { logLikelihood, degenerateFraction: degenerate / Math.max(1, sampler.draws.length) };
 }
 
-function sumOver(parts: readonly Part[], nodes: readonly Node[], tally: 'complete' | 'imagined'): number {
-  return parts.reduce((sum, part, u) => sum + (part.kept ? 0 : part.estimator.logLikelihood(nodes[u], part[tally])), 0);
+function diagnoseDegeneracy(degenerateFraction: number): string[] {
+  if (degenerateFraction <= MAX_DEGENERATE_FRACTION) return [];
+  const groups = `${Math.round(100 * degenerateFraction)}% of the sampled groups of missing cells`;
+  return [`for ${groups}, a few samples hold all the weight; try more samples`];
 }
 
-/** With no missing cell that matters, one fit is the answer. */
-export function fitAtOnce(parts: readonly Part[]): Estimate {
-  const nodes = parts.map(fitComplete);
-  const tallies = parts.map((part) => part.complete);
-  return {
-    nodes,
-    logLikelihood: sumOver(parts, nodes, 'complete'),
-    tallies,
-    history: [],
-    converged: true,
-    sampled: false,
-    starved: 0,
-    device: HOST,
-  };
+function logLikelihoodOf(
+  cases: 'complete' | 'pseudoCounts',
+  fits: readonly FamilyFit[],
+  nodes: readonly Node[],
+): number {
+  return fits.reduce((sum, fit, f) => sum + (fit.fixed ? 0 : fit.estimator.logLikelihood(nodes[f], fit[cases])), 0);
 }
 
-export async function expectationMaximisation(
-  parts: readonly Part[],
-  pieces: readonly Piece[],
+async function runEm(
+  data: FamilyData,
+  fits: readonly FamilyFit[],
+  plan: EStepPlan,
   options: EmOptions,
-  pace: Pace,
-): Promise<Estimate> {
-  const { name, leastGain, maxIterations, statedPrior } = options;
-  const work = sortPieces(parts, pieces);
-  const sampled = work.sampled.length > 0;
-  const drawnValues = work.sampled.reduce((sum, piece) => sum + piece.shape.sizes.length * piece.weight, 0);
-  const samples =
-    options.samples ?? Math.max(MIN_SAMPLES, Math.min(MAX_SAMPLES, Math.round(DRAWN_VALUES / drawnValues)));
-  const [units, estimators] = [parts.map((part) => part.unit), parts.map((part) => part.estimator)];
-  const random = seededRandom(options.seed);
-  let nodes = parts.map((part) => (part.kept ? part.unit.node : part.estimator.loosen(fitComplete(part), random)));
-  let [draws, device]: [Draws[], Device] = [[], HOST];
-  let last: Estimate | undefined;
+  context: LearningContext,
+): Promise<ParameterEstimate> {
+  const { tolerance = 1e-6, maxIterations = 1000, startFraction = 0 } = options;
+  const minGain = tolerance * totalWeight(data);
+  // The user's prior is part of the objective. The weak default one is not.
+  const hasUserPrior = options.priorWeight !== undefined;
+  const inference = plan.sampler.draws.length > 0 ? 'sampled' : 'exact';
+  const random = seededRandom(context.seed);
   const history: number[] = [];
+  let nodes = fits.map((fit) => (fit.fixed ? fit.family.node : fit.estimator.initialise(fitComplete(fit), random)));
+  let latest: ParameterEstimate | undefined;
   for (let iteration = 0; ; iteration++) {
-    const step: Step = { units, estimators, nodes, tallies: estimators.map((estimator) => estimator.empty()) };
-    const renewed = sampled && Number.isInteger(Math.log2(iteration + 1));
-    if (renewed)
-      [draws, device] = await drawPieces(step, work.sampled, {
-        ...options,
-        samples,
-        seed: Math.floor(random() * 2 ** 32),
-      });
-    const [logPieces, starved] = await expectAll(step, work, draws, name, pace);
-    const logLikelihood = logPieces + sumOver(parts, nodes, 'complete');
-    const objective = logLikelihood + (statedPrior ? sumOver(parts, nodes, 'imagined') : 0);
-    const tallies = parts.map((part, u) => sumOfTallies(part.complete, step.tallies[u]));
-    // The start is not the result of a maximisation, so it is neither listed nor returned.
+    const step = fits.map(({ family, estimator }, f) => ({
+      family,
+      estimator,
+      node: nodes[f],
+      expected: estimator.empty(),
+    }));
+    const redraws = inference === 'sampled' && Number.isInteger(Math.log2(iteration + 1));
+    if (redraws) await plan.sampler.redraw(step, Math.floor(random() * 2 ** 32));
+    const missing = await runEStep(step, plan, context);
+    const logLikelihood = missing.logLikelihood + logLikelihoodOf('complete', fits, nodes);
+    const objective = logLikelihood + (hasUserPrior ? logLikelihoodOf('pseudoCounts', fits, nodes) : 0);
+    const statistics = fits.map(({ complete }, f) => complete.plus(step[f].expected));
+    // The start is not the result of an M-step, so it is neither listed nor returned.
     if (iteration > 0) {
-      const comparable = last !== undefined && !renewed && (!sampled || iteration > SETTLED_DRAWS);
+      const comparable = latest && !redraws && (inference === 'exact' || iteration > LAST_ROUGH_ITERATION);
       const gain = comparable ? objective - history[history.length - 1] : Infinity;
       // Close to the maximum, the default prior's pull can outweigh what is left to gain.
-      if (last && gain < 0 && !statedPrior) return { ...last, converged: true };
+      if (latest && gain < 0 && !hasUserPrior) return latest;
       history.push(objective);
-      last = { nodes, logLikelihood, tallies, history, converged: gain <= leastGain, sampled, starved, device };
-      await pace.report({ stage: 'fitting', done: iteration, total: maxIterations });
-      if (last.converged || iteration === maxIterations) return last;
+      const failures = diagnoseDegeneracy(missing.degenerateFraction);
+      latest = { nodes, logLikelihood, statistics, history, inference, failures, sampling: plan.sampler.report };
+      const fraction = startFraction + ((1 - startFraction) * iteration) / maxIterations;
+      context.report({ stage: 'fitting', done: iteration, total: maxIterations, fraction });
+      await context.pause();
+      if (gain <= minGain) return latest;
+      if (iteration === maxIterations) {
+        failures.unshift(`EM had not converged after ${iteration} iteration${iteration === 1 ? '' : 's'}`);
+        return latest;
+      }
     }
-    nodes = parts.map(({ estimator, imagined, kept }, u) =>
-      kept ? nodes[u] : estimator.maximise(nodes[u], sumOfTallies(imagined, tallies[u]), true),
+    nodes = fits.map(({ estimator, pseudoCounts, fixed }, f) =>
+      fixed ? nodes[f] : estimator.maximise(nodes[f], pseudoCounts.plus(statistics[f]), true),
     );
   }
+}
+
+/** Fits every family. If no missing cell matters, that takes one M-step and no E-step. */
+export async function estimateParameters(
+  data: FamilyData,
+  fits: readonly FamilyFit[],
+  options: EmOptions,
+  context: LearningContext,
+): Promise<ParameterEstimate> {
+  const components = await findMissingComponents(data, context);
+  if (components.length === 0) {
+    const nodes = fits.map(fitComplete);
+    const logLikelihood = logLikelihoodOf('complete', fits, nodes);
+    const statistics = fits.map((fit) => fit.complete);
+    return { nodes, logLikelihood, statistics, history: [], inference: 'none', failures: [] };
+  }
+  const [discrete, gaussian, sampled]: MissingComponent[][] = [[], [], []];
+  for (const component of components) {
+    if (isTractableDiscrete(component)) discrete.push(component);
+    else if (isTractableGaussian(component, fits)) gaussian.push(component);
+    else sampled.push(component);
+  }
+  const plan = { dataName: data.name, discrete, gaussian, sampler: new ComponentSampler(sampled, options) };
+  return runEm(data, fits, plan, options, context);
 }

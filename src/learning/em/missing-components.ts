@@ -1,147 +1,169 @@
 /**
- * The missing cells of the data, cut into small problems. Cells that share no family are independent given the rest,
- * and a missing cell with nothing observed below it tells nothing, so it is left out. Equal problems are merged.
+ * Cuts the missing cells of the data into connected components: cells that share no family are independent given the
+ * observed ones. A missing cell with no observed descendant is barren, and is left out. Equal components are merged.
  */
-import { cellAt } from '../data/dataset.ts';
-import type { Pace } from '../pace.ts';
-import { childOf, type Layout, readFamily } from '../units.ts';
+import { Cache } from '../cache.ts';
+import { cellAt, missingRows } from '../data/dataset.ts';
+import { type FamilyData, readCase } from '../data/families.ts';
+import type { LearningContext } from '../options.ts';
 
-/** One family of one row, with NaN for the values that are missing: its holes. Equal terms are one object. */
-export interface Term {
+/** One case of a family, as a factor over its missing values. Equal factors are one object. */
+export interface CaseFactor {
   readonly id: number;
-  readonly unit: number;
+  /** The index of the family. */
+  readonly family: number;
+  /** With NaN for those that are missing. */
   readonly values: readonly number[];
-  /** The places of the holes in `values`. */
-  readonly holes: readonly number[];
+  /** The places of the missing ones in `values`. */
+  readonly missing: readonly number[];
 }
 
-/** How the terms of a piece share its unknowns, which are numbered in order of time. */
-export interface Shape {
+/** The factor graph of a component. Its variables, the unknowns, are numbered in order of time. */
+export interface ComponentGraph {
   /** The number of states of each unknown; 0 for a continuous one. */
   readonly sizes: readonly number[];
-  /** For each term, the unknown in each of its holes. */
+  /** For each factor, the unknown at each of its `missing` places. */
   readonly scopes: readonly (readonly number[])[];
 }
 
-export interface Piece {
-  readonly shape: Shape;
-  readonly terms: readonly Term[];
+export interface MissingComponent {
+  /** Equal graphs are one object, so that their inference is planned once. */
+  readonly graph: ComponentGraph;
+  readonly factors: readonly CaseFactor[];
   /** The line of the first row that it comes from. */
   readonly line: number;
+  /** The total weight of the rows that it comes from. */
   weight: number;
 }
 
-/** A family at its place in the data, with the cells of its holes. */
-interface Site {
-  readonly term: Term;
-  readonly cells: readonly number[];
-  readonly cell: number;
+/** A factor at its place in the data. Cells are numbered row · columns + column. */
+interface PlacedFactor {
+  readonly factor: CaseFactor;
+  readonly childCell: number;
+  readonly missingCells: readonly number[];
 }
 
-function interned<T>(known: Map<string, T>, key: string, make: () => T): T {
-  let value = known.get(key);
-  if (value === undefined) {
-    value = make();
-    known.set(key, value);
+class FactorFinder {
+  /** By slice · columns + the child's column. */
+  private readonly familyAt: number[] = [];
+  /** For each family, its factors so far, and scratch space for a case. */
+  private readonly known: Cache<string, CaseFactor>[];
+  private readonly values: number[][];
+  private count = 0;
+
+  constructor(private readonly data: FamilyData) {
+    const { families, columns } = data;
+    for (const [f, { slice, child }] of families.entries()) this.familyAt[slice * columns.length + child.column] = f;
+    this.known = families.map(() => new Cache());
+    this.values = families.map(({ variables }) => variables.map(() => 0));
   }
-  return value;
-}
 
-/** Finds the families with holes that matter in the rows from `start` to `end`. A cell is row · columns + column. */
-function siteFinder({ units, columns, slices }: Layout): (start: number, end: number) => Site[] {
-  const width = columns.length;
-  const unitAt: number[] = [];
-  for (const [u, unit] of units.entries()) unitAt[unit.slice * width + childOf(unit).column] = u;
-  const terms = units.map(() => new Map<string, Term>());
-  const values = units.map(({ family }) => family.map(() => 0));
-  let count = 0;
-  return (start, end) => {
+  /** The factors in a range of rows, found by walking up from the observed cells through their missing parents. */
+  find(start: number, end: number): PlacedFactor[] {
+    const { families, columns, slices } = this.data;
+    const width = columns.length;
     const pending: number[] = [];
     for (let cell = start * width; cell < end * width; cell++) {
       if (!Number.isNaN(cellAt(columns[cell % width], Math.floor(cell / width)))) pending.push(cell);
     }
     const reached = new Set<number>();
-    const sites: Site[] = [];
-    for (const cell of pending) {
-      const row = Math.floor(cell / width);
-      const u = unitAt[slices[row] * width + (cell % width)];
-      const { family } = units[u];
-      if (readFamily(columns, units[u], row, values[u])) continue;
-      const term = interned(terms[u], values[u].join(), () => {
-        const holes = [...family.keys()].filter((j) => Number.isNaN(values[u][j]));
-        return { id: count++, unit: u, values: [...values[u]], holes };
-      });
-      const cells = term.holes.map((j) => (row - family[j].lag) * width + family[j].column);
-      for (const hole of cells) if (!reached.has(hole) && reached.add(hole)) pending.push(hole);
-      sites.push({ term, cells, cell });
+    const placed: PlacedFactor[] = [];
+    for (const childCell of pending) {
+      const row = Math.floor(childCell / width);
+      const f = this.familyAt[slices[row] * width + (childCell % width)];
+      if (readCase(columns, families[f], row, this.values[f])) continue;
+      const factor = this.factorOf(f, this.values[f]);
+      const { variables } = families[f];
+      const missingCells = factor.missing.map((j) => (row - variables[j].lag) * width + variables[j].column);
+      for (const cell of missingCells) if (!reached.has(cell) && reached.add(cell)) pending.push(cell);
+      placed.push({ factor, childCell, missingCells });
     }
-    return sites.sort((a, b) => a.cell - b.cell);
-  };
+    return placed.sort((a, b) => a.childCell - b.childCell);
+  }
+
+  private factorOf(family: number, values: readonly number[]): CaseFactor {
+    const key = values.join();
+    const known = this.known[family].get(key);
+    if (known) return known;
+    const missing = [...values.keys()].filter((j) => Number.isNaN(values[j]));
+    return this.known[family].store(key, { id: this.count++, family, values: [...values], missing });
+  }
 }
 
-/** The groups of sites that are joined by their holes. */
-function connected(sites: readonly Site[]): Iterable<Site[]> {
-  const above = new Map<number, number>();
-  const root = (cell: number): number => {
-    let top = cell;
-    for (let next = above.get(top); next !== undefined; next = above.get(top)) {
-      const beyond = above.get(next) ?? next;
-      above.set(top, beyond);
-      top = beyond;
+/** Groups the factors that are joined by missing cells, by union-find with path halving. */
+function connectedGroups(placed: readonly PlacedFactor[]): Iterable<PlacedFactor[]> {
+  const parentOf = new Map<number, number>();
+  const rootOf = (cell: number): number => {
+    let root = cell;
+    for (let parent = parentOf.get(root); parent !== undefined; parent = parentOf.get(root)) {
+      const grandparent = parentOf.get(parent) ?? parent;
+      parentOf.set(root, grandparent);
+      root = grandparent;
     }
-    return top;
+    return root;
   };
-  for (const { cells } of sites) {
-    for (let j = 1; j < cells.length; j++) {
-      const [a, b] = [root(cells[0]), root(cells[j])];
-      if (a !== b) above.set(Math.max(a, b), Math.min(a, b));
+  for (const { missingCells } of placed) {
+    for (let j = 1; j < missingCells.length; j++) {
+      const [a, b] = [rootOf(missingCells[0]), rootOf(missingCells[j])];
+      if (a !== b) parentOf.set(Math.max(a, b), Math.min(a, b));
     }
   }
-  const groups = new Map<number, Site[]>();
-  for (const site of sites) {
-    const top = root(site.cells[0]);
-    if (!groups.get(top)?.push(site)) groups.set(top, [site]);
+  const groups = new Map<number, PlacedFactor[]>();
+  for (const each of placed) {
+    const root = rootOf(each.missingCells[0]);
+    if (!groups.get(root)?.push(each)) groups.set(root, [each]);
   }
   return groups.values();
 }
 
-function shapeOf(group: readonly Site[], { variables }: Layout): Shape {
-  // Each unknown is the child of one site.
-  const unknowns = group.filter(({ cells, cell }) => cells[cells.length - 1] === cell).map(({ cell }) => cell);
+function graphOf(
+  group: readonly PlacedFactor[],
+  data: FamilyData,
+  known: Cache<string, ComponentGraph>,
+): ComponentGraph {
+  // Each unknown is the child of one factor.
+  const unknowns = group.filter((each) => each.missingCells.at(-1) === each.childCell).map((each) => each.childCell);
   const numbers = new Map(unknowns.map((cell, i) => [cell, i]));
-  return {
-    sizes: unknowns.map((cell) => variables[cell % variables.length].states.length),
-    scopes: group.map(({ cells }) => cells.map((cell) => numbers.get(cell) as number)),
-  };
+  const sizes = unknowns.map((cell) => data.variables[cell % data.variables.length].states.length);
+  const scopes = group.map(({ missingCells }) => missingCells.map((cell) => numbers.get(cell) as number));
+  const key = `${sizes}|${scopes.join(';')}`;
+  return known.get(key) ?? known.store(key, { sizes, scopes });
 }
 
-export async function findPieces(layout: Layout, pace: Pace): Promise<Piece[]> {
-  const { columns, lines, weights, starts, independent } = layout;
-  const gaps = new Uint8Array(lines.length);
-  for (const column of columns) {
-    const hasGap = column instanceof Int16Array ? column.includes(-1) : column.includes(Number.NaN);
-    for (let row = 0; hasGap && row < gaps.length; row++) if (Number.isNaN(cellAt(column, row))) gaps[row] = 1;
-  }
-  const sitesIn = siteFinder(layout);
-  const shapes = new Map<string, Shape>();
-  const pieces = new Map<string, Piece>();
-  for (let block = 0; block < (independent ? lines : starts).length; block++) {
-    const [start, end] = independent ? [block, block + 1] : [starts[block], starts[block + 1] ?? lines.length];
-    if ((independent && !gaps[start]) || weights?.[start] === 0) continue;
-    for (const group of connected(sitesIn(start, end))) {
-      // In a series, the same terms can lie at other distances from each other.
-      const first = Math.floor(group[0].cell / columns.length);
+/** The first row and the end of each independent range that may have missing cells: a series, or a single row. */
+function* incompleteRanges({ columns, lines, weights, seriesStarts, independent }: FamilyData): Generator<number[]> {
+  if (!independent) return yield* seriesStarts.map((start, i) => [start, seriesStarts[i + 1] ?? lines.length]);
+  const incomplete = new Uint8Array(lines.length);
+  for (const column of columns) for (const row of missingRows(column)) incomplete[row] = 1;
+  for (let row = 0; row < lines.length; row++) if (incomplete[row] && weights?.[row] !== 0) yield [row, row + 1];
+}
+
+export async function findMissingComponents(data: FamilyData, context: LearningContext): Promise<MissingComponent[]> {
+  const { columns, lines, weights, independent } = data;
+  const finder = new FactorFinder(data);
+  const graphs = new Cache<string, ComponentGraph>();
+  const components = new Cache<string, MissingComponent>();
+  for (const [start, end] of incompleteRanges(data)) {
+    for (const group of connectedGroups(finder.find(start, end))) {
+      // In a series, the same factors can lie at other distances from each other.
+      const firstRow = Math.floor(group[0].childCell / columns.length);
+      const origin = firstRow * columns.length;
       const key = group
-        .map(({ term, cell }) => (independent ? term.id : `${term.id}@${cell - first * columns.length}`))
+        .map(({ factor: { id }, childCell }) => (independent ? id : `${id}@${childCell - origin}`))
         .join();
-      const piece = interned(pieces, key, () => {
-        const own = shapeOf(group, layout);
-        const shape = interned(shapes, `${own.sizes}|${own.scopes.join(';')}`, () => own);
-        return { shape, terms: group.map((site) => site.term), line: lines[first], weight: 0 };
-      });
-      piece.weight += weights?.[start] ?? 1;
+      let component = components.get(key);
+      if (!component) {
+        const factors = group.map(({ factor }) => factor);
+        component = components.store(key, {
+          graph: graphOf(group, data, graphs),
+          factors,
+          line: lines[firstRow],
+          weight: 0,
+        });
+      }
+      component.weight += weights?.[start] ?? 1;
     }
-    if (pace.due()) await pace.rest();
+    if (context.pauseIsDue) await context.pause();
   }
-  return [...pieces.values()];
+  return [...components.values()];
 }

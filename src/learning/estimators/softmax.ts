@@ -2,80 +2,76 @@
  * Softmax, logit and probit nodes, by iteratively reweighted least squares: Newton's method, with its step halved
  * until the likelihood rises. Every state but the last has a linear score, and the last has the score 0.
  */
-
 import { COLLINEAR, denseMatrix, type Envelope, factorise, solve } from '../../math/cholesky.ts';
-import { LOG_ROOT_TWO_PI, logNormalCdf } from '../../math/normal.ts';
-import { configurationStates } from '../../model/rows.ts';
+import { softmax } from '../../math/log-space.ts';
+import { logNormalCdf, logNormalDensity } from '../../math/normal.ts';
+import { linearAt } from '../../model/density.ts';
 import type { Linear, SoftmaxNode, ThresholdNode } from '../../model/types.ts';
-import { childOf, configurationOf, type Unit } from '../units.ts';
-import {
-  ignoresHidden,
-  inputsOf,
-  linearAt,
-  randomLinear,
-  standardised,
-  typicalInputs,
-  unstandardised,
-} from './linear.ts';
-import { addPoint, type Estimator, eachPoint, emptyTally } from './tally.ts';
+import { type Family, rowOf } from '../data/families.ts';
+import { type Estimator, SufficientStatistics } from './estimator.ts';
+import { ignoresHidden, pseudoCases, randomLinear, standardise, unstandardise } from './linear.ts';
 
-type LinkedNode = SoftmaxNode | ThresholdNode;
+type RegressionNode = SoftmaxNode | ThresholdNode;
 
 /** Returns log P(state | scores), and leaves its derivatives in `slope` and, negated, its second ones in `curvature`. */
-type Link = (scores: Float64Array, state: number, slope: Float64Array, curvature: Float64Array) => number;
+type LinkFunction = (scores: Float64Array, state: number, slope: Float64Array, curvature: Float64Array) => number;
 
-/** Imaginary cases of each row that show every state at every input, so that no data is separable. */
+/** The weight in each row of pseudo-counts that show every state at every input, so that no data is separable. */
 const STABILISER = 0.01;
 const MAX_STEPS = 100;
 const MAX_HALVINGS = 30;
 /** The expected gain in log likelihood at which the steps end. */
 const TOLERANCE = 1e-9;
 
-const softmaxLink: Link = (scores, state, slope, curvature) => {
+/** Scratch space for the `scores`, `slope` and `curvature` of a link. The slope has room for the last state too. */
+function linkBuffers(scoreCount: number): Float64Array[] {
+  return [scoreCount, scoreCount + 1, scoreCount ** 2].map((size) => new Float64Array(size));
+}
+
+const softmaxLink: LinkFunction = (scores, state, slope, curvature) => {
   const count = scores.length;
-  let top = 0;
-  for (let k = 0; k < count; k++) top = Math.max(top, scores[k]);
-  let total = Math.exp(-top);
+  for (let k = 0; k < count; k++) slope[k] = scores[k];
+  slope[count] = 0;
+  const logTotal = softmax(slope);
   for (let k = 0; k < count; k++) {
-    slope[k] = Math.exp(scores[k] - top);
-    total += slope[k];
-  }
-  for (let k = 0; k < count; k++) slope[k] /= total;
-  for (let k = 0; k < count; k++)
     for (let l = 0; l <= k; l++) curvature[k * count + l] = slope[k] * (Number(k === l) - slope[l]);
+  }
   for (let k = 0; k < count; k++) slope[k] = Number(k === state) - slope[k];
-  return (state < count ? scores[state] : 0) - top - Math.log(total);
+  return (state < count ? scores[state] : 0) - logTotal;
 };
 
-const probitLink: Link = (scores, state, slope, curvature) => {
+const probitLink: LinkFunction = (scores, state, slope, curvature) => {
   const z = state === 0 ? scores[0] : -scores[0];
   const log = logNormalCdf(z);
-  const ratio = Math.exp(-(z * z) / 2 - LOG_ROOT_TWO_PI - log);
+  const ratio = Math.exp(logNormalDensity(z) - log);
   slope[0] = state === 0 ? ratio : -ratio;
   curvature[0] = Math.min(1, Math.max(0, ratio * (ratio + z)));
   return log;
 };
 
 /** The cases of one row: for each, 1 and the standardised inputs (`width` numbers), the state and the weight. */
-interface Regression {
+interface RowRegression {
   readonly cases: readonly number[];
   readonly width: number;
-  readonly link: Link;
+  readonly link: LinkFunction;
 }
 
-/** The log likelihood of the coefficients (`width` for each score), its gradient and its negated Hessian. */
-function evaluate({ cases, width, link }: Regression, terms: Float64Array): [number, Float64Array, Envelope] {
-  const count = terms.length / width;
-  const [scores, slope, curvature] = [count, count, count * count].map((size) => new Float64Array(size));
-  const gradient = new Float64Array(terms.length);
-  const hessian = denseMatrix(terms.length, () => 0);
+/** The log likelihood of the parameters (`width` for each score), its gradient and its negated Hessian. */
+function evaluate(
+  { cases, width, link }: RowRegression,
+  parameters: Float64Array,
+): { logLikelihood: number; gradient: Float64Array; hessian: Envelope } {
+  const count = parameters.length / width;
+  const [scores, slope, curvature] = linkBuffers(count);
+  const gradient = new Float64Array(parameters.length);
+  const hessian = denseMatrix(parameters.length, () => 0);
   const { offsets, values } = hessian;
   let logLikelihood = 0;
   for (let at = 0; at < cases.length; at += width + 2) {
     const weight = cases[at + width + 1];
     for (let k = 0; k < count; k++) {
       let score = 0;
-      for (let i = 0; i < width; i++) score += terms[k * width + i] * cases[at + i];
+      for (let i = 0; i < width; i++) score += parameters[k * width + i] * cases[at + i];
       scores[k] = score;
     }
     logLikelihood += weight * link(scores, cases[at + width], slope, curvature);
@@ -90,121 +86,113 @@ function evaluate({ cases, width, link }: Regression, terms: Float64Array): [num
       }
     }
   }
-  return [logLikelihood, gradient, hessian];
+  return { logLikelihood, gradient, hessian };
 }
 
-function newton(regression: Regression, start: Float64Array, steps: number): Float64Array {
-  let terms = start;
-  let now = evaluate(regression, terms);
-  for (let step = 0; step < steps; step++) {
-    const [before, gradient, hessian] = now;
+function newton(regression: RowRegression, start: Float64Array, maxSteps: number): Float64Array {
+  let parameters = start;
+  let latest = evaluate(regression, parameters);
+  for (let step = 0; step < maxSteps; step++) {
+    const { logLikelihood, gradient, hessian } = latest;
     const direction = gradient.slice();
     factorise(hessian, COLLINEAR);
     solve(hessian, direction);
     if (!(direction.reduce((sum, each, i) => sum + each * gradient[i], 0) > TOLERANCE)) break;
-    for (let halvings = 0; ; halvings++) {
-      if (halvings === MAX_HALVINGS) return terms;
-      const trial = terms.map((term, i) => term + direction[i] / 2 ** halvings);
-      now = evaluate(regression, trial);
-      if (!(now[0] > before)) continue;
-      terms = trial;
-      break;
+    let trial = parameters;
+    for (let halvings = 0; !(latest.logLikelihood > logLikelihood); halvings++) {
+      if (halvings === MAX_HALVINGS) return parameters;
+      trial = parameters.map((each, i) => each + direction[i] / 2 ** halvings);
+      latest = evaluate(regression, trial);
     }
+    parameters = trial;
   }
-  return terms;
+  return parameters;
 }
 
-function shifted(linear: Linear, by: Linear, times: number): Linear {
-  const coefficients = linear.coefficients.map((each, j) => each + times * by.coefficients[j]);
-  return { intercept: linear.intercept + times * by.intercept, coefficients };
+/** a + sign · b */
+function addLinear(a: Linear, b: Linear, sign: number): Linear {
+  const coefficients = a.coefficients.map((each, j) => each + sign * b.coefficients[j]);
+  return { intercept: a.intercept + sign * b.intercept, coefficients };
 }
 
-export function softmaxEstimator(unit: Unit<LinkedNode>): Estimator<LinkedNode> {
-  const { family, node: given } = unit;
-  const inputs = inputsOf(unit);
-  const [from, width, count] = [given.parents.length, inputs.length + 1, childOf(unit).states.length - 1];
+/** The scores of a row, relative to that of its last state. */
+function scoresOf(node: RegressionNode, r: number): Linear[] {
+  if (node.type !== 'softmax') return [node.rows[r]];
+  const row = node.rows[r];
+  return row.slice(0, -1).map((each) => addLinear(each, row[row.length - 1], -1));
+}
+
+/** The node with new scores in the rows that have them. A softmax keeps the function of its last state. */
+function withScores(node: RegressionNode, scores: readonly (Linear[] | undefined)[]): RegressionNode {
+  if (node.type !== 'softmax') return { ...node, rows: node.rows.map((row, r) => scores[r]?.[0] ?? row) };
+  const rows = node.rows.map((row, r) => {
+    const last = row[row.length - 1];
+    return scores[r]?.map((each) => addLinear(each, last, 1)).concat(last) ?? row;
+  });
+  return { ...node, rows };
+}
+
+export function softmaxEstimator(family: Family<RegressionNode>): Estimator<RegressionNode> {
+  const { variables, inputs, child, node: given } = family;
+  const width = inputs.length + 1;
+  const count = child.states.length - 1;
   const link = given.type === 'probit' ? probitLink : softmaxLink;
-  const [scores, slope, curvature] = [count, count, count * count].map((size) => new Float64Array(size));
+  const [scores, slope, curvature] = linkBuffers(count);
 
-  const scoresOf = (node: LinkedNode, r: number): Linear[] =>
-    node.type === 'softmax'
-      ? node.rows[r].slice(0, -1).map((each) => shifted(each, node.rows[r][count], -1))
-      : [node.rows[r]];
-  /** A softmax keeps the model's function for its last state, which the data cannot tell. */
-  const nodeOf = (scoresAt: (r: number) => Linear[] | undefined): LinkedNode => {
-    if (given.type !== 'softmax') return { ...given, rows: given.rows.map((row, r) => scoresAt(r)?.[0] ?? row) };
-    const rows = given.rows.map(
-      (row, r) =>
-        scoresAt(r)
-          ?.map((each) => shifted(each, row[count], 1))
-          .concat(row[count]) ?? row,
-    );
-    return { ...given, rows };
-  };
-  const logDensity = (node: LinkedNode, values: readonly number[]): number => {
-    const r = configurationOf(unit, values);
-    if (node.type !== 'softmax') scores[0] = linearAt(node.rows[r], values, from);
-    else
-      for (let k = 0; k < count; k++)
-        scores[k] = linearAt(node.rows[r][k], values, from) - linearAt(node.rows[r][count], values, from);
+  const logDensity = (node: RegressionNode, values: readonly number[]): number => {
+    const r = rowOf(family, values);
+    if (node.type === 'softmax') {
+      const last = linearAt(node.rows[r][count], inputs, values);
+      for (let k = 0; k < count; k++) scores[k] = linearAt(node.rows[r][k], inputs, values) - last;
+    } else scores[0] = linearAt(node.rows[r], inputs, values);
     return link(scores, values[values.length - 1], slope, curvature);
   };
 
   return {
-    empty: () => emptyTally(given.rows.length, 0),
-    add(tally, values, weight) {
-      tally.seen[configurationOf(unit, values)] += weight;
-      addPoint(tally, values, weight);
+    empty: () => SufficientStatistics.empty(given.rows.length, 0),
+    add(statistics, values, weight) {
+      statistics.rowCounts[rowOf(family, values)] += weight;
+      statistics.addCase(values, weight);
     },
-    imagine(tally, weight = 0) {
-      const typical = typicalInputs(inputs);
+    addPseudoCounts(statistics, weight = 0) {
       for (const r of given.rows.keys()) {
-        const states = configurationStates(family.slice(0, from), r);
-        for (const values of typical.flatMap((at) => childOf(unit).states.map((_, k) => [...states, ...at, k]))) {
-          addPoint(
-            tally,
-            values,
-            (STABILISER / (count + 1) + weight * Math.exp(logDensity(given, values))) / typical.length,
-          );
+        const points = pseudoCases(family, r);
+        for (const values of points.flatMap((point) => child.states.map((_, state) => [...point, state]))) {
+          const stateWeight = STABILISER / (count + 1) + weight * Math.exp(logDensity(given, values));
+          statistics.addCase(values, stateWeight / points.length);
         }
       }
     },
     logDensity,
-    logLikelihood(node, { points }) {
+    logLikelihood(node, statistics) {
       let sum = 0;
-      eachPoint(points, family.length, (values, weight) => {
+      statistics.forEachCase(variables.length, (values, weight) => {
         sum += weight * logDensity(node, values);
       });
       return sum;
     },
-    maximise(node, { seen, points }, hurried) {
+    maximise(node, statistics, partial) {
       const rows = given.rows.map((): number[] => []);
-      eachPoint(points, family.length, (values, weight) => {
-        const cases = rows[configurationOf(unit, values)];
+      statistics.forEachCase(variables.length, (values, weight) => {
+        const cases = rows[rowOf(family, values)];
         cases.push(1);
-        for (let j = 0; j < inputs.length; j++) cases.push((values[from + j] - inputs[j].mean) / inputs[j].deviation);
+        for (const j of inputs) cases.push((values[j] - variables[j].mean) / variables[j].deviation);
         cases.push(values[values.length - 1], weight);
       });
-      return nodeOf((r) => {
-        if (seen[r] === 0) return undefined;
-        const current = Float64Array.from(scoresOf(node, r).flatMap((each) => standardised(each, inputs)));
-        const terms = newton(
-          { cases: rows[r], width, link },
-          hurried ? current : current.fill(0),
-          hurried ? 1 : MAX_STEPS,
-        );
-        return Array.from({ length: count }, (_, k) => unstandardised(terms.subarray(k * width), inputs));
+      const fitted = rows.map((cases, r) => {
+        if (statistics.rowCounts[r] === 0) return undefined;
+        const start = new Float64Array(count * width);
+        if (partial) start.set(scoresOf(node, r).flatMap((each) => standardise(family, each)));
+        const parameters = newton({ cases, width, link }, start, partial ? 1 : MAX_STEPS);
+        return Array.from({ length: count }, (_, k) => unstandardise(family, parameters.subarray(k * width)));
       });
+      return withScores(given, fitted);
     },
-    loosen(node, random) {
-      if (
-        !ignoresHidden(
-          unit,
-          given.rows.map((_, r) => scoresOf(given, r)),
-        )
-      )
-        return node;
-      return nodeOf((r) => scoresOf(node, r).map(() => randomLinear(inputs, 0, 1, random)));
+    initialise(node, random) {
+      const rows = given.rows.map((_, r) => scoresOf(given, r));
+      if (!ignoresHidden(family, rows)) return node;
+      const drawn = rows.map((row) => row.map(() => randomLinear(family, 0, 1, random)));
+      return withScores(given, drawn);
     },
   };
 }

@@ -3,7 +3,9 @@ import { parentsFirst } from '../../model/assemble.ts';
 import { InputError } from '../../model/errors.ts';
 import { variableIndex } from '../../model/evidence.ts';
 import { allParents, isContinuous, type Network, type Variable } from '../../model/types.ts';
+import { type OptionChecks, optionThat } from '../../runtime/options.ts';
 import { quoteSome } from '../data/dataset.ts';
+import type { ParentSets } from './search-graph.ts';
 
 /** The names of a parent and its child. */
 export type Arc = readonly [string, string];
@@ -16,20 +18,31 @@ export interface ArcOptions {
   readonly forbidden?: readonly Arc[];
 }
 
-export interface Constraints {
-  readonly start: readonly (readonly number[])[];
-  /** For each variable, the parents that it may gain or lose. */
-  readonly candidates: readonly (readonly number[])[];
+const arcsOption = optionThat(
+  'a list of pairs of names',
+  (arcs) => Array.isArray(arcs) && arcs.every((arc) => Array.isArray(arc) && arc.length === 2),
+);
+
+export const ARC_OPTIONS: OptionChecks<ArcOptions> = {
+  start: optionThat('a Bayesian network', (model) => (model as Network)?.kind === 'network'),
+  required: arcsOption,
+  forbidden: arcsOption,
+};
+
+export interface ArcConstraints {
+  readonly start: ParentSets;
+  /** The parents that each variable may gain or lose. */
+  readonly candidates: ParentSets;
   readonly warnings: readonly string[];
 }
 
-function isAbove(parents: readonly (readonly number[])[], ancestor: number, variable: number): boolean {
+function isAncestor(parents: ParentSets, ancestor: number, variable: number): boolean {
   const reached = new Set([variable]);
   for (const each of reached) for (const parent of parents[each]) reached.add(parent);
   return reached.has(ancestor);
 }
 
-export function constraintsOf(variables: readonly Variable[], options: ArcOptions): Constraints {
+export function constraintsOf(variables: readonly Variable[], options: ArcOptions): ArcConstraints {
   const [required, forbidden] = [options.required, options.forbidden].map((arcs = []) => {
     const parents = variables.map(() => new Set<number>());
     for (const [from, to] of arcs) parents[variableIndex({ variables }, to)].add(variableIndex({ variables }, from));
@@ -56,7 +69,7 @@ export function constraintsOf(variables: readonly Variable[], options: ArcOption
   const dropped: string[] = [];
   for (const [child, node] of options.start?.nodes.entries() ?? []) {
     for (const parent of allParents(node).filter((each) => !required[child].has(each))) {
-      if (obstacle(parent, child) || isAbove(start, child, parent)) dropped.push(label(parent, child));
+      if (obstacle(parent, child) || isAncestor(start, child, parent)) dropped.push(label(parent, child));
       else start[child].push(parent);
     }
   }

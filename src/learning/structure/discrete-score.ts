@@ -6,10 +6,10 @@
  * counts of the commonest state follow by subtraction.
  */
 import gammaln from '@stdlib/math-base-special-gammaln';
+import { indexOfLargest } from '../../math/log-space.ts';
+import { setKey } from '../cache.ts';
 import { type Dataset, totalWeight } from '../data/dataset.ts';
-
-/** The score of one family. Calls that differ only in the last parent share most of their work. */
-export type FamilyScore = (child: number, parents: readonly number[]) => number;
+import type { FamilyScore } from './search-graph.ts';
 
 /** A family with a larger table scores −∞. */
 const MAX_CELLS = 2 ** 20;
@@ -24,7 +24,7 @@ interface SparseColumn {
 function sparseColumn(column: Int16Array, states: number): SparseColumn {
   const counts = new Int32Array(states);
   for (let row = 0; row < column.length; row++) counts[column[row]]++;
-  const commonest = counts.reduce((best, count, state) => (count > counts[best] ? state : best), 0);
+  const commonest = indexOfLargest(counts);
   const rows = Array.from(counts, (count, state) => new Int32Array(state === commonest ? 0 : count));
   counts.fill(0);
   for (let row = 0; row < column.length; row++) {
@@ -46,55 +46,67 @@ function weighRows(counts: Float64Array, configurations: Int32Array, rows: Int32
   for (let i = 0; i < rows.length; i++) counts[configurations[rows[i]]] += weights[rows[i]];
 }
 
-export function setKey(variables: readonly number[]): string {
-  return String.fromCharCode(...variables.toSorted((a, b) => a - b));
-}
+/**
+ * Counts the configurations of sets of variables, with the first variable fastest. A search asks for many sets that
+ * differ only in the last variable, so each row's configuration of the others, the prefix, is kept between calls.
+ */
+class SetCounter {
+  private readonly columns: SparseColumn[];
+  private readonly weights?: Float64Array;
+  private readonly configurations: Int32Array;
+  private readonly everyRow: Int32Array;
+  /** Rows without weights are counted in integers, which is faster. */
+  private readonly integerCounts = new Int32Array(MAX_CELLS);
+  private prefix?: readonly number[];
+  private prefixCounts = new Float64Array(0);
 
-/** Counts sets of variables, the first fastest. It keeps each row's configuration of all but the last variable. */
-function counter({ variables, columns, lines, weights }: Dataset): (set: readonly number[]) => Float64Array {
-  const sparse = columns.map((column, v) =>
-    column instanceof Int16Array ? sparseColumn(column, variables[v].states.length) : { commonest: 0, rows: [] },
-  );
-  const configurations = new Int32Array(lines.length);
-  const everyRow = configurations.map((_, row) => row);
-  const whole = new Int32Array(MAX_CELLS);
-  let base: readonly number[] | undefined;
-  let baseCounts = new Float64Array(0);
+  constructor({ variables, columns, lines, weights }: Dataset) {
+    this.columns = columns.map((column, v) =>
+      column instanceof Int16Array ? sparseColumn(column, variables[v].states.length) : { commonest: 0, rows: [] },
+    );
+    this.weights = weights;
+    this.configurations = new Int32Array(lines.length);
+    this.everyRow = lines.map((_, row) => row);
+  }
 
-  const tally = (counts: Float64Array, rows: Int32Array): void => {
-    if (weights) weighRows(counts, configurations, rows, weights);
-    else {
-      countRows(whole.fill(0, 0, counts.length), configurations, rows);
-      for (let cell = 0; cell < counts.length; cell++) counts[cell] = whole[cell];
-    }
-  };
-
-  const rebase = (set: readonly number[]): void => {
-    const strides = [1];
-    for (const [j, v] of set.entries()) strides.push(strides[j] * sparse[v].rows.length);
-    configurations.fill(set.reduce((sum, v, j) => sum + sparse[v].commonest * strides[j], 0));
-    for (const [j, v] of set.entries()) {
-      const { commonest, rows } = sparse[v];
-      for (const [state, listed] of rows.entries()) shift(configurations, listed, (state - commonest) * strides[j]);
-    }
-    base = set;
-    baseCounts = new Float64Array(strides[set.length]);
-    tally(baseCounts, everyRow);
-  };
-
-  return (set) => {
-    if (base?.length !== set.length - 1 || base.some((v, j) => v !== set[j])) rebase(set.slice(0, -1));
-    const { commonest, rows } = sparse[set[set.length - 1]];
-    const size = baseCounts.length;
+  count(set: readonly number[]): Float64Array {
+    const { prefix } = this;
+    if (prefix?.length !== set.length - 1 || prefix.some((v, j) => v !== set[j])) this.setPrefix(set.slice(0, -1));
+    const { commonest, rows } = this.columns[set[set.length - 1]];
+    const size = this.prefixCounts.length;
     const counts = new Float64Array(size * rows.length);
-    counts.set(baseCounts, commonest * size);
+    counts.set(this.prefixCounts, commonest * size);
     for (let state = 0; state < rows.length; state++) {
       if (state === commonest) continue;
-      tally(counts.subarray(state * size, (state + 1) * size), rows[state]);
+      this.countInto(counts.subarray(state * size, (state + 1) * size), rows[state]);
       for (let cell = 0; cell < size; cell++) counts[commonest * size + cell] -= counts[state * size + cell];
     }
     return counts;
-  };
+  }
+
+  /** Counts the configurations of the prefix in these rows. */
+  private countInto(counts: Float64Array, rows: Int32Array): void {
+    const { configurations, weights, integerCounts } = this;
+    if (weights) weighRows(counts, configurations, rows, weights);
+    else {
+      countRows(integerCounts.fill(0, 0, counts.length), configurations, rows);
+      for (let cell = 0; cell < counts.length; cell++) counts[cell] = integerCounts[cell];
+    }
+  }
+
+  private setPrefix(prefix: readonly number[]): void {
+    const { columns, configurations } = this;
+    const strides = [1];
+    for (const [j, v] of prefix.entries()) strides.push(strides[j] * columns[v].rows.length);
+    configurations.fill(prefix.reduce((sum, v, j) => sum + columns[v].commonest * strides[j], 0));
+    for (const [j, v] of prefix.entries()) {
+      const { commonest, rows } = columns[v];
+      for (const [state, listed] of rows.entries()) shift(configurations, listed, (state - commonest) * strides[j]);
+    }
+    this.prefix = prefix;
+    this.prefixCounts = new Float64Array(strides[prefix.length]);
+    this.countInto(this.prefixCounts, this.everyRow);
+  }
 }
 
 function sumOut(counts: Float64Array, stride: number, states: number): Float64Array {
@@ -107,10 +119,11 @@ function sumOut(counts: Float64Array, stride: number, states: number): Float64Ar
 
 /** BDeu with this equivalent sample size, or without one BIC, which charges `penalty` for a parameter. */
 export function discreteScore(data: Dataset, penalty: number, equivalentSize?: number): FamilyScore {
-  const count = counter(data);
+  const counter = new SetCounter(data);
   const sizes = data.variables.map((variable) => variable.states.length);
   const cache = new Map<string, number>();
-  const noRows = 1e-12 * totalWeight(data);
+  // Subtracting weights can leave rounding error in place of a count of 0.
+  const minCount = 1e-12 * totalWeight(data);
 
   const setScore = (counts: Float64Array): number => {
     let sum = 0;
@@ -120,7 +133,7 @@ export function discreteScore(data: Dataset, penalty: number, equivalentSize?: n
     }
     const prior = equivalentSize / counts.length;
     const empty = gammaln(prior);
-    for (const n of counts) if (n > noRows) sum += gammaln(prior + n) - empty;
+    for (const n of counts) if (n > minCount) sum += gammaln(prior + n) - empty;
     return sum;
   };
 
@@ -131,9 +144,9 @@ export function discreteScore(data: Dataset, penalty: number, equivalentSize?: n
     if (!Number.isNaN(known)) return known;
     if (set.reduce((cells, v) => cells * sizes[v], 1) > MAX_CELLS) return -Infinity;
     if (cache.size > MAX_CACHED_SETS) cache.clear();
-    const counts = count(set);
+    const counts = counter.count(set);
     cache.set(key, setScore(counts));
-    // Every subset that lacks one variable comes free, and removing or reversing an arc will ask for it.
+    // Each subset that lacks one variable is a cheap sum of these counts, and removing or reversing an arc will ask for it.
     let stride = 1;
     for (const [j, v] of set.entries()) {
       const subset = setKey(set.toSpliced(j, 1));

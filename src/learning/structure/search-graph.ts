@@ -1,14 +1,24 @@
-/** An acyclic graph under search, which knows what every change of one arc would gain. */
-import { type FamilyScore, setKey } from './discrete-score.ts';
+/** The acyclic graph that a search changes. It keeps the gain in score of every change of one arc. */
+import { Cache, setKey } from '../cache.ts';
+
+/** The score of one family. Calls that differ only in the last parent share most of their work. */
+export type FamilyScore = (child: number, parents: readonly number[]) => number;
+
+/** A list of parents for each variable. */
+export type ParentSets = readonly (readonly number[])[];
 
 export interface SearchSpace {
   readonly score: FamilyScore;
-  /** For each variable, the parents that it may gain or lose. */
-  readonly candidates: readonly (readonly number[])[];
+  /** The parents that each variable may gain or lose. */
+  readonly candidates: ParentSets;
 }
 
-/** A family and its neighbours in the search. */
-interface Family {
+export interface ScoredGraph {
+  readonly parentSets: ParentSets;
+  readonly score: number;
+}
+
+interface ScoredFamily {
   readonly parents: readonly number[];
   readonly score: number;
   /** For each candidate, the gain from adding it, or from removing it if it is a parent. */
@@ -17,108 +27,111 @@ interface Family {
   readonly promising: readonly number[];
 }
 
-export interface Move {
+export interface ArcMove {
   readonly kind: 'add' | 'remove' | 'reverse';
   readonly parent: number;
   readonly child: number;
   readonly gain: number;
 }
 
-export interface SearchGraph {
-  readonly families: readonly Family[];
-  score(): number;
-  setParents(child: number, parents: readonly number[]): void;
-  apply(move: Move): void;
-  /** The allowed move that gains most or loses least. An arc is added only if it gains. */
-  bestMove(allowed: (move: Move) => boolean): Move | undefined;
-  /** Whether the arc may be turned round. */
-  canReverse(parent: number, child: number): boolean;
-}
-
-/** Scores closer than this are equal: they differ by rounding. */
-export const SAME_SCORE = 1e-6;
+/** Scores that are closer than this differ only by rounding, and count as equal. */
+export const SCORE_TOLERANCE = 1e-6;
 const MAX_CACHED_GAINS = 2 ** 22;
 
 function toggled(parents: readonly number[], parent: number): number[] {
   return parents.includes(parent) ? parents.filter((each) => each !== parent) : [...parents, parent];
 }
 
-function familyOf({ score, candidates }: SearchSpace, child: number, parents: readonly number[]): Family {
+function scoreFamily({ score, candidates }: SearchSpace, child: number, parents: readonly number[]): ScoredFamily {
   const own = score(child, parents);
   const gains = new Map(candidates[child].map((other) => [other, score(child, toggled(parents, other)) - own]));
   const gain = (other: number): number => gains.get(other) as number;
-  const promising = candidates[child].filter((other) => gain(other) > SAME_SCORE && !parents.includes(other));
+  const promising = candidates[child].filter((other) => gain(other) > SCORE_TOLERANCE && !parents.includes(other));
   return { parents, score: own, gains, promising: promising.sort((a, b) => gain(b) - gain(a)) };
 }
 
-/** The graph is empty of families until `setParents` has been called for each variable. */
-export function searchGraph(space: SearchSpace): SearchGraph {
-  const families: Family[] = [];
-  const cache = new Map<string, Family>();
-  let cached = 0;
-  const visited = new Float64Array(space.candidates.length);
-  let visit = 0;
+/** It has no families until `setParents` has been called for each variable. */
+export class SearchGraph {
+  readonly families: ScoredFamily[] = [];
+  private readonly cache = new Cache<string, ScoredFamily>(MAX_CACHED_GAINS);
+  /** For each variable, the number of the last walk that reached it, so that a walk has no marks to clear. */
+  private readonly lastWalk: Float64Array;
+  private walks = 0;
 
-  const setParents = (child: number, parents: readonly number[]): void => {
+  constructor(private readonly space: SearchSpace) {
+    this.lastWalk = new Float64Array(space.candidates.length);
+  }
+
+  get score(): number {
+    return this.families.reduce((sum, family) => sum + family.score, 0);
+  }
+
+  snapshot(): ScoredGraph {
+    return { parentSets: this.families.map((family) => family.parents), score: this.score };
+  }
+
+  setParents(child: number, parents: readonly number[]): void {
+    const { cache, space } = this;
     const key = String.fromCharCode(child) + setKey(parents);
-    if (!cache.has(key)) {
-      cached += space.candidates[child].length;
-      if (cached > MAX_CACHED_GAINS) {
-        cache.clear();
-        cached = 0;
-      }
-      cache.set(key, familyOf(space, child, parents));
-    }
-    families[child] = cache.get(key) as Family;
-  };
+    const size = space.candidates[child].length;
+    this.families[child] = cache.get(key) ?? cache.store(key, scoreFamily(space, child, parents), size);
+  }
 
-  /** Whether `ancestor` is one of `from` or above one. It uses up the list. */
-  const reaches = (from: number[], ancestor: number): boolean => {
-    visit++;
-    for (let next = from.pop(); next !== undefined; next = from.pop()) {
-      if (next === ancestor) return true;
-      if (visited[next] === visit) continue;
-      visited[next] = visit;
-      for (const parent of families[next].parents) from.push(parent);
-    }
-    return false;
-  };
+  apply({ kind, parent, child }: ArcMove): void {
+    this.setParents(child, toggled(this.families[child].parents, parent));
+    if (kind === 'reverse') this.setParents(parent, toggled(this.families[parent].parents, child));
+  }
 
-  const reversalGain = (parent: number, child: number): number =>
-    (families[child].gains.get(parent) ?? -Infinity) + (families[parent].gains.get(child) ?? -Infinity);
-  const canReverse = (parent: number, child: number): boolean =>
-    reversalGain(parent, child) > -Infinity && !reaches(toggled(families[child].parents, parent), parent);
+  /** Whether the constraints let this arc be turned round, and that would close no cycle. */
+  canReverse(parent: number, child: number): boolean {
+    if (!(this.reversalGain(parent, child) > -Infinity)) return false;
+    return !this.isAncestor(parent, toggled(this.families[child].parents, parent));
+  }
 
-  const bestMove = (allowed: (move: Move) => boolean): Move | undefined => {
-    let best: Move | undefined;
-    let bar = -Infinity;
-    const offer = (move: Move): void => {
-      const { kind, parent, child } = move;
-      if (!allowed(move)) return;
-      if (kind === 'add' ? reaches([parent], child) : kind === 'reverse' && !canReverse(parent, child)) return;
+  /** The allowed move that gains most or loses least, and the first of equals. An arc is added only if it gains. */
+  bestMove(isAllowed: (move: ArcMove) => boolean): ArcMove | undefined {
+    let best: ArcMove | undefined;
+    let gainToBeat = -Infinity;
+    const consider = (move: ArcMove): void => {
+      if (!isAllowed(move) || !this.staysAcyclic(move)) return;
       best = move;
-      bar = move.gain + SAME_SCORE;
+      gainToBeat = move.gain + SCORE_TOLERANCE;
     };
-    for (let child = 0; child < families.length; child++) {
-      const { parents, gains, promising } = families[child];
+    for (let child = 0; child < this.families.length; child++) {
+      const { parents, gains, promising } = this.families[child];
       for (const parent of promising) {
         const gain = gains.get(parent) as number;
-        if (gain <= bar) break;
-        offer({ kind: 'add', parent, child, gain });
+        if (gain <= gainToBeat) break;
+        consider({ kind: 'add', parent, child, gain });
       }
       for (const parent of parents) {
-        const [removal, reversal] = [gains.get(parent) ?? -Infinity, reversalGain(parent, child)];
-        if (removal > bar) offer({ kind: 'remove', parent, child, gain: removal });
-        if (reversal > bar) offer({ kind: 'reverse', parent, child, gain: reversal });
+        const [removal, reversal] = [gains.get(parent) ?? -Infinity, this.reversalGain(parent, child)];
+        if (removal > gainToBeat) consider({ kind: 'remove', parent, child, gain: removal });
+        if (reversal > gainToBeat) consider({ kind: 'reverse', parent, child, gain: reversal });
       }
     }
     return best;
-  };
+  }
 
-  const apply = ({ kind, parent, child }: Move): void => {
-    setParents(child, toggled(families[child].parents, parent));
-    if (kind === 'reverse') setParents(parent, toggled(families[parent].parents, child));
-  };
-  const score = (): number => families.reduce((sum, family) => sum + family.score, 0);
-  return { families, score, setParents, apply, bestMove, canReverse };
+  private reversalGain(parent: number, child: number): number {
+    const { families } = this;
+    return (families[child].gains.get(parent) ?? -Infinity) + (families[parent].gains.get(child) ?? -Infinity);
+  }
+
+  private staysAcyclic({ kind, parent, child }: ArcMove): boolean {
+    if (kind === 'add') return !this.isAncestor(child, [parent]);
+    return kind === 'remove' || this.canReverse(parent, child);
+  }
+
+  /** Whether `variable` is in `pending`, or is an ancestor of one that is. It uses the list as its stack. */
+  private isAncestor(variable: number, pending: number[]): boolean {
+    const walk = ++this.walks;
+    for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+      if (next === variable) return true;
+      if (this.lastWalk[next] === walk) continue;
+      this.lastWalk[next] = walk;
+      for (const parent of this.families[next].parents) pending.push(parent);
+    }
+    return false;
+  }
 }

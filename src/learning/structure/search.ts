@@ -4,124 +4,127 @@
  * Greedy search mostly goes wrong by pointing an arc the wrong way early, and then adding arcs around the mistake. So
  * a restart rebuilds one neighbourhood, and may join only variables that the first climb left close together.
  */
-
 import { type Random, randomBelow } from '../../math/random.ts';
-import type { Pace } from '../pace.ts';
-import { type Move, SAME_SCORE, type SearchGraph, type SearchSpace, searchGraph } from './search-graph.ts';
+import type { LearningContext } from '../options.ts';
+import {
+  type ArcMove,
+  type ParentSets,
+  SCORE_TOLERANCE,
+  type ScoredGraph,
+  SearchGraph,
+  type SearchSpace,
+} from './search-graph.ts';
 
-export interface Structure {
-  readonly parents: readonly (readonly number[])[];
-  readonly score: number;
-}
-
-export interface SearchOptions {
+interface TabuSearchOptions {
   /** How many moves a changed pair of variables stays tabu, and how many moves without a new best end a climb. */
   readonly tabu: number;
   readonly restarts: number;
   readonly random: Random;
-  readonly pace: Pace;
+  readonly context: LearningContext;
+  /** Is told how many restarts are done, from 0. */
+  onRestart(done: number): void;
 }
 
-function snapshot(graph: SearchGraph): Structure {
-  return { parents: graph.families.map((family) => family.parents), score: graph.score() };
-}
-
-async function restore(graph: SearchGraph, parents: Structure['parents'], pace: Pace): Promise<SearchGraph> {
-  for (const [child, own] of parents.entries()) {
-    if (graph.families[child]?.parents !== own) graph.setParents(child, own);
-    if (pace.due()) await pace.rest();
+async function restore(graph: SearchGraph, parentSets: ParentSets, context: LearningContext): Promise<void> {
+  context.throwIfAborted();
+  for (const [child, parents] of parentSets.entries()) {
+    if (graph.families[child]?.parents === parents) continue;
+    graph.setParents(child, parents);
+    if (context.pauseIsDue) await context.pause();
   }
-  return graph;
 }
 
-function pairOf({ parent, child }: Pick<Move, 'parent' | 'child'>): number {
+function pairKey({ parent, child }: ArcMove): number {
   return Math.min(parent, child) * 2 ** 16 + Math.max(parent, child);
 }
 
-/** The best graph on a walk that takes the best move, except that a tabu move must beat all seen so far. */
+/** Takes the best move again and again, and returns the best graph seen. A tabu move is taken only if it beats that. */
 async function climb(
   graph: SearchGraph,
-  { tabu, pace }: SearchOptions,
-  allowed = (_: Move): boolean => true,
-): Promise<Structure> {
-  let best = snapshot(graph);
+  { tabu, context }: TabuSearchOptions,
+  isAllowed = (_: ArcMove): boolean => true,
+): Promise<ScoredGraph> {
+  let best = graph.snapshot();
   let score = best.score;
-  const recent: number[] = [];
-  for (let fruitless = 0; ; ) {
-    const record = best.score - score + SAME_SCORE;
-    const move = graph.bestMove((each) => allowed(each) && (each.gain > record || !recent.includes(pairOf(each))));
-    if (move === undefined || (move.gain <= record && fruitless++ === tabu)) return best;
+  let movesSinceBest = 0;
+  const tabuPairs: number[] = [];
+  for (;;) {
+    const gainToImprove = best.score - score + SCORE_TOLERANCE;
+    const isTabu = (move: ArcMove): boolean => !(move.gain > gainToImprove) && tabuPairs.includes(pairKey(move));
+    const move = graph.bestMove((each) => isAllowed(each) && !isTabu(each));
+    if (move === undefined || (move.gain <= gainToImprove && movesSinceBest++ === tabu)) return best;
     graph.apply(move);
-    if (recent.push(pairOf(move)) > tabu) recent.shift();
-    score = graph.score();
-    if (score > best.score + SAME_SCORE) [best, fruitless] = [snapshot(graph), 0];
-    if (pace.due()) await pace.rest();
+    if (tabuPairs.push(pairKey(move)) > tabu) tabuPairs.shift();
+    score = graph.score;
+    if (score > best.score + SCORE_TOLERANCE) [best, movesSinceBest] = [graph.snapshot(), 0];
+    if (context.pauseIsDue) await context.pause();
   }
 }
 
-function neighboursOf(parents: Structure['parents']): number[][] {
-  const neighbours = parents.map((own) => [...own]);
-  for (const [child, own] of parents.entries()) for (const parent of own) neighbours[parent].push(child);
-  return neighbours;
-}
-
-/** Keeps the candidates that are at most two arcs away. */
-function narrowed({ score, candidates }: SearchSpace, { parents }: Structure): SearchSpace {
-  const neighbours = neighboursOf(parents);
+/** Keeps the candidates that are at most two arcs away in a graph. */
+function narrowed({ score, candidates }: SearchSpace, parentSets: ParentSets): SearchSpace {
+  const neighbours = parentSets.map((parents) => [...parents]);
+  for (const [child, parents] of parentSets.entries()) for (const parent of parents) neighbours[parent].push(child);
   const near = neighbours.map((own) => new Set(own.flatMap((other) => [other, ...neighbours[other]])));
   return { score, candidates: candidates.map((own, child) => own.filter((other) => near[child].has(other))) };
 }
 
-/** Reverses arcs at random where that leaves the same independences, and so the same score. */
-function wander(graph: SearchGraph, random: Random): void {
+/** Reverses covered arcs at random. That keeps the graph in its Markov equivalence class, and so keeps its score. */
+function reverseCoveredArcs(graph: SearchGraph, random: Random): void {
   const { families } = graph;
   for (let tries = Math.min(2 * families.length, 200); tries > 0; tries--) {
     const child = randomBelow(random, families.length);
     const { parents } = families[child];
     if (parents.length === 0) continue;
     const parent = parents[randomBelow(random, parents.length)];
-    const above = families[parent].parents;
-    const covered = above.length === parents.length - 1 && above.every((each) => parents.includes(each));
+    const grandparents = families[parent].parents;
+    const covered = grandparents.length === parents.length - 1 && grandparents.every((each) => parents.includes(each));
     if (covered && graph.canReverse(parent, child)) graph.apply({ kind: 'reverse', parent, child, gain: 0 });
   }
 }
 
-/** Clears the arcs among a variable and its neighbours, and climbs back with all its arcs pointing one way. */
-async function perturb(graph: SearchGraph, centre: number, options: SearchOptions): Promise<void> {
+/** Clears the arcs among a variable and its neighbours, and climbs back with all its arcs pointing out, or all in. */
+async function perturb(graph: SearchGraph, centre: number, options: TabuSearchOptions): Promise<void> {
   const { families } = graph;
-  wander(graph, options.random);
+  reverseCoveredArcs(graph, options.random);
   const children = [...families.keys()].filter((v) => families[v].parents.includes(centre));
   const region = new Set([centre, ...families[centre].parents, ...children]);
   for (const v of region) {
     const { parents, gains } = families[v];
-    graph.setParents(
-      v,
-      parents.filter((parent) => !(region.has(parent) && gains.has(parent))),
-    );
+    // A parent that is no candidate is required.
+    const remaining = parents.filter((parent) => !region.has(parent) || !gains.has(parent));
+    graph.setParents(v, remaining);
   }
-  const source = options.random() < 0.5;
-  const allowed = ({ kind, parent, child }: Move): boolean =>
-    kind === 'remove' || (source === (kind === 'add') ? child : parent) !== centre;
-  await climb(graph, { ...options, tabu: 0 }, allowed);
+  const outwards = options.random() < 0.5;
+  await climb(graph, { ...options, tabu: 0 }, ({ kind, parent, child }) => {
+    const from = kind === 'add' ? parent : child;
+    const to = kind === 'add' ? child : parent;
+    return kind === 'remove' || (outwards ? to : from) !== centre;
+  });
 }
 
 export async function searchStructure(
   space: SearchSpace,
-  start: Structure['parents'],
-  options: SearchOptions,
-): Promise<Structure> {
-  const { restarts, random, pace } = options;
-  await pace.report({ stage: 'searching', done: 0, total: restarts });
-  const wide = await restore(searchGraph(space), start, pace);
+  start: ParentSets,
+  options: TabuSearchOptions,
+): Promise<ScoredGraph> {
+  const { restarts, random, context, onRestart } = options;
+  onRestart(0);
+  const wide = new SearchGraph(space);
+  await restore(wide, start, context);
   let best = await climb(wide, { ...options, tabu: 0 });
-  const narrow = searchGraph(narrowed(space, best));
+  const narrow = new SearchGraph(narrowed(space, best.parentSets));
+  // The variables take turns as the centre of a restart, in a random order.
   const centres: number[] = [];
   for (let done = 1; done <= restarts; done++) {
     if (centres.length === 0) for (const v of start.keys()) centres.splice(randomBelow(random, v + 1), 0, v);
-    await perturb(await restore(narrow, best.parents, pace), centres.pop() as number, options);
+    await restore(narrow, best.parentSets, context);
+    await perturb(narrow, centres.pop() as number, options);
     const found = await climb(narrow, options);
-    if (found.score > best.score - SAME_SCORE) best = found;
-    await pace.report({ stage: 'searching', done, total: restarts });
+    if (found.score > best.score - SCORE_TOLERANCE) best = found;
+    onRestart(done);
+    await context.pause();
   }
-  return climb(await restore(wide, best.parents, pace), options);
+  await restore(wide, best.parentSets, context);
+  return climb(wide, options);
 }

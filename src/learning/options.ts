@@ -1,0 +1,40 @@
+/** The options and the progress that `fit` and `learn` share. */
+import type { RunContext } from '../runtime/context.ts';
+import {
+  integerOption,
+  JOB_OPTIONS,
+  type JobOptions,
+  type JobProgress,
+  numberOption,
+  type OptionChecks,
+  textOption,
+} from '../runtime/options.ts';
+
+export interface LearningProgress extends JobProgress {
+  readonly stage: 'reading' | 'searching' | 'fitting';
+  /** Rows read, restarts made, or iterations of EM. */
+  readonly done: number;
+  /** The limit of `done`, which is unknown while reading. */
+  readonly total?: number;
+}
+
+export type LearningContext = RunContext<LearningProgress>;
+
+export interface LearningOptions extends JobOptions<LearningProgress> {
+  /** What messages call the data. */
+  readonly name?: string;
+  /** EM ends when an iteration gains no more log likelihood than this for each row. Default 1e-6. */
+  readonly tolerance?: number;
+  /** Default 1,000. */
+  readonly maxIterations?: number;
+  /** The draws for each group of missing cells that exact inference cannot handle. */
+  readonly samples?: number;
+}
+
+export const LEARNING_OPTIONS: OptionChecks<LearningOptions> = {
+  name: textOption,
+  tolerance: numberOption('the tolerance', 0),
+  maxIterations: integerOption('the most iterations', 1),
+  samples: integerOption('the number of samples', 1, 1e6),
+  ...JOB_OPTIONS,
+};
