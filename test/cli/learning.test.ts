@@ -1,3 +1,4 @@
+/** The commands `fit` and `learn`: their files, output and exit status. */
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -39,7 +40,7 @@ test('fit reads a gzipped table and writes its frequencies', async () => {
     path('a.bif'),
     '--json',
   );
-  expect(JSON.parse(printed)).toMatchObject({ rows: 300, converged: true, backend: 'cpu' });
+  expect(JSON.parse(printed)).toMatchObject({ rows: 300, diagnostics: { converged: true }, backend: 'cpu' });
   expect((await loadModel(path('a.bif'))).nodes[0].probabilities[0]).toBeCloseTo(text.match(/^true/gm).length / 300, 9);
 });
 

@@ -1,8 +1,13 @@
-import { describe, expect, test } from 'vitest';
+/** EM with missing cells and hidden variables, against exact likelihoods. */
+import { describe, expect, test, vi } from 'vitest';
 import { solveExact } from '../../src/exact/solve.ts';
 import { fit as fitTo } from '../../src/learning/index.ts';
 import { resolveEvidence } from '../../src/model/evidence.ts';
 import { dynamicNetwork, example, network, unroll } from '../../src/model/index.ts';
+import { RunContext } from '../../src/runtime/context.ts';
+import { hasAdapter } from '../backends.ts';
+import { expectWithinErrors } from '../error-bound.ts';
+import { losingDevice } from '../lost-device.ts';
 import { randomNetwork } from '../random-models.ts';
 import { blank, largestGap, simulate } from './simulate.ts';
 
@@ -90,8 +95,10 @@ describe('hidden variables', () => {
     const { model } = await fitTo(blank(truth), simulate(truth, 2000, { hidden: ['H'] }), { hidden: ['H'], seed: 1 });
     const means = model.nodes[1].rows.map(([row]) => row.intercept);
     const low = Number(means[1] < means[0]);
-    expect(Math.abs(means[low] - 1000)).toBeLessThan((4 * 10) / Math.sqrt(600));
-    expect(Math.abs(model.nodes[0].probabilities[low] - 0.3)).toBeLessThan(4 * Math.sqrt(0.21 / 2000));
+    expectWithinErrors([
+      [means[low], 1000, 10 / Math.sqrt(600)],
+      [model.nodes[0].probabilities[low], 0.3, Math.sqrt(0.21 / 2000)],
+    ]);
   });
 
   test('many series fit the prior too, and none runs into the next', async () => {
@@ -131,7 +138,32 @@ test('sampled inference gives the likelihood of a probit with its input missing'
   });
   expect(inference).toBe('sampled');
   // 200 rows of 1,024 draws each, whose weights have a relative variance of about 0.3.
-  expect(Math.abs(logLikelihood - sum(logs))).toBeLessThan(4 * Math.sqrt((200 * 0.3) / 1024));
+  expectWithinErrors([[logLikelihood, sum(logs), Math.sqrt((200 * 0.3) / 1024)]]);
+});
+
+describe('sampled inference', () => {
+  const truth = example('harvest');
+  const data = simulate(truth, 60).map((row, i) => (i % 2 ? row : { ...row, Cost: null }));
+
+  test('fails its diagnostic when a few samples hold all the weight', async () => {
+    expect(await fitTo(truth, data, { seed: 1, samples: 3, backend: 'cpu', threads: 1 })).toMatchObject({
+      diagnostics: { converged: false },
+      warnings: [expect.stringMatching(/100% of the sampled groups .* hold all the weight/)],
+    });
+  });
+
+  test.skipIf(!hasAdapter)('goes on when its device is lost, and says so', async () => {
+    const result = await losingDevice((lose) => {
+      const opening = vi.spyOn(RunContext.prototype, 'openBackend').mockImplementationOnce(async function (seconds) {
+        opening.mockRestore();
+        const backend = await this.openBackend(seconds);
+        lose();
+        return backend;
+      });
+      return fitTo(truth, data, { seed: 1, samples: 64, backend: 'gpu', maxIterations: 2 });
+    });
+    expect(result.warnings).toContainEqual(expect.stringMatching(/went on with the CPU/));
+  });
 });
 
 test('a run reports progress, says when it was cut short, and can be aborted', async () => {
@@ -141,10 +173,14 @@ test('a run reports progress, says when it was cut short, and can be aborted', a
   const result = await fitTo(truth, data, {
     maxIterations: 2,
     tolerance: 0,
-    onProgress: ({ stage }) => stages.push(stage),
+    onProgress: ({ stage, fraction }) => stages.push(`${stage} ${fraction}`),
   });
-  expect(result).toMatchObject({ converged: false, warnings: ['EM had not converged after 2 iterations'] });
-  expect(stages).toEqual(['reading', 'fitting', 'fitting']);
+  expect(result).toMatchObject({
+    method: 'em',
+    diagnostics: { converged: false },
+    warnings: ['EM had not converged after 2 iterations'],
+  });
+  expect(stages).toEqual(['reading 0', 'fitting 0.5', 'fitting 1']);
   const abort = new AbortController();
   await expect(fitTo(truth, data, { signal: abort.signal, onProgress: () => abort.abort() })).rejects.toThrow(/abort/i);
 });

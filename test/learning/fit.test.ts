@@ -1,6 +1,8 @@
+/** `fit` on every kind of distribution, its priors, and what it refuses. */
 import { describe, expect, test } from 'vitest';
 import { fit as fitTo } from '../../src/learning/index.ts';
 import { dynamicNetwork, example, network } from '../../src/model/index.ts';
+import { errorBound } from '../error-bound.ts';
 import { blank, largestGap, parameters, simulate } from './simulate.ts';
 
 const coin = network({ variables: { A: { table: 0.5 }, B: { parents: ['A'], table: { true: 0.9, false: 0.25 } } } });
@@ -97,10 +99,11 @@ function expectNoFall(history) {
 describe.each(Object.entries(kinds))('%s', (name, truth) => {
   // The loosest of these parameters has a standard error of about 2 / √rows with complete data, and 3 / √rows without.
   const rows = 8000;
+  const bound = errorBound(parameters(truth).length);
   test('are recovered from complete rows', async () => {
-    const { model, converged } = await fitTo(blank(truth), simulate(truth, rows), { seed: 1 });
-    expect(converged).toBe(true);
-    expect(largestGap(model, truth)).toBeLessThan(8 / Math.sqrt(rows));
+    const { model, diagnostics } = await fitTo(blank(truth), simulate(truth, rows), { seed: 1 });
+    expect(diagnostics.converged).toBe(true);
+    expect(largestGap(model, truth)).toBeLessThan((bound * 2) / Math.sqrt(rows));
   });
 
   test('are recovered with 30% of the cells missing', async () => {
@@ -112,10 +115,10 @@ describe.each(Object.entries(kinds))('%s', (name, truth) => {
       threads: 1,
     });
     expect(result).toMatchObject({
-      converged: true,
+      diagnostics: { converged: true },
       inference: /probit|logit|softmax/.test(name) ? 'sampled' : 'exact',
     });
-    expect(largestGap(result.model, truth)).toBeLessThan(12 / Math.sqrt(rows));
+    expect(largestGap(result.model, truth)).toBeLessThan((bound * 3) / Math.sqrt(rows));
     if (result.inference === 'exact') expectNoFall(result.history);
   });
 });
@@ -131,10 +134,10 @@ describe('tables', () => {
   });
 
   test('report their likelihood and what was never seen', async () => {
-    const { logLikelihood, unseen, inference } = await fitTo(coin, data, { priorWeight: 0 });
+    const { logLikelihood, unseen, inference, method } = await fitTo(coin, data, { priorWeight: 0 });
     expect(logLikelihood).toBeCloseTo(Math.log(4 / 27), 12);
     expect(unseen).toEqual([{ variable: 'B', count: 1, of: 2, configurations: [{ A: 'false' }] }]);
-    expect(inference).toBe('none');
+    expect([inference, method]).toEqual(['none', 'complete-data']);
   });
 
   test('take weighted samples', async () => {
@@ -190,12 +193,14 @@ describe('bad input', () => {
     ['A,B\n', {}, /d.csv has no rows/],
     ['A,B\ntrue,true\n', { hidden: ['Cc'] }, /no variable "Cc"/],
     ['A,B\ntrue,true\n', { priorWeight: -1 }, /prior weight/],
+    ['A,B\ntrue,true\n', { priorweight: 50 }, /fit has no option "priorweight"; did you mean "priorWeight"/],
+    ['A,B\ntrue,true\n', { hidden: 'A' }, /hidden must be a list of names/],
     ['A,B\ntrue,true\n', { series: 'id' }, /not dynamic/],
   ])('%j with %j is refused', async (data, options, message) => {
     await expect(fitTo(coin, data, { name: 'd.csv', ...options })).rejects.toThrow(message);
   });
 
-  test('a row that contradicts a function is named, with or without gaps', async () => {
+  test('a row that contradicts a function is named, with or without missing cells', async () => {
     const model = network({ variables: { A: causes.A, B: causes.A, C: { parents: ['A', 'B'], deterministic: 'or' } } });
     await expect(fitTo(model, 'A,B,C\ntrue,true,true\ntrue,true,false\n')).rejects.toThrow(/:3: C is a function/);
     await expect(fitTo(model, 'A,B,C\ntrue,true,true\ntrue,,false\n')).rejects.toThrow(/:3: .*probability 0/);

@@ -1,3 +1,4 @@
+/** `learn`: its scores and search against an exhaustive one, its constraints, and how it reads columns. */
 import { describe, expect, test } from 'vitest';
 import { learn } from '../../src/learning/index.ts';
 import { example, network } from '../../src/model/index.ts';
@@ -93,6 +94,24 @@ test.each([example('sprinkler'), mixed])('the arcs of $name are found with 20% o
   expect([score, inference]).toEqual([null, 'exact']);
 });
 
+test.each([
+  [0, 'tabu-search'],
+  [0.2, 'structural-em'],
+])(
+  'with %d of the cells missing, %s reports progress that never falls, and can be aborted',
+  async (missing, method) => {
+    const data = simulate(example('sprinkler'), 200, { missing });
+    const fractions = [];
+    const onProgress = ({ fraction }) => fractions.push(fraction);
+    expect(await learn(data, { seed: 1, maxIterations: 2, tolerance: 0, onProgress })).toMatchObject({ method });
+    expect(fractions).toEqual(fractions.toSorted((a, b) => a - b));
+    expect([fractions[0], fractions.at(-1)]).toEqual([0, 1]);
+    const abort = new AbortController();
+    const abortSearch = ({ stage }) => stage === 'searching' && abort.abort();
+    await expect(learn(data, { signal: abort.signal, onProgress: abortSearch })).rejects.toThrow(/abort/i);
+  },
+);
+
 describe('what the user says about arcs', () => {
   const truth = example('sprinkler');
   const data = simulate(truth, 2000);
@@ -127,6 +146,9 @@ describe('what the user says about arcs', () => {
     [{ required: [['Rain', 'Cloudy']], forbidden: [['Rain', 'Cloudy']] }, /Rain -> Cloudy.*also forbidden/],
     [{ required: [['Rain', 'Cloudy']], maxParents: 0 }, /Cloudy starts with 1 parent/],
     [{ forbidden: [['Rainn', 'Cloudy']] }, /did you mean "Rain"/],
+    [{ required: ['Rain', 'Cloudy'] }, /required must be a list of pairs of names/],
+    [{ start: 'sprinkler' }, /start must be a Bayesian network/],
+    [{ maxparents: 1 }, /learn has no option "maxparents"; did you mean "maxParents"/],
   ])('%j is refused', async (options, message) => {
     await expect(learn(data, options)).rejects.toThrow(message);
   });

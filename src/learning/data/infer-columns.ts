@@ -41,7 +41,7 @@ function looksNumeric(text: string): boolean {
   return !Number.isNaN(parseNumber(text, '.'));
 }
 
-/** A column while it is read. It numbers its spellings until there are too many, and then holds numbers or is dropped. */
+/** Reads one column. It codes each spelling until there are too many, and then holds numbers or is dropped. */
 class ColumnReader {
   mode: 'spellings' | 'numbers' | 'dropped' = 'spellings';
   private readonly codes = new Map<string, number>();
@@ -148,7 +148,7 @@ class ColumnReader {
     return [states, column];
   }
 
-  /** Whether the column only tells the rows apart: most have a text of their own, it is named as an id, or it counts. */
+  /** Whether the column only tells rows apart: most have their own text, it is named as an id, or it counts them. */
   private isLabel(states: readonly string[], column: DataColumn): boolean {
     if (this.choice !== undefined) return false;
     if (column instanceof Int16Array) return states.length > Math.max(FEW_VALUES, column.length / 2);

@@ -1,4 +1,4 @@
-/** The exact E-step of components whose unknowns are all discrete: small ones by enumeration, others on a junction tree. */
+/** The exact E-step of components whose unknowns are all discrete, by enumeration or on a junction tree. */
 import { type JunctionTree, junctionTree } from '../../exact/junction-tree.ts';
 import { propagate } from '../../exact/propagate.ts';
 import { tableSize } from '../../factors/loops.ts';

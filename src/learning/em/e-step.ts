@@ -3,18 +3,12 @@
  * of its families, and returns the log probability of the observed cells that depend on the component.
  */
 import type { Node } from '../../model/types.ts';
-import type { Family } from '../data/families.ts';
-import type { Estimator, SufficientStatistics } from '../estimators/estimator.ts';
+import type { SufficientStatistics } from '../estimators/estimator.ts';
+import type { FamilyFit } from '../estimators/family-fit.ts';
 import type { CaseFactor } from './missing-components.ts';
 
-/** One iteration's E-step, with an entry for each family. */
-export type EStep = readonly {
-  readonly family: Family;
-  readonly estimator: Estimator;
-  /** The present parameters. */
-  readonly node: Node;
-  readonly expected: SufficientStatistics;
-}[];
+/** One iteration's E-step. Each family has its present parameters in `node`. */
+export type EStep = readonly (FamilyFit & { readonly node: Node; readonly expected: SufficientStatistics })[];
 
 /** A factor's values with the missing ones taken from `unknowns`, in which the component's first is at `offset`. */
 export function completeCase(

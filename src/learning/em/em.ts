@@ -39,16 +39,26 @@ const LAST_ROUGH_ITERATION = 3;
 
 /** The missing components, by the method of their E-step. */
 interface EStepPlan {
-  readonly dataName: string;
   readonly discrete: readonly MissingComponent[];
   readonly gaussian: readonly MissingComponent[];
   readonly sampler: ComponentSampler;
 }
 
+function planEStep(components: readonly MissingComponent[], fits: readonly FamilyFit[], options: EmOptions): EStepPlan {
+  const [discrete, gaussian, sampled]: MissingComponent[][] = [[], [], []];
+  for (const component of components) {
+    if (isTractableDiscrete(component)) discrete.push(component);
+    else if (isTractableGaussian(component, fits)) gaussian.push(component);
+    else sampled.push(component);
+  }
+  return { discrete, gaussian, sampler: new ComponentSampler(sampled, options) };
+}
+
 /** Returns the log likelihood of the components, and the fraction of the sampled ones that are degenerate. */
 async function runEStep(
   step: EStep,
-  { dataName, discrete, gaussian, sampler }: EStepPlan,
+  { discrete, gaussian, sampler }: EStepPlan,
+  dataName: string,
   context: LearningContext,
 ): Promise<{ logLikelihood: number; degenerateFraction: number }> {
   let logLikelihood = 0;
@@ -82,21 +92,27 @@ function diagnoseDegeneracy(degenerateFraction: number): string[] {
   return [`for ${groups}, a few samples hold all the weight; try more samples`];
 }
 
-function logLikelihoodOf(
-  cases: 'complete' | 'pseudoCounts',
-  fits: readonly FamilyFit[],
-  nodes: readonly Node[],
-): number {
-  return fits.reduce((sum, fit, f) => sum + (fit.fixed ? 0 : fit.estimator.logLikelihood(nodes[f], fit[cases])), 0);
+function logLikelihoodOf(fits: readonly FamilyFit[], nodes: readonly Node[], of: 'complete' | 'pseudoCounts'): number {
+  return fits.reduce((sum, fit, f) => sum + (fit.fixed ? 0 : fit.estimator.logLikelihood(nodes[f], fit[of])), 0);
 }
 
-async function runEm(
+/** If no missing cell matters, one M-step is the answer. */
+function fitCompleteData(fits: readonly FamilyFit[]): ParameterEstimate {
+  const nodes = fits.map(fitComplete);
+  const logLikelihood = logLikelihoodOf(fits, nodes, 'complete');
+  const statistics = fits.map((fit) => fit.complete);
+  return { nodes, logLikelihood, statistics, history: [], inference: 'none', failures: [] };
+}
+
+export async function estimateParameters(
   data: FamilyData,
   fits: readonly FamilyFit[],
-  plan: EStepPlan,
   options: EmOptions,
   context: LearningContext,
 ): Promise<ParameterEstimate> {
+  const components = await findMissingComponents(data, context);
+  if (components.length === 0) return fitCompleteData(fits);
+  const plan = planEStep(components, fits, options);
   const { tolerance = 1e-6, maxIterations = 1000, startFraction = 0 } = options;
   const minGain = tolerance * totalWeight(data);
   // The user's prior is part of the objective. The weak default one is not.
@@ -107,18 +123,13 @@ async function runEm(
   let nodes = fits.map((fit) => (fit.fixed ? fit.family.node : fit.estimator.initialise(fitComplete(fit), random)));
   let latest: ParameterEstimate | undefined;
   for (let iteration = 0; ; iteration++) {
-    const step = fits.map(({ family, estimator }, f) => ({
-      family,
-      estimator,
-      node: nodes[f],
-      expected: estimator.empty(),
-    }));
+    const step = fits.map((fit, f) => ({ ...fit, node: nodes[f], expected: fit.estimator.empty() }));
     const redraws = inference === 'sampled' && Number.isInteger(Math.log2(iteration + 1));
     if (redraws) await plan.sampler.redraw(step, Math.floor(random() * 2 ** 32));
-    const missing = await runEStep(step, plan, context);
-    const logLikelihood = missing.logLikelihood + logLikelihoodOf('complete', fits, nodes);
-    const objective = logLikelihood + (hasUserPrior ? logLikelihoodOf('pseudoCounts', fits, nodes) : 0);
-    const statistics = fits.map(({ complete }, f) => complete.plus(step[f].expected));
+    const missing = await runEStep(step, plan, data.name, context);
+    const logLikelihood = missing.logLikelihood + logLikelihoodOf(fits, nodes, 'complete');
+    const objective = logLikelihood + (hasUserPrior ? logLikelihoodOf(fits, nodes, 'pseudoCounts') : 0);
+    const statistics = step.map(({ complete, expected }) => complete.plus(expected));
     // The start is not the result of an M-step, so it is neither listed nor returned.
     if (iteration > 0) {
       const comparable = latest && !redraws && (inference === 'exact' || iteration > LAST_ROUGH_ITERATION);
@@ -133,36 +144,12 @@ async function runEm(
       await context.pause();
       if (gain <= minGain) return latest;
       if (iteration === maxIterations) {
-        failures.unshift(`EM had not converged after ${iteration} iteration${iteration === 1 ? '' : 's'}`);
-        return latest;
+        const unfinished = `EM had not converged after ${iteration} iteration${iteration === 1 ? '' : 's'}`;
+        return { ...latest, failures: [unfinished, ...failures] };
       }
     }
-    nodes = fits.map(({ estimator, pseudoCounts, fixed }, f) =>
-      fixed ? nodes[f] : estimator.maximise(nodes[f], pseudoCounts.plus(statistics[f]), true),
+    nodes = step.map(({ estimator, node, pseudoCounts, fixed }, f) =>
+      fixed ? node : estimator.maximise(node, pseudoCounts.plus(statistics[f]), true),
     );
   }
-}
-
-/** Fits every family. If no missing cell matters, that takes one M-step and no E-step. */
-export async function estimateParameters(
-  data: FamilyData,
-  fits: readonly FamilyFit[],
-  options: EmOptions,
-  context: LearningContext,
-): Promise<ParameterEstimate> {
-  const components = await findMissingComponents(data, context);
-  if (components.length === 0) {
-    const nodes = fits.map(fitComplete);
-    const logLikelihood = logLikelihoodOf('complete', fits, nodes);
-    const statistics = fits.map((fit) => fit.complete);
-    return { nodes, logLikelihood, statistics, history: [], inference: 'none', failures: [] };
-  }
-  const [discrete, gaussian, sampled]: MissingComponent[][] = [[], [], []];
-  for (const component of components) {
-    if (isTractableDiscrete(component)) discrete.push(component);
-    else if (isTractableGaussian(component, fits)) gaussian.push(component);
-    else sampled.push(component);
-  }
-  const plan = { dataName: data.name, discrete, gaussian, sampler: new ComponentSampler(sampled, options) };
-  return runEm(data, fits, plan, options, context);
 }

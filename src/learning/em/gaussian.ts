@@ -7,7 +7,8 @@ import { type Envelope, entryAt, envelope, factorise, invert, solve } from '../.
 import { softmax } from '../../math/log-space.ts';
 import { linearAt } from '../../model/density.ts';
 import type { GaussianNode } from '../../model/types.ts';
-import { type Family, rowOf } from '../data/families.ts';
+import { rowOf } from '../data/families.ts';
+import type { FamilyFit } from '../estimators/family-fit.ts';
 import { addMoments, type GaussianFamily, minDeviation, weightedLogDensity } from '../estimators/gaussian.ts';
 import { completeCase, type EStep } from './e-step.ts';
 import type { ComponentGraph, MissingComponent } from './missing-components.ts';
@@ -22,17 +23,17 @@ function hasContinuousUnknown({ sizes, scopes }: ComponentGraph, factor: number)
  * The number of choices for each unknown, and then for the Gaussian of each factor. It is infinite for a factor with a
  * continuous unknown that is not Gaussian.
  */
-function choiceCounts({ graph, factors }: MissingComponent, families: readonly { family: Family }[]): number[] {
+function choiceCounts({ graph, factors }: MissingComponent, fits: readonly FamilyFit[]): number[] {
   const gaussians = factors.map(({ family }, f) => {
     if (!hasContinuousUnknown(graph, f)) return 1;
-    const { node } = families[family].family;
+    const { node } = fits[family].family;
     return node.type === 'gaussian' ? node.rows[0].length : Infinity;
   });
   return graph.sizes.map((size) => size || 1).concat(gaussians);
 }
 
-export function isTractableGaussian(component: MissingComponent, families: readonly { family: Family }[]): boolean {
-  return choiceCounts(component, families).reduce((product, count) => product * count, 1) <= MAX_CONFIGURATIONS;
+export function isTractableGaussian(component: MissingComponent, fits: readonly FamilyFit[]): boolean {
+  return choiceCounts(component, fits).reduce((product, count) => product * count, 1) <= MAX_CONFIGURATIONS;
 }
 
 interface PrecisionLayout {

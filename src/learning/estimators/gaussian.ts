@@ -19,7 +19,7 @@ const MAX_STEPS = 500;
 /** The gain in log likelihood, for each case, at which a mixture's steps end. */
 const TOLERANCE = 1e-8;
 
-/** The smallest deviation that is fitted. A mixture's is larger, so that no component collapses on a few equal values. */
+/** The smallest deviation that is fitted. A mixture's is larger, so that no component collapses on equal values. */
 export function minDeviation({ child, node }: GaussianFamily): number {
   return child.deviation * (node.rows[0].length > 1 ? 1e-3 : 1e-6);
 }

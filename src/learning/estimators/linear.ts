@@ -16,7 +16,7 @@ export function unstandardise({ variables, inputs }: Family, parameters: ArrayLi
   return { intercept, coefficients };
 }
 
-/** The parents' values in the pseudo-counts of a row. The inputs are sigma points, with their columns' mean and deviation. */
+/** The parents' values for a row's pseudo-counts: sigma points, with the mean and deviation of each input's column. */
 export function pseudoCases({ variables, parents, inputs }: Family, row: number): number[][] {
   const states = configurationStates(variables.slice(0, parents.length), row);
   if (inputs.length === 0) return [states];

@@ -13,7 +13,7 @@ import { ignoresHidden, pseudoCases, randomLinear, standardise, unstandardise } 
 
 type RegressionNode = SoftmaxNode | ThresholdNode;
 
-/** Returns log P(state | scores), and leaves its derivatives in `slope` and, negated, its second ones in `curvature`. */
+/** Returns log P(state | scores), and leaves its gradient in `slope` and its negated Hessian in `curvature`. */
 type LinkFunction = (scores: Float64Array, state: number, slope: Float64Array, curvature: Float64Array) => number;
 
 /** The weight in each row of pseudo-counts that show every state at every input, so that no data is separable. */

@@ -146,7 +146,7 @@ export function discreteScore(data: Dataset, penalty: number, equivalentSize?: n
     if (cache.size > MAX_CACHED_SETS) cache.clear();
     const counts = counter.count(set);
     cache.set(key, setScore(counts));
-    // Each subset that lacks one variable is a cheap sum of these counts, and removing or reversing an arc will ask for it.
+    // Removing or reversing an arc will ask for the subsets that lack one variable, which are cheap to sum out now.
     let stride = 1;
     for (const [j, v] of set.entries()) {
       const subset = setKey(set.toSpliced(j, 1));
