@@ -1,6 +1,9 @@
-/// <reference types="@webgpu/types" />
+/**
+ * The interface between the samplers and a device: compile a WGSL program, fill buffers, run dispatches, read buffers.
+ * `webgpu/` implements it on a GPU, and `cpu/` on WebAssembly SIMD and threads.
+ */
 
-/** One WGSL file. Its name appears in the compilers' messages. */
+/** One WGSL file. Its name is its path under `shaders/`, and appears in the compilers' messages. */
 export interface Shader {
   readonly name: string;
   readonly source: string;
@@ -13,15 +16,26 @@ export interface Shader {
  */
 export interface Program {
   readonly shaders: readonly Shader[];
-  /** The size of a workgroup, and the constant `LANES`. On the CPU it is one SIMD gang: 4, 8, 16 or 32. */
+  /** The size of a workgroup, and the constant `LANES`. The CPU runs its lanes in SIMD, and needs 4, 8, 16 or 32. */
   readonly lanes: number;
   /** Declared as WGSL constants: a `u32` for a whole number that fits one, and else a float. */
   readonly constants?: Readonly<Record<string, number>>;
 }
 
+/** A program as one WGSL text, with the layout that the text itself declares. */
+export interface LinkedProgram {
+  readonly source: string;
+  readonly lanes: number;
+  /** The storage buffers, which are bindings 1, 2 and so on. `params` is binding 0. */
+  readonly bindings: readonly { readonly name: string; readonly writable: boolean }[];
+  readonly params: readonly { readonly name: string; readonly type: string }[];
+  /** "file:line" for a line of `source`. */
+  locate(line: number): string;
+}
+
 /** A compiled program. */
 export interface Kernel {
-  readonly program: Program;
+  readonly linked: LinkedProgram;
 }
 
 /** An array of 32-bit words on the device. */
@@ -42,7 +56,7 @@ export interface Dispatch {
   readonly groups: number;
 }
 
-/** One job's hold on a device. Jobs share the device and its compiled kernels; each owns its buffers. */
+/** One job's access to a device. Jobs share the device and its compiled kernels; each owns its buffers. */
 export interface Backend {
   readonly kind: 'gpu' | 'cpu';
   readonly adapter: string | null;
@@ -54,11 +68,11 @@ export interface Backend {
   readonly privateWords: number;
   /** About how many invocations keep the whole device busy. */
   readonly width: number;
-  /** `tally.wgsl` for this backend: sums and maxima over a workgroup of 32 lanes. */
+  /** `tally.wgsl` for this backend: sums and maxima over the lanes of a workgroup. */
   readonly tally: Shader;
   /** Cached by source. */
   compile(program: Program): Promise<Kernel>;
-  /** A buffer of so many zeros, or a copy of the data. */
+  /** A buffer of that many zeros, or a copy of the data. */
   buffer(contents: number | Words): DeviceBuffer;
   write(buffer: DeviceBuffer, data: Words, firstWord?: number): void;
   /** Runs the dispatches in order, each seeing the writes of those before it. Keep one call within about 100 ms. */

@@ -4,7 +4,7 @@ export interface RecordLayout<Member extends string> {
   /** The word of each member, from the start of the record. */
   readonly offsets: Readonly<Record<Member, number>>;
   readonly words: number;
-  /** The same for a program's `constants`: the member `caseNumber` of BLOCK is BLOCK_CASE_NUMBER, beside BLOCK_WORDS. */
+  /** The same for a program's `constants`: member `caseNumber` of BLOCK is BLOCK_CASE_NUMBER, beside BLOCK_WORDS. */
   readonly constants: Readonly<Record<string, number>>;
 }
 

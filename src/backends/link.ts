@@ -1,27 +1,13 @@
-import type { Dispatch, Program } from './backend.ts';
-
-export interface Binding {
-  readonly name: string;
-  readonly writable: boolean;
-}
-
-/** A program as one WGSL text, with the layout that the text itself declares. */
-export interface Linked {
-  readonly source: string;
-  /** Binding i + 1; `params` is binding 0. */
-  readonly bindings: readonly Binding[];
-  readonly params: readonly { readonly name: string; readonly type: string }[];
-  /** "file:line" for a line of `source`. */
-  locate(line: number): string;
-}
+/** What both backends do before compiling: join a program's shaders, and find its buffers and parameters. */
+import type { Backend, Dispatch, Kernel, LinkedProgram, Program, Shader } from './backend.ts';
 
 /** Joins a program's shaders. `Params` gains the member `groups`, which the entry point needs. */
-export function link({ shaders, lanes, constants }: Program): Linked {
+function link({ shaders, lanes, constants }: Program): LinkedProgram {
   const literal = (value: number): string => (value >>> 0 === value ? `${value}u` : value.toExponential());
   const declarations = Object.entries({ ...constants, LANES: lanes }).map(
     ([name, value]) => `const ${name} = ${literal(value)}; `,
   );
-  const bindings: Binding[] = [];
+  const bindings: { name: string; writable: boolean }[] = [];
   const source = `${declarations.join('')}\n${shaders.map((shader) => shader.source).join('\n')}`
     .replace(/\/\/.*/g, '')
     .replace(/var<storage, (read|read_write)> (\w+)/g, (declaration, access, name) => {
@@ -33,6 +19,7 @@ export function link({ shaders, lanes, constants }: Program): Linked {
   const members = /struct Params \{([^}]*)\}/.exec(source)?.[1] ?? '';
   const params = [...members.matchAll(/(\w+): *(\w+)/g)].map(([, name, type]) => ({ name, type }));
   const locate = (line: number): string => {
+    // The first line holds the constants.
     let rest = line - 1;
     for (const shader of shaders) {
       const lines = shader.source.split('\n').length;
@@ -41,11 +28,12 @@ export function link({ shaders, lanes, constants }: Program): Linked {
     }
     return 'the entry point';
   };
-  return { source, bindings, params, locate };
+  return { source, lanes, bindings, params, locate };
 }
 
 /** The words of a dispatch's `Params`. */
-export function packParams({ params }: Linked, dispatch: Dispatch): Uint32Array {
+export function packParams(dispatch: Dispatch): Uint32Array {
+  const { params } = dispatch.kernel.linked;
   const words = new Uint32Array(params.length);
   const floats = new Float32Array(words.buffer);
   params.forEach(({ name, type }, i) => {
@@ -56,19 +44,17 @@ export function packParams({ params }: Linked, dispatch: Dispatch): Uint32Array 
   return words;
 }
 
-const KEPT_KERNELS = 64;
+const MAX_CACHED_KERNELS = 64;
 
-/** Remembers the most recently used kernels by their source. */
-export function kernelCache<K>(
-  compile: (linked: Linked, program: Program) => Promise<K>,
-): (program: Program) => Promise<K> {
-  const kernels = new Map<string, Promise<K>>();
+/** A backend's `compile`: links a program with the backend's own shader, and keeps the most recently used kernels. */
+export function cachingCompiler(own: Shader, compile: (linked: LinkedProgram) => Promise<Kernel>): Backend['compile'] {
+  const kernels = new Map<string, Promise<Kernel>>();
   return (program) => {
-    const linked = link(program);
-    const kernel = kernels.get(linked.source) ?? compile(linked, program);
+    const linked = link({ ...program, shaders: [...program.shaders, own] });
+    const kernel = kernels.get(linked.source) ?? compile(linked);
     kernels.delete(linked.source);
     kernels.set(linked.source, kernel);
-    if (kernels.size > KEPT_KERNELS) kernels.delete(kernels.keys().next().value as string);
+    if (kernels.size > MAX_CACHED_KERNELS) kernels.delete(kernels.keys().next().value as string);
     return kernel;
   };
 }

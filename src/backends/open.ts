@@ -1,3 +1,4 @@
+/** Chooses between the GPU and the CPU for a job, and lists what the machine has. */
 import { platform } from '#platform';
 import { DeviceError } from '../model/errors.ts';
 import type { Backend, BackendOptions } from './backend.ts';
@@ -7,28 +8,27 @@ import { openWebGpu } from './webgpu/webgpu.ts';
 
 /** About what a GPU takes to start and to compile a kernel. The CPU finishes a smaller job sooner. */
 const GPU_START_SECONDS = 0.3;
+/** The same when the device is already open. */
+const OPEN_GPU_START_SECONDS = 0.01;
 
 /**
  * Opens a backend for one job, which must close it.
- * @param work about how many seconds the job would take on one CPU core
+ * @param coreSeconds about how many seconds the job would take on one CPU core
  */
-export async function openBackend(options: BackendOptions = {}, work = Infinity): Promise<Backend> {
+export async function openBackend(options: BackendOptions = {}, coreSeconds = Infinity): Promise<Backend> {
   const { backend = 'auto', threads } = options;
   if (backend === 'gpu') {
-    const lease = await leaseDevice(platform, true);
-    if (typeof lease === 'string') throw new DeviceError(`no GPU: ${lease}. Use the backend "cpu" or "auto"`);
-    return openWebGpu(lease);
+    const device = await leaseDevice(true);
+    if (typeof device === 'string') throw new DeviceError(`no GPU: ${device}. Use the backend "cpu" or "auto"`);
+    return openWebGpu(device);
   }
-  if (
-    backend === 'auto' &&
-    platform.mayHaveGpu() &&
-    work > (deviceIsOpen() ? GPU_START_SECONDS / 30 : GPU_START_SECONDS)
-  ) {
-    const lease = await leaseDevice(platform, false).catch((error: DeviceError) => error.message);
-    if (typeof lease !== 'string') return openWebGpu(lease);
+  const startSeconds = deviceIsOpen() ? OPEN_GPU_START_SECONDS : GPU_START_SECONDS;
+  if (backend === 'auto' && coreSeconds > startSeconds && platform.mayHaveGpu()) {
+    const device = await leaseDevice(false).catch((error: DeviceError) => error.message);
+    if (typeof device !== 'string') return openWebGpu(device);
   }
   const { openCpu } = await import('./cpu/cpu.ts');
-  return openCpu(platform, threads);
+  return openCpu(threads);
 }
 
 export interface Devices {
@@ -39,18 +39,14 @@ export interface Devices {
   readonly reason: string;
 }
 
-/** The WebGPU adapter that would be used, if there is one, and what `auto` makes of it. */
+/** The WebGPU adapter that would be used, if there is one, and whether `auto` takes it. */
 export async function devices(): Promise<Devices> {
   const cpu = { threads: typeof SharedArrayBuffer === 'undefined' ? 1 : platform.cores() };
-  const found = await findAdapter(platform);
+  const found = await findAdapter();
   if (typeof found === 'string') return { adapters: [], cpu, auto: 'cpu', reason: found };
   const { name, software, adapter } = found;
   const adapters = [{ name, software, bufferBytes: adapter.limits.maxStorageBufferBindingSize }];
   if (software) return { adapters, cpu, auto: 'cpu', reason: 'a software adapter is slower than the CPU path' };
-  return {
-    adapters,
-    cpu,
-    auto: 'gpu',
-    reason: 'it is a hardware adapter; jobs too short to repay its start stay on the CPU',
-  };
+  const reason = 'it is a hardware adapter; jobs too short to repay its start stay on the CPU';
+  return { adapters, cpu, auto: 'gpu', reason };
 }

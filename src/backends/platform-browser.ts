@@ -1,3 +1,4 @@
+/** The platform in a browser: `navigator.gpu` and Web Workers. */
 import type { Platform } from './platform.ts';
 
 export const platform: Platform = {

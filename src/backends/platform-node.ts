@@ -1,10 +1,11 @@
+/** The platform in Node: Dawn for WebGPU, and worker threads. */
 import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { Platform } from './platform.ts';
 
-/** Through which Linux drivers reach a GPU: Mesa and others, NVIDIA, WSL, Mali and Adreno. */
+/** The device files through which Linux drivers reach a GPU: Mesa and others, NVIDIA, WSL, Mali and Adreno. */
 const LINUX_GPU_FILES = ['/dev/dri', '/dev/nvidiactl', '/dev/dxg', '/dev/mali0', '/dev/kgsl-3d0'];
 
 export const platform: Platform = {
@@ -16,6 +17,7 @@ export const platform: Platform = {
     }
   },
   mayHaveGpu: () => process.platform !== 'linux' || LINUX_GPU_FILES.some(existsSync),
+  // An open Dawn device keeps the process alive.
   keepDeviceMs: 100,
   cores: availableParallelism,
   startThread(source, onDeath) {

@@ -1,9 +1,10 @@
+/** What the backends need from Node or a browser. The import `#platform` resolves to one of the two. */
+
 export interface Thread {
   post(message: unknown): void;
   stop(): Promise<unknown>;
 }
 
-/** What the backends need from Node or a browser. `#platform` resolves to one of the two. */
 export interface Platform {
   /** WebGPU's entry point, or why there is none. */
   gpu(): Promise<GPU | string>;
@@ -14,6 +15,6 @@ export interface Platform {
   cores(): number;
   /** Starts a worker that does not keep the program alive. Its source listens by calling `onJob(listener)`. */
   startThread(source: string, onDeath: () => void): Thread;
-  /** Lets timers, signals and messages in. */
+  /** Yields to the event loop, so that timers, signals and messages are handled. */
   nextTask(): Promise<void>;
 }

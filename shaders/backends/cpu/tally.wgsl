@@ -1,4 +1,4 @@
-// The CPU's half of webgpu/tally.wgsl. A workgroup is one gang of SIMD lanes, so its sums are subgroup operations.
+// The functions of webgpu/tally.wgsl, for the CPU. A workgroup's lanes are SIMD lanes, so sums are subgroup operations.
 
 var<storage, read_write> sums: array<f32>;
 

@@ -1,11 +1,14 @@
-// Sums over a workgroup of 32 lanes, without atomics or subgroups. Each lane writes its values for 32 slots down a
-// column of a tile on the chip; then each lane adds up one row. A slot costs a lane one store and one load, and the
-// storage buffer is touched once for all 32 lanes. Call these in uniform control flow, with slots 0, 1, 2… in order.
+// Sums over the lanes of a workgroup, without atomics or subgroups. Each lane writes its values for LANES slots down a
+// column of a tile in workgroup memory; then each lane adds up one row. A slot costs a lane one store and one load, and
+// the storage buffer is touched once for all lanes. Call these in uniform control flow, with slots 0, 1, 2… in order.
 
 var<storage, read_write> sums: array<f32>;
 
-// Rows are 33 words apart, so that neither rows nor columns collide in a memory bank.
-var<workgroup> tile: array<f32, 1056>;
+// One word more than a row holds, so that neither rows nor columns collide in a memory bank.
+const TALLY_STRIDE = LANES + 1u;
+// LANES is a power of two, so this is also the mask that gives a slot's row.
+const TALLY_LAST_ROW = LANES - 1u;
+var<workgroup> tile: array<f32, LANES * TALLY_STRIDE>;
 var<workgroup> tileMax: f32;
 var<private> firstSum: u32;
 var<private> sumCarry: f32;
@@ -22,8 +25,8 @@ fn flushTile(firstSlot: u32, slots: u32) {
     let at = firstSum + firstSlot + invocationLane;
     let old = sums[at];
     var total = 0.0;
-    for (var i = 0u; i < 32u; i++) {
-      total += tile[invocationLane * 33u + i];
+    for (var i = 0u; i < LANES; i++) {
+      total += tile[invocationLane * TALLY_STRIDE + i];
     }
     sums[at] = old * sumCarry + total;
   }
@@ -31,15 +34,15 @@ fn flushTile(firstSlot: u32, slots: u32) {
 }
 
 fn tally(slot: u32, value: f32) {
-  tile[(slot & 31u) * 33u + invocationLane] = value;
-  if (slot & 31u) == 31u {
-    flushTile(slot - 31u, 32u);
+  tile[(slot & TALLY_LAST_ROW) * TALLY_STRIDE + invocationLane] = value;
+  if (slot & TALLY_LAST_ROW) == TALLY_LAST_ROW {
+    flushTile(slot - TALLY_LAST_ROW, LANES);
   }
 }
 
 fn endTally(slots: u32) {
-  if (slots & 31u) != 0u {
-    flushTile(slots & ~31u, slots & 31u);
+  if (slots & TALLY_LAST_ROW) != 0u {
+    flushTile(slots & ~TALLY_LAST_ROW, slots & TALLY_LAST_ROW);
   }
 }
 
@@ -49,7 +52,7 @@ fn groupMax(value: f32) -> f32 {
   workgroupBarrier();
   if invocationLane == 0u {
     var largest = value;
-    for (var i = 1u; i < 32u; i++) {
+    for (var i = 1u; i < LANES; i++) {
       largest = max(largest, tile[i]);
     }
     tileMax = largest;

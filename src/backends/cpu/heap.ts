@@ -1,10 +1,12 @@
+/** The CPU backend's memory: a WebAssembly memory for all jobs, with a first-fit allocator. Addresses are in bytes. */
 import { DeviceError } from '../../model/errors.ts';
 
-const PAGE = 65536;
-/** Kept free around every block: a vector load by idle lanes may reach that far, and threads share no cache line. */
-const MARGIN = 256;
+const PAGE_BYTES = 65536;
+/** 4 GiB, all that a 32-bit address reaches. */
+export const MAX_PAGES = 65536;
+/** Free around every block, since a vector load also reads for inactive lanes, and so that no cache line is shared. */
+const MARGIN_BYTES = 256;
 
-/** WebAssembly memory with a first-fit allocator. Addresses are in bytes. */
 export class Heap {
   readonly memory: WebAssembly.Memory;
   /** The blocks in use, by address. */
@@ -12,20 +14,20 @@ export class Heap {
   /** Memory from here on has never been used, so it is zero and costs nothing until it is touched. */
   private untouched = 0;
 
-  constructor(readonly shared: boolean) {
-    this.memory = new WebAssembly.Memory({ initial: 16, maximum: 65536, shared });
+  constructor(shared: boolean) {
+    this.memory = new WebAssembly.Memory({ initial: 16, maximum: MAX_PAGES, shared });
   }
 
   /** A block of zeros. */
   allocate(words: number): number {
-    const bytes = Math.ceil((4 * words) / MARGIN) * MARGIN + MARGIN;
-    let start = MARGIN;
+    const bytes = Math.ceil((4 * words) / MARGIN_BYTES) * MARGIN_BYTES + MARGIN_BYTES;
+    let start = MARGIN_BYTES;
     let index = 0;
     while (index < this.blocks.length && this.blocks[index].start - start < bytes) start = this.blocks[index++].end;
     const end = start + bytes;
     const missing = end - this.memory.buffer.byteLength;
     try {
-      if (missing > 0) this.memory.grow(Math.ceil(missing / PAGE));
+      if (missing > 0) this.memory.grow(Math.ceil(missing / PAGE_BYTES));
     } catch {
       throw new DeviceError(`the CPU backend has no room for another ${Math.ceil(bytes / 2 ** 20)} MB`);
     }

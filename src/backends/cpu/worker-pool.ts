@@ -1,101 +1,106 @@
+/**
+ * Spreads dispatches over threads. Each thread claims chunks of workgroups from an atomic counter, and waits until a
+ * dispatch is complete before it starts on the next. The calling thread works too, so no job waits for a worker's start.
+ */
+import { platform } from '#platform';
 import { DeviceError } from '../../model/errors.ts';
-import type { Platform, Thread } from '../platform.ts';
+import type { Thread } from '../platform.ts';
 
-/** A list of dispatches that several threads work through together. */
-export interface Job {
+/** The message that tells a thread what to run. */
+interface DispatchList {
   readonly memory: WebAssembly.Memory;
-  readonly modules: readonly { readonly id: number; readonly module: WebAssembly.Module }[];
-  readonly steps: readonly { module: number; descriptor: number; groups: number; chunk: number }[];
-  /** For each step, the next workgroup to hand out and how many are done. */
+  readonly kernels: readonly { readonly id: number; readonly module: WebAssembly.Module }[];
+  readonly dispatches: readonly { kernel: number; descriptor: number; groups: number; chunk: number }[];
+  /** Two for each dispatch: the next workgroup to claim, and how many are complete. */
   readonly counters: Int32Array;
+  /** The address of this thread's scratch space. */
   readonly scratch: number;
 }
 
-type Run = (descriptor: number, scratch: number, first: number, end: number) => void;
+/** The function that a compiled kernel exports. */
+type KernelEntry = (descriptor: number, scratch: number, first: number, end: number) => void;
 
 /**
- * Takes chunks of workgroups from step `from` on, and returns the first step that others are still working on after
- * `wait` gave up. Its source text is also the workers' program, so it refers to nothing outside itself.
+ * Works on the dispatches from index `from` on. This function's source text is also the workers' program, so it must
+ * refer to nothing outside itself.
+ * @param entries this thread's instances of the kernels, by id
+ * @param sleep waits for a counter to change from `seen`; false means to give up
+ * @returns the index of the dispatch at which it gave up, or the number of dispatches
  */
-function work(job: Job, runs: Map<number, Run>, from: number, wait: (index: number, seen: number) => boolean): number {
-  const { counters, steps } = job;
-  if (runs.size > 64) runs.clear();
-  for (const { id, module } of job.modules) {
-    if (!runs.has(id))
-      runs.set(id, new WebAssembly.Instance(module, { env: { memory: job.memory } }).exports.run as Run);
+function work(
+  { memory, kernels, dispatches, counters, scratch }: DispatchList,
+  entries: Map<number, KernelEntry>,
+  from: number,
+  sleep: (counter: number, seen: number) => boolean,
+): number {
+  if (entries.size > 64) entries.clear();
+  for (const { id, module } of kernels) {
+    if (entries.has(id)) continue;
+    entries.set(id, new WebAssembly.Instance(module, { env: { memory } }).exports.run as KernelEntry);
   }
-  for (let step = from; step < steps.length; step++) {
-    const { module, descriptor, groups, chunk } = steps[step];
-    const run = runs.get(module) as Run;
-    const done = 2 * step + 1;
-    for (
-      let first = Atomics.add(counters, 2 * step, chunk);
-      first < groups;
-      first = Atomics.add(counters, 2 * step, chunk)
-    ) {
+  for (let i = from; i < dispatches.length; i++) {
+    const { kernel, descriptor, groups, chunk } = dispatches[i];
+    const run = entries.get(kernel) as KernelEntry;
+    const next = 2 * i;
+    const done = 2 * i + 1;
+    for (let first = Atomics.add(counters, next, chunk); first < groups; first = Atomics.add(counters, next, chunk)) {
       const count = Math.min(chunk, groups - first);
-      run(descriptor, job.scratch, first, first + count);
+      run(descriptor, scratch, first, first + count);
       if (Atomics.add(counters, done, count) + count === groups) Atomics.notify(counters, done);
     }
-    // The others are within one chunk of the end, so spinning usually beats sleeping.
+    // The other threads are within one chunk of the end, so spinning usually beats sleeping.
     for (let spins = 0, seen = Atomics.load(counters, done); seen < groups; seen = Atomics.load(counters, done)) {
-      if (++spins > 200_000 && !wait(done, seen)) return step;
+      if (++spins > 200_000 && !sleep(done, seen)) return i;
     }
   }
-  return steps.length;
+  return dispatches.length;
 }
 
-const WORKER = `{
+const WORKER_SOURCE = `{
   const work = ${work};
-  const runs = new Map();
-  onJob((job) => work(job, runs, 0, (index, seen) => Atomics.wait(job.counters, index, seen, 1000) !== 'timed-out'));
+  const entries = new Map();
+  onJob((list) => work(list, entries, 0, (i, seen) => Atomics.wait(list.counters, i, seen, 1000) !== 'timed-out'));
 }`;
 
 /** How long the kernels may keep the event loop waiting, in milliseconds. */
 const YIELD_MS = 10;
 
-/** The calling thread and its workers. The caller works too, so a job never waits for a worker to start. */
-export class Crew {
+export class WorkerPool {
   private readonly workers = new Set<Thread>();
-  private readonly runs = new Map<number, Run>();
+  private readonly entries = new Map<number, KernelEntry>();
   private deaths = 0;
   private lastYield = 0;
 
-  constructor(private readonly platform: Platform) {}
-
-  /** @param scratches one address for each thread that may take part */
-  async run(job: Omit<Job, 'scratch'>, [own, ...others]: readonly number[]): Promise<void> {
+  /** @param scratches the address of a scratch space for each thread that may take part, the caller's first */
+  async run(list: Omit<DispatchList, 'scratch'>, [own, ...others]: readonly number[]): Promise<void> {
     // A worker that dies is not replaced, in case whatever killed it would kill the next.
-    while (this.workers.size + this.deaths < others.length) this.hire();
+    while (this.workers.size + this.deaths < others.length) this.startWorker();
     [...this.workers].slice(0, others.length).forEach((worker, i) => {
-      worker.post({ ...job, scratch: others[i] });
+      worker.post({ ...list, scratch: others[i] });
     });
-    const deaths = this.deaths;
-    // The caller's own work on the last results, and timers and signals, go ahead while the workers start on this job.
+    const deathsBefore = this.deaths;
+    // Yielding here lets the caller read its last results, and timers and signals run, while the workers are busy.
     if (performance.now() - this.lastYield > YIELD_MS) {
-      await this.platform.nextTask();
+      await platform.nextTask();
       this.lastYield = performance.now();
     }
-    const mine = { ...job, scratch: own };
-    for (let step = work(mine, this.runs, 0, () => false); step < job.steps.length; ) {
+    // The calling thread must not sleep, so it gives up and comes back after a timer.
+    const workFrom = (from: number): number => work({ ...list, scratch: own }, this.entries, from, () => false);
+    for (let reached = workFrom(0); reached < list.dispatches.length; ) {
       await new Promise((resolve) => setTimeout(resolve));
-      const next = work(mine, this.runs, step, () => false);
-      if (next === step && this.deaths > deaths) {
-        await this.abandon(job);
+      const next = workFrom(reached);
+      if (next === reached && this.deaths > deathsBefore) {
+        // The dead worker's chunk will never be complete. The others must stop before their memory is freed.
+        for (const [i, { groups }] of list.dispatches.entries()) Atomics.store(list.counters, 2 * i, groups);
+        await Promise.all([...this.workers].map((worker) => worker.stop()));
         throw new DeviceError('a worker thread died');
       }
-      step = next;
+      reached = next;
     }
   }
 
-  /** Hands out no more of a job, and gives the workers that live time to finish their chunks. */
-  private async abandon({ steps, counters }: Omit<Job, 'scratch'>): Promise<void> {
-    for (const [i, { groups }] of steps.entries()) Atomics.store(counters, 2 * i, groups);
-    await Promise.all([...this.workers].map((worker) => worker.stop()));
-  }
-
-  private hire(): void {
-    const worker: Thread = this.platform.startThread(WORKER, () => {
+  private startWorker(): void {
+    const worker: Thread = platform.startThread(WORKER_SOURCE, () => {
       if (this.workers.delete(worker)) this.deaths++;
     });
     this.workers.add(worker);

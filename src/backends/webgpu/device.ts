@@ -1,11 +1,12 @@
+/** Finds a WebGPU adapter, opens a device on it, and compiles kernels into its compute pipelines. */
+import { platform } from '#platform';
 import entry from '../../../shaders/backends/webgpu/entry.wgsl?raw';
 import { DeviceError } from '../../model/errors.ts';
-import type { Kernel, Program } from '../backend.ts';
-import { kernelCache, type Linked } from '../link.ts';
-import type { Platform } from '../platform.ts';
+import type { Backend, Kernel, LinkedProgram } from '../backend.ts';
+import { cachingCompiler } from '../link.ts';
 
-export interface Adapter {
-  /** Dawn's adapters and devices live only as long as this does. */
+interface FoundAdapter {
+  /** Kept because Dawn's adapters and devices stop working once this is garbage collected. */
   readonly gpu: GPU;
   readonly adapter: GPUAdapter;
   readonly name: string;
@@ -13,21 +14,24 @@ export interface Adapter {
 }
 
 export interface GpuKernel extends Kernel {
-  readonly linked: Linked;
   readonly pipeline: GPUComputePipeline;
   readonly layout: GPUBindGroupLayout;
 }
 
-/** A device with its compiled kernels, shared by the jobs that hold it. */
-export interface Device extends Adapter {
+/** A device with its compiled kernels, shared by the jobs that have a lease on it. */
+export interface SharedDevice extends FoundAdapter {
   readonly device: GPUDevice;
-  compile(program: Program): Promise<GpuKernel>;
+  readonly compile: Backend['compile'];
   /** Why the device is gone, once it is. */
   lost?: string;
+  /** How many jobs are using it. */
+  leases: number;
+  /** Destroys it once it has been unused for a while. */
+  idleTimer?: ReturnType<typeof setTimeout>;
 }
 
 /** The fastest adapter, or why there is none. */
-export async function findAdapter(platform: Platform): Promise<Adapter | string> {
+export async function findAdapter(): Promise<FoundAdapter | string> {
   const gpu = await platform.gpu();
   if (typeof gpu === 'string') return gpu;
   const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
@@ -40,7 +44,7 @@ export async function findAdapter(platform: Platform): Promise<Adapter | string>
 /** GPUShaderStage.COMPUTE. Node has no such globals. */
 const COMPUTE = 4;
 
-async function compileKernel(device: GPUDevice, linked: Linked, program: Program): Promise<GpuKernel> {
+async function compileKernel(device: GPUDevice, linked: LinkedProgram): Promise<GpuKernel> {
   const buffers: GPUBufferBindingLayout[] = [
     { type: 'uniform', hasDynamicOffset: true },
     ...linked.bindings.map(({ writable }) => ({ type: writable ? 'storage' : 'read-only-storage' }) as const),
@@ -58,25 +62,21 @@ async function compileKernel(device: GPUDevice, linked: Linked, program: Program
   const pipeline = await device.createComputePipelineAsync(descriptor).catch((error: Error) => {
     throw new DeviceError(`the GPU driver could not compile a kernel: ${error.message}`);
   });
-  return { program, linked, layout, pipeline };
+  return { linked, layout, pipeline };
 }
 
-export async function createDevice(found: Adapter): Promise<Device> {
+export async function createDevice(found: FoundAdapter): Promise<SharedDevice> {
   const { maxBufferSize, maxStorageBufferBindingSize } = found.adapter.limits;
   const device = await found.adapter
     .requestDevice({ requiredLimits: { maxBufferSize, maxStorageBufferBindingSize } })
     .catch((error: Error) => {
       throw new DeviceError(`${found.name} gave no device: ${error.message}`);
     });
-  const cached = kernelCache((linked, program) => compileKernel(device, linked, program));
-  const entryPoint = { name: 'webgpu/entry.wgsl', source: entry };
-  const result: Device = {
-    ...found,
-    device,
-    compile: (program) => cached({ ...program, shaders: [...program.shaders, entryPoint] }),
-  };
+  const entryPoint = { name: 'backends/webgpu/entry.wgsl', source: entry };
+  const compile = cachingCompiler(entryPoint, (linked) => compileKernel(device, linked));
+  const shared: SharedDevice = { ...found, device, compile, leases: 0 };
   device.lost.then(({ message }) => {
-    result.lost = message || 'no reason was given';
+    shared.lost = message || 'no reason was given';
   });
-  return result;
+  return shared;
 }

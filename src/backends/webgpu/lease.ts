@@ -1,57 +1,48 @@
-import type { Platform } from '../platform.ts';
-import { type Adapter, createDevice, type Device, findAdapter } from './device.ts';
+/** All jobs share one GPU device. The first lease opens it, and it is destroyed a while after the last is released. */
+import { platform } from '#platform';
+import { createDevice, findAdapter, type SharedDevice } from './device.ts';
 
-export interface Lease {
-  readonly device: Device;
-  release(): void;
-}
-
-interface Held {
-  readonly device: Device;
-  holders: number;
-  timer?: ReturnType<typeof setTimeout>;
-}
-
-let held: Held | undefined;
-/** The last search, without its adapter, which serves one device only. */
-let known: Pick<Adapter, 'software'> | string | undefined;
-let turn: Promise<unknown> = Promise.resolve();
+let current: SharedDevice | undefined;
+/** Why the last search found no adapter, or else the adapter's kind. The adapter itself can give only one device. */
+let lastSearch: string | { readonly software: boolean } | undefined;
+/** Each request waits for this, so that two jobs that start together do not both open a device. */
+let previousRequest: Promise<unknown> = Promise.resolve();
 
 export function deviceIsOpen(): boolean {
-  return held !== undefined && !held.device.lost;
+  return current !== undefined && !current.lost;
 }
 
-async function lease(platform: Platform, softwareToo: boolean): Promise<Lease | string> {
-  const refusal = (): string | undefined => {
-    if (typeof known === 'string') return known;
-    return known?.software && !softwareToo ? 'the only adapter is a software one, slower than the CPU path' : undefined;
-  };
-  if (!refusal() && !deviceIsOpen()) {
-    const found = await findAdapter(platform);
-    known = typeof found === 'string' ? found : { software: found.software };
-    if (typeof found !== 'string' && !refusal()) held = { device: await createDevice(found), holders: 0 };
+/** Why no device can be given, as far as the last search tells. */
+function refusal(allowSoftware: boolean): string | undefined {
+  if (typeof lastSearch === 'string') return lastSearch;
+  if (lastSearch?.software && !allowSoftware) return 'the only adapter is a software one, slower than the CPU path';
+}
+
+async function takeLease(allowSoftware: boolean): Promise<SharedDevice | string> {
+  if (!refusal(allowSoftware) && !deviceIsOpen()) {
+    const found = await findAdapter();
+    lastSearch = typeof found === 'string' ? found : { software: found.software };
+    if (typeof found !== 'string' && !refusal(allowSoftware)) current = await createDevice(found);
   }
-  const reason = refusal();
+  const reason = refusal(allowSoftware);
   if (reason) return reason;
-  const mine = held as Held;
-  clearTimeout(mine.timer);
-  mine.holders++;
-  const destroy = (): void => {
-    if (held === mine) held = undefined;
-    mine.device.device.destroy();
-  };
-  return {
-    device: mine.device,
-    release() {
-      // A live Dawn device keeps Node running, so an unused one is destroyed after a moment.
-      if (--mine.holders === 0) mine.timer = setTimeout(destroy, platform.keepDeviceMs);
-    },
-  };
+  const shared = current as SharedDevice;
+  clearTimeout(shared.idleTimer);
+  shared.leases++;
+  return shared;
 }
 
-/** A hold on the one shared device, or why there is none. */
-export function leaseDevice(platform: Platform, softwareToo: boolean): Promise<Lease | string> {
-  const result = turn.then(() => lease(platform, softwareToo));
-  turn = result.catch(() => undefined);
-  return result;
+/** The shared device, which the caller must release once, or why there is none. */
+export function leaseDevice(allowSoftware: boolean): Promise<SharedDevice | string> {
+  const request = previousRequest.then(() => takeLease(allowSoftware));
+  previousRequest = request.catch(() => undefined);
+  return request;
+}
+
+export function releaseDevice(shared: SharedDevice): void {
+  if (--shared.leases > 0) return;
+  shared.idleTimer = setTimeout(() => {
+    if (current === shared) current = undefined;
+    shared.device.destroy();
+  }, platform.keepDeviceMs);
 }

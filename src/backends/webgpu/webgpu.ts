@@ -1,16 +1,19 @@
+/** The `Backend` on WebGPU. A call of `run` is one compute pass, and a read goes through a staging buffer. */
 import tally from '../../../shaders/backends/webgpu/tally.wgsl?raw';
 import { DeviceError } from '../../model/errors.ts';
-import type { Backend, DeviceBuffer, Dispatch, Words } from '../backend.ts';
+import type { Backend, DeviceBuffer, Dispatch } from '../backend.ts';
 import { packParams } from '../link.ts';
-import type { GpuKernel } from './device.ts';
-import type { Lease } from './lease.ts';
+import type { GpuKernel, SharedDevice } from './device.ts';
+import { releaseDevice } from './lease.ts';
 
 // GPUBufferUsage and GPUMapMode. Node has no such globals.
 const [MAP_READ, COPY_SRC, COPY_DST, UNIFORM, STORAGE] = [1, 4, 8, 64, 128];
 /** Each dispatch's `Params` start at a multiple of 256 bytes. */
 const PARAMS_WORDS = 64;
+/** In one dimension of a dispatch. More are laid out in rows, which `entry.wgsl` undoes. */
 const MAX_GROUPS = 65535;
 
+/** Dispatches of one kernel on the same buffers share a bind group, and differ in their offset into `uniforms`. */
 function encode(device: GPUDevice, dispatches: readonly Dispatch[], uniforms: GPUBuffer): GPUCommandBuffer {
   const words = new Uint32Array(PARAMS_WORDS * dispatches.length);
   const encoder = device.createCommandEncoder();
@@ -27,7 +30,7 @@ function encode(device: GPUDevice, dispatches: readonly Dispatch[], uniforms: GP
       group = device.createBindGroup({ layout: kernel.layout, entries });
       bound.set(kernel, [...earlier, { buffers, group }]);
     }
-    words.set(packParams(kernel.linked, dispatch), PARAMS_WORDS * i);
+    words.set(packParams(dispatch), PARAMS_WORDS * i);
     pass.setPipeline(kernel.pipeline);
     pass.setBindGroup(0, group, [4 * PARAMS_WORDS * i]);
     const rows = Math.ceil(dispatch.groups / MAX_GROUPS);
@@ -38,40 +41,47 @@ function encode(device: GPUDevice, dispatches: readonly Dispatch[], uniforms: GP
   return encoder.finish();
 }
 
-export function openWebGpu(lease: Lease): Backend {
-  const { device, name, software, compile } = lease.device;
-  const owned = new Set<DeviceBuffer>();
-  const bufferWords = Math.floor(Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize) / 4);
-  let failure: string | undefined;
-  let checks: Promise<unknown> = Promise.resolve();
-  let closed = false;
+/**
+ * WebGPU reports errors late, and failed work just leaves zeros in its buffers. So every call of the device is made
+ * inside `watch`, and `wait` throws the first error of any of them.
+ */
+class ErrorWatcher {
+  private firstError?: string;
+  private pendingScopes: Promise<unknown> = Promise.resolve();
 
-  /** Errors arrive late, and failed work just leaves zeros, so every call is watched and `settled` reports them. */
-  const watched = <T>(action: () => T): T => {
+  constructor(private readonly shared: SharedDevice) {}
+
+  watch<Result>(call: () => Result): Result {
+    const { device } = this.shared;
     device.pushErrorScope('validation');
     device.pushErrorScope('out-of-memory');
     try {
-      return action();
+      return call();
     } finally {
       const note = (error: GPUError | Error | null): void => {
-        failure ??= error?.message;
+        this.firstError ??= error?.message;
       };
       const scopes = [device.popErrorScope(), device.popErrorScope()].map((scope) => scope.then(note, note));
-      checks = Promise.all([checks, ...scopes]).then(() => undefined);
+      this.pendingScopes = Promise.all([this.pendingScopes, ...scopes]).then(() => undefined);
     }
-  };
-  const settled = async (work: Promise<unknown>): Promise<void> => {
-    const rejection = await work.then(
-      () => undefined,
-      (error: Error) => error.message,
-    );
-    await checks;
-    if (lease.device.lost) throw new DeviceError(`the GPU device was lost: ${lease.device.lost}`);
-    const cause = failure ?? rejection;
+  }
+
+  async wait(work: Promise<undefined>): Promise<void> {
+    const rejection = await work.catch((error: Error) => error.message);
+    await this.pendingScopes;
+    if (this.shared.lost) throw new DeviceError(`the GPU device was lost: ${this.shared.lost}`);
+    const cause = this.firstError ?? rejection;
     if (cause !== undefined) throw new DeviceError(`the GPU failed: ${cause.split('\n')[0]}`);
-  };
-  const write = (buffer: DeviceBuffer, data: Words, firstWord = 0): void =>
-    watched(() => device.queue.writeBuffer(buffer.gpu as GPUBuffer, 4 * firstWord, data as Uint32Array<ArrayBuffer>));
+  }
+}
+
+/** Takes over a lease on the device, which `close` releases. */
+export function openWebGpu(shared: SharedDevice): Backend {
+  const { device, name, software, compile } = shared;
+  const owned = new Set<DeviceBuffer>();
+  const bufferWords = Math.floor(Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize) / 4);
+  const errors = new ErrorWatcher(shared);
+  let closed = false;
 
   const backend: Backend = {
     kind: 'gpu',
@@ -81,28 +91,32 @@ export function openWebGpu(lease: Lease): Backend {
     privateWords: 2048,
     // WebGPU does not tell a device's size. This fills the largest ones, and batches are cut by measured time.
     width: software ? 256 : 2 ** 18,
-    tally: { name: 'webgpu/tally.wgsl', source: tally },
+    tally: { name: 'backends/webgpu/tally.wgsl', source: tally },
     compile,
     buffer(contents) {
       const words = typeof contents === 'number' ? contents : contents.length;
       if (words > bufferWords) throw new DeviceError(`${name} has no buffers of ${Math.ceil(words / 2 ** 18)} MB`);
       const usage = STORAGE | COPY_SRC | COPY_DST;
-      const buffer = { words, gpu: watched(() => device.createBuffer({ size: 4 * Math.max(1, words), usage })) };
+      const gpu = errors.watch(() => device.createBuffer({ size: 4 * Math.max(1, words), usage }));
+      const buffer = { words, gpu };
       owned.add(buffer);
-      if (typeof contents !== 'number' && words > 0) write(buffer, contents);
+      if (typeof contents !== 'number' && words > 0) backend.write(buffer, contents);
       return buffer;
     },
-    write,
+    write(buffer, data, firstWord = 0) {
+      const words = data as Uint32Array<ArrayBuffer>;
+      errors.watch(() => device.queue.writeBuffer(buffer.gpu as GPUBuffer, 4 * firstWord, words));
+    },
     async run(dispatches) {
-      watched(() => {
+      errors.watch(() => {
         const uniforms = device.createBuffer({ size: 4 * PARAMS_WORDS * dispatches.length, usage: UNIFORM | COPY_DST });
         device.queue.submit([encode(device, dispatches, uniforms)]);
         uniforms.destroy();
       });
-      await settled(device.queue.onSubmittedWorkDone());
+      await errors.wait(device.queue.onSubmittedWorkDone());
     },
     async read(buffer, firstWord = 0, words = buffer.words - firstWord) {
-      const staging = watched(() => {
+      const staging = errors.watch(() => {
         const copy = device.createBuffer({ size: 4 * words, usage: MAP_READ | COPY_DST });
         const encoder = device.createCommandEncoder();
         encoder.copyBufferToBuffer(buffer.gpu as GPUBuffer, 4 * firstWord, copy, 0, 4 * words);
@@ -110,7 +124,7 @@ export function openWebGpu(lease: Lease): Backend {
         return copy;
       });
       try {
-        await settled(watched(() => staging.mapAsync(MAP_READ)));
+        await errors.wait(errors.watch(() => staging.mapAsync(MAP_READ)));
         return staging.getMappedRange().slice(0);
       } finally {
         staging.destroy();
@@ -121,7 +135,7 @@ export function openWebGpu(lease: Lease): Backend {
     },
     close() {
       for (const buffer of owned) backend.free(buffer);
-      if (!closed) lease.release();
+      if (!closed) releaseDevice(shared);
       closed = true;
     },
   };

@@ -1,10 +1,11 @@
+/** The built-in functions that map to instructions. The transcendental ones are in `shaders/backends/cpu/math.wgsl`. */
 import type { Emitter } from './emitter.ts';
 import { binary, instruction, perLane, select, signOf, unary } from './operators.ts';
 import { concrete, constant, type Scalar, uniform } from './values.ts';
 
 type Builtin = (out: Emitter, ...operands: Scalar[]) => Scalar;
 
-function extreme(name: 'min' | 'max'): Builtin {
+function minOrMax(name: 'min' | 'max'): Builtin {
   return (out, left, right) => {
     const a = concrete(left, right.type);
     const b = concrete(right, a.type);
@@ -13,7 +14,7 @@ function extreme(name: 'min' | 'max'): Builtin {
     if (a.varying || b.varying) {
       return instruction(out, a.type, '', a.type === 'f32' ? `f32x4.p${name}` : `i32x4.${name}${signOf(a.type)}`, a, b);
     }
-    const [x, y] = [out.share(a), out.share(b)];
+    const [x, y] = [out.reusable(a), out.reusable(b)];
     return select(out, x, y, binary(out, name === 'min' ? '<' : '>', y, x));
   };
 }
@@ -24,13 +25,13 @@ function onFloats(name: string): Builtin {
 
 function abs(out: Emitter, a: Scalar): Scalar {
   if (a.type === 'f32') return onFloats('abs')(out, a);
-  const x = out.share(a);
+  const x = out.reusable(a);
   return a.type === 'u32' ? x : BUILTINS.max(out, x, unary(out, '-', x));
 }
 
 function onBits(apply: (code: string) => string): Builtin {
   const one = (x: Scalar): Scalar => uniform(x.type, apply(x.code[0]));
-  return (out, a) => (a.varying ? perLane(out, [a], one) : one(out.share(concrete(a))));
+  return (out, a) => (a.varying ? perLane(out, [a], one) : one(out.reusable(concrete(a))));
 }
 
 function countOneBits(out: Emitter, a: Scalar): Scalar {
@@ -39,28 +40,24 @@ function countOneBits(out: Emitter, a: Scalar): Scalar {
   return out.varying(a.type, (v) => widen(`(i8x16.popcnt ${a.code[v]})`));
 }
 
-/** Reduces a float over the gang, which is the whole workgroup. */
-function overLanes(name: string): Builtin {
+/** Reduces a float over the workgroup: first the vectors into one, and then its four lanes by swapping halves. */
+function reduceOverLanes(name: string): Builtin {
   return (out, a) => {
     const [get] = out.variable('f32', true).code;
     const total = get.slice('(local.get '.length, -1);
     out.emit(`(local.set ${total} ${out.fold(name, (a.varying ? a : out.copy(a, true)).code)})`);
-    for (const lanes of [
-      [2, 3, 0, 1],
-      [1, 0, 3, 2],
-    ]) {
-      const bytes = lanes.flatMap((lane) => [0, 1, 2, 3].map((byte) => 4 * lane + byte));
+    for (const distance of [8, 4]) {
+      const bytes = Array.from({ length: 16 }, (_, byte) => byte ^ distance);
       out.emit(`(local.set ${total} (${name} ${get} (i8x16.shuffle ${bytes.join(' ')} ${get} ${get})))`);
     }
-    return out.fix(uniform('f32', `(f32x4.extract_lane 0 ${get})`));
+    return out.snapshot(uniform('f32', `(f32x4.extract_lane 0 ${get})`));
   };
 }
 
-/** The built-in functions that map to instructions. The transcendental ones are in `shaders/cpu/math.wgsl`. */
 export const BUILTINS: Record<string, Builtin> = {
   select,
-  min: extreme('min'),
-  max: extreme('max'),
+  min: minOrMax('min'),
+  max: minOrMax('max'),
   clamp: (out, a, low, high) => BUILTINS.min(out, BUILTINS.max(out, a, low), high),
   abs,
   floor: onFloats('floor'),
@@ -71,6 +68,6 @@ export const BUILTINS: Record<string, Builtin> = {
   countOneBits,
   countLeadingZeros: onBits((x) => `(i32.clz ${x})`),
   firstTrailingBit: onBits((x) => `(select (i32.ctz ${x}) (i32.const -1) ${x})`),
-  subgroupAdd: overLanes('f32x4.add'),
-  subgroupMax: overLanes('f32x4.pmax'),
+  subgroupAdd: reduceOverLanes('f32x4.add'),
+  subgroupMax: reduceOverLanes('f32x4.pmax'),
 };

@@ -1,18 +1,24 @@
 /**
- * Compiles a subset of WGSL to WebAssembly SIMD, in the manner of ISPC. A workgroup is one gang of lanes. Values that
- * do not depend on the lane stay scalar, branches on them are real branches, and other branches are masks.
+ * Compiles a subset of WGSL to WebAssembly SIMD, in the manner of ISPC: a workgroup's invocations run together, one
+ * in each SIMD lane, four to a vector. A value is uniform if it is the same in all lanes, and then stays a scalar;
+ * otherwise it is varying. A branch on a uniform value is a real branch, and one on a varying value masks lanes off.
+ *
+ * wgsl_reflect parses the source, `lower` walks the tree and writes WebAssembly text with every call inlined, and watr
+ * assembles that text. To follow the lowering, read values.ts, emitter.ts and flow.ts, and then statements.ts and
+ * expressions.ts, which do the walk. operators.ts, builtins.ts and memory.ts choose the instructions.
  */
 import assemble from 'watr/compile';
 import * as Ast from 'wgsl_reflect/wgsl_reflect.module.js';
-import type { Linked } from '../../link.ts';
+import type { LinkedProgram } from '../../backend.ts';
+import { MAX_PAGES } from '../heap.ts';
 import { Emitter } from './emitter.ts';
-import { evaluate, fixed, shapedLike } from './expressions.ts';
+import { evaluate, snapshotAll, withTypesOf } from './expressions.ts';
 import { Flow } from './flow.ts';
-import { type Context, innerScope, type Scope, scalarType, zeroOf } from './scope.ts';
-import { block, declare, declareCells, located, statement } from './statements.ts';
-import { constant, mapLeaves, type Scalar, type ScalarType, Unsupported, uniform, type Value } from './values.ts';
+import { innerScope, type LoweringContext, type Scope, scalarType, zeroOf } from './scope.ts';
+import { declare, declareMutable, located, lowerBlock, lowerStatement } from './statements.ts';
+import { constant, mapLeaves, type Scalar, type ScalarType, UnsupportedError, uniform, type Value } from './values.ts';
 
-export interface Compiled {
+interface WasmKernel {
   /**
    * Exports `run(descriptor, scratch, first, end)`, which runs the workgroups from `first` to before `end`.
    * The descriptor holds each buffer's address, then the words of `Params`.
@@ -29,19 +35,20 @@ function contains(node: unknown, test: (node: Ast.Node) => boolean): boolean {
 }
 
 function memoised<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const known = new Map<Key, Result>();
+  const results = new Map<Key, Result>();
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Result;
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as Result;
   };
 }
 
 /** What every pass over a program shares. */
-interface Module {
-  readonly linked: Linked;
+interface ParsedProgram {
+  readonly linked: LinkedProgram;
   readonly nodes: readonly Ast.Statement[];
   readonly functions: ReadonlyMap<string, Ast.Function>;
-  readonly hasEffects: Context['hasEffects'];
+  readonly hasEffects: LoweringContext['hasEffects'];
+  /** Whether a function has a `return` other than one that gives its result in its last statement. */
   readonly returnsEarly: (definition: Ast.Function) => boolean;
 }
 
@@ -56,7 +63,7 @@ function reachable(source: string): string {
   return parts.map((part) => (reached.has(nameOf(part) ?? 'invoke') ? part : part.replace(/.+/g, ''))).join('');
 }
 
-function parse(linked: Linked): Module {
+function parse(linked: LinkedProgram): ParsedProgram {
   // The parser takes the parenthesis in `if (a & b) == c` for the whole condition, so each condition gets its own.
   const nodes = new Ast.WgslParser().parse(reachable(linked.source).replace(/\b(if|while)\b([^{]*)\{/g, '$1 ($2) {'));
   const functions = new Map(nodes.filter((node) => node instanceof Ast.Function).map((node) => [node.name, node]));
@@ -74,29 +81,31 @@ function parse(linked: Linked): Module {
 
 function bindArguments(scope: Scope, definition: Ast.Function, args: Value[]): void {
   definition.args.forEach(({ name, type }, i) => {
-    scope.names.set(name, { value: fixed(scope, shapedLike(zeroOf(scope.context, type), args[i])) });
+    scope.names.set(name, { value: snapshotAll(scope, withTypesOf(zeroOf(scope.context, type), args[i])) });
   });
 }
 
-function inline(module: Module, scope: Scope, definition: Ast.Function, args: Value[]): Value | undefined {
+/** Lowers a function's body in place of a call, and gives its result. */
+function inline(program: ParsedProgram, scope: Scope, definition: Ast.Function, args: Value[]): Value | undefined {
   const { body, returnType } = definition;
   const zero = returnType ? zeroOf(scope.context, returnType) : undefined;
   bindArguments(scope, definition, args);
-  if (!module.returnsEarly(definition)) {
-    // With no variable for the result, a constant or a contiguous index stays one.
-    for (const node of zero ? body.slice(0, -1) : body) statement(scope, node);
+  if (!program.returnsEarly(definition)) {
+    // The result needs no variable, so it is still known to be a constant or a contiguous index, if it is one.
+    for (const node of zero ? body.slice(0, -1) : body) lowerStatement(scope, node);
     const last = body.at(-1) as Ast.Return;
-    return zero && located(scope, last, () => fixed(scope, shapedLike(zero, evaluate(scope, last.value))));
+    return zero && located(scope, last, () => snapshotAll(scope, withTypesOf(zero, evaluate(scope, last.value))));
   }
-  const result = zero && declareCells(scope, 'result', zero);
-  scope.context.flow.region(scope.path, (region) => block({ ...scope, result, exits: { return: region } }, body));
-  return result && mapLeaves(result, (cell): Scalar => ({ ...cell.value, form: 'fixed' }));
+  const result = zero && declareMutable(scope, 'result', zero);
+  scope.context.flow.region(scope.path, (region) => lowerBlock({ ...scope, result, exits: { return: region } }, body));
+  return result && mapLeaves(result, (variable): Scalar => ({ ...variable.value, form: 'immutable' }));
 }
 
-function bindDescriptor({ nodes, linked }: Module, globals: Scope): void {
+/** Declares the buffers and `params`, as loads from the descriptor. */
+function bindDescriptor({ nodes, linked }: ParsedProgram, globals: Scope): void {
   const word = (type: ScalarType, index: number): Scalar => {
     const code = `(${type === 'f32' ? 'f32' : 'i32'}.load offset=${4 * index} (local.get $descriptor))`;
-    return globals.context.out.fix(uniform(type, code));
+    return globals.context.out.snapshot(uniform(type, code));
   };
   linked.bindings.forEach(({ name }, i) => {
     const node = nodes.find((each) => each instanceof Ast.Var && each.name === name) as Ast.Var;
@@ -107,37 +116,38 @@ function bindDescriptor({ nodes, linked }: Module, globals: Scope): void {
   globals.names.set('params', { value: { names: linked.params.map(({ name }) => name), parts } });
 }
 
-function lower(module: Module, lanes: number, divergent: Set<string>): Context {
-  const out = new Emitter(lanes / 4);
-  const context: Context = {
+/** One pass over the program: a loop over workgroups, around the global variables and the body of `invoke`. */
+function lower(program: ParsedProgram, divergent: Set<string>): LoweringContext {
+  const out = new Emitter(program.linked.lanes / 4);
+  const context: LoweringContext = {
     out,
     flow: new Flow(out, divergent),
-    structs: new Map(module.nodes.filter((node) => node instanceof Ast.Struct).map((node) => [node.name, node])),
-    hasEffects: module.hasEffects,
-    locate: module.linked.locate,
+    structs: new Map(program.nodes.filter((node) => node instanceof Ast.Struct).map((node) => [node.name, node])),
+    hasEffects: program.hasEffects,
+    locate: program.linked.locate,
     call(caller, site, name, args) {
-      const definition = module.functions.get(name);
+      const definition = program.functions.get(name);
       if (!definition) return null;
-      return inline(module, innerScope(globals, { path: `${caller.path}/${site.id}` }), definition, args);
+      return inline(program, innerScope(globals, { path: `${caller.path}/${site.id}` }), definition, args);
     },
   };
   const globals: Scope = { context, names: new Map(), path: '', exits: {} };
-  bindDescriptor(module, globals);
-  // As in webgpu/entry.wgsl. Unlike a copy of the lane in a `var`, it keeps an access contiguous.
-  globals.names.set('invocationLane', { value: out.fix(out.fromLane(constant('u32', 0))) });
+  bindDescriptor(program, globals);
+  // entry.wgsl declares this for the GPU. An index built on it is known to be contiguous, unlike one on a `var`.
+  globals.names.set('invocationLane', { value: out.snapshot(out.fromLane(constant('u32', 0))) });
   out.emit('(loop $groups');
   context.flow.region('invoke', (region) => {
-    for (const node of module.nodes) {
+    for (const node of program.nodes) {
       if (!(node instanceof Ast.Const || node instanceof Ast.Var) || globals.names.has(node.name)) continue;
       located(globals, node, () => {
-        if (node.storage && node.storage !== 'private') throw new Unsupported(`var<${node.storage}>`);
+        if (node.storage && node.storage !== 'private') throw new UnsupportedError(`var<${node.storage}>`);
         declare(globals, node);
       });
     }
-    const invoke = module.functions.get('invoke') as Ast.Function;
+    const invoke = program.functions.get('invoke') as Ast.Function;
     const scope = innerScope(globals, { exits: { return: region } });
     bindArguments(scope, invoke, [uniform('u32', '(local.get $group)'), out.fromLane(constant('u32', 0))]);
-    block(scope, invoke.body);
+    lowerBlock(scope, invoke.body);
   });
   out.emit(
     '(br_if $groups (i32.lt_u (local.tee $group (i32.add (local.get $group) (i32.const 1))) (local.get $end))))',
@@ -145,16 +155,17 @@ function lower(module: Module, lanes: number, divergent: Set<string>): Context {
   return context;
 }
 
-export function compileToWasm(linked: Linked, lanes: number, sharedMemory: boolean): Compiled {
-  const module = parse(linked);
+export function compileToWasm(linked: LinkedProgram, sharedMemory: boolean): WasmKernel {
+  const program = parse(linked);
+  // Each pass may find more variables and regions that cannot be uniform. The first that finds none is kept.
   const divergent = new Set<string>();
-  let known: number;
-  let context: Context;
+  let divergentBefore: number;
+  let context: LoweringContext;
   do {
-    known = divergent.size;
-    context = lower(module, lanes, divergent);
-  } while (divergent.size > known);
-  const text = `(module (import "env" "memory" (memory 1 65536 ${sharedMemory ? 'shared' : ''}))
+    divergentBefore = divergent.size;
+    context = lower(program, divergent);
+  } while (divergent.size > divergentBefore);
+  const text = `(module (import "env" "memory" (memory 1 ${MAX_PAGES} ${sharedMemory ? 'shared' : ''}))
     (func (export "run") (param $descriptor i32) (param $scratch i32) (param $group i32) (param $end i32)
     ${context.out.text()}))`;
   return { binary: assemble(text) as Uint8Array<ArrayBuffer>, scratchBytes: context.out.scratchBytes };

@@ -1,19 +1,21 @@
+/**
+ * Collects the text of one WebAssembly function, and allocates its locals like a stack.
+ *
+ * A statement on varying values is one line for each vector. Consecutive such statements are deferred, and then all are
+ * written for the first vector, all for the second, and so on: the values of all vectors would not fit in registers.
+ */
 import { concrete, lanesOf, type Scalar, type ScalarType } from './values.ts';
 
 type LocalType = 'i32' | 'f32' | 'v128';
 
-/** Bounds the search of the lines that are held back. */
-const MAX_HELD = 48;
+/** Bounds the search of the deferred statements in `set`. */
+const MAX_DEFERRED = 48;
 
-/**
- * Collects the text of one WebAssembly function, and hands out its locals like a stack. A run of vector statements is
- * held back, and then written for one vector after the other: all at once, their values would not fit in registers.
- */
 export class Emitter {
-  /** The bytes of a thread's scratch space that are taken. The first are where the stores of idle lanes go. */
+  /** The bytes of a thread's scratch space that are taken. The first are where the stores of inactive lanes go. */
   scratchBytes = 64;
   private readonly lines: string[] = [];
-  private readonly held: string[][] = [];
+  private readonly deferred: string[][] = [];
   private readonly used: Record<LocalType, number> = { i32: 0, f32: 0, v128: 0 };
   private readonly declared: Record<LocalType, number> = { i32: 0, f32: 0, v128: 0 };
   private labels = 0;
@@ -21,16 +23,16 @@ export class Emitter {
   /** @param vectors how many v128 values hold one varying scalar */
   constructor(readonly vectors: number) {}
 
-  /** Adds a line that follows all those before it. */
+  /** Writes the deferred statements, and then this line. */
   emit(line: string): void {
-    for (let v = 0; v < this.vectors; v++) for (const statement of this.held) this.lines.push(statement[v]);
-    this.held.length = 0;
+    for (let v = 0; v < this.vectors; v++) for (const statement of this.deferred) this.lines.push(statement[v]);
+    this.deferred.length = 0;
     this.lines.push(line);
   }
 
   /** Adds a statement whose line for each vector touches only that vector's lanes. */
   emitEach(line: (v: number) => string): void {
-    if (this.held.push(Array.from({ length: this.vectors }, (_, v) => line(v))) > MAX_HELD) this.emit('');
+    if (this.deferred.push(Array.from({ length: this.vectors }, (_, v) => line(v))) > MAX_DEFERRED) this.emit('');
   }
 
   /** The function's locals and body. */
@@ -42,7 +44,7 @@ export class Emitter {
     return `${locals.join(' ')}\n${this.lines.join('\n')}`;
   }
 
-  /** The offset of room in the scratch space for so many varying values. */
+  /** The offset of new room in the scratch space for that many varying values. */
   reserve(values: number): number {
     this.scratchBytes += 16 * this.vectors * values;
     return this.scratchBytes - 16 * this.vectors * values;
@@ -78,8 +80,8 @@ export class Emitter {
   /** Fresh locals, not yet set. */
   variable(type: ScalarType, varying: boolean): Scalar {
     const read = (local: LocalType): string => `(local.get ${this.local(local)})`;
-    if (varying) return { ...this.varying(type, () => read('v128')), form: 'variable' };
-    return { type, varying, form: 'variable', code: [read(type === 'f32' ? 'f32' : 'i32')] };
+    if (varying) return { ...this.varying(type, () => read('v128')), form: 'mutable' };
+    return { type, varying, form: 'mutable', code: [read(type === 'f32' ? 'f32' : 'i32')] };
   }
 
   /** A varying variable that lives in the scratch space, not yet set. */
@@ -87,10 +89,11 @@ export class Emitter {
     const offset = this.reserve(1);
     return {
       ...this.varying(type, (v) => `(v128.load offset=${offset + 16 * v} (local.get $scratch))`),
-      form: 'variable',
+      form: 'mutable',
     };
   }
 
+  /** Assigns in all lanes, by rewriting the code that reads the variable into code that writes it. */
   set(variable: Scalar, value: Scalar): void {
     const write = (v: number, code: string): string =>
       `${variable.code[v]
@@ -98,13 +101,14 @@ export class Emitter {
         .replace('v128.load', 'v128.store')
         .slice(0, -1)} ${code})`;
     if (variable.varying) {
-      const shared = value.varying ? value : this.share(value);
+      const shared = value.varying ? value : this.reusable(value);
       this.emitEach((v) => write(v, lanesOf(shared, v)));
       return;
     }
-    // A scalar may be set ahead of the statements that are held back, unless it needs them or they need its old value.
+    // A scalar may be set ahead of the statements that are deferred, unless it needs them or they need its old value.
     const [code] = value.code;
-    if (code.includes('v128') || this.held.some(([line]) => line.includes(variable.code[0]))) this.emit(write(0, code));
+    if (code.includes('v128') || this.deferred.some(([line]) => line.includes(variable.code[0])))
+      this.emit(write(0, code));
     else this.lines.push(write(0, code));
   }
 
@@ -115,14 +119,14 @@ export class Emitter {
   }
 
   /** The value as it is now, whatever later statements do. */
-  fix(value: Scalar): Scalar {
-    if (value.form === 'fixed') return value;
-    return { ...(value.laneBase ? this.fromLane(this.fix(value.laneBase)) : this.copy(value)), form: 'fixed' };
+  snapshot(value: Scalar): Scalar {
+    if (value.form === 'immutable') return value;
+    return { ...(value.laneBase ? this.fromLane(this.snapshot(value.laneBase)) : this.copy(value)), form: 'immutable' };
   }
 
   /** The value in a form that is cheap to use several times in one expression. */
-  share(value: Scalar): Scalar {
-    return value.form === 'computed' ? this.fix(value) : value;
+  reusable(value: Scalar): Scalar {
+    return value.form === 'computed' ? this.snapshot(value) : value;
   }
 
   /** Joins the vectors of a varying value into one with a binary instruction. */

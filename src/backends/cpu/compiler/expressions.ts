@@ -1,3 +1,4 @@
+/** Lowers expressions to values. Operations on vectors are applied to each scalar, and calls are inlined. */
 import * as Ast from 'wgsl_reflect/wgsl_reflect.module.js';
 import { BUILTINS } from './builtins.ts';
 import { load } from './memory.ts';
@@ -13,17 +14,17 @@ import {
   member,
   type Scalar,
   scalar,
-  Unsupported,
+  UnsupportedError,
   type Value,
   vector,
 } from './values.ts';
 
-export function fixed(scope: Scope, value: Value): Value {
-  return mapLeaves(value, (leaf) => scope.context.out.fix(leaf));
+export function snapshotAll(scope: Scope, value: Value): Value {
+  return mapLeaves(value, (leaf) => scope.context.out.snapshot(leaf));
 }
 
 /** The value with its abstract integers given the types of `shape`. */
-export function shapedLike(shape: Value, value: Value): Value {
+export function withTypesOf(shape: Value, value: Value): Value {
   const types = leaves(shape).map((leaf) => leaf.type);
   return mapLeaves(value, (leaf) => concrete(leaf, types.shift()));
 }
@@ -32,24 +33,25 @@ export function shapedLike(shape: Value, value: Value): Value {
 export function componentwise(scope: Scope, operands: Value[], apply: (...parts: Scalar[]) => Scalar): Value {
   const widest = operands.find((operand): operand is Composite => isComposite(operand));
   if (!widest) return apply(...(operands as Scalar[]));
-  const shared = operands.map((x) => (isComposite(x) ? x : scope.context.out.share(x)));
+  const shared = operands.map((x) => (isComposite(x) ? x : scope.context.out.reusable(x)));
   return vector(widest.parts.map((_, i) => apply(...shared.map((x) => scalar(isComposite(x) ? x.parts[i] : x)))));
 }
 
-/** Evaluates from left to right. Expressions are lazy text, so one is fixed before a later one can change it. */
-export function evaluateAll(scope: Scope, expressions: readonly Ast.Expression[] | null): Value[] {
+/** Evaluates from left to right. A value is text that runs later, so it is saved if what follows may change it. */
+function evaluateAll(scope: Scope, expressions: readonly Ast.Expression[] | null): Value[] {
   const last = expressions?.findLastIndex(scope.context.hasEffects) ?? -1;
   return (expressions ?? []).map((expression, i) => {
     const value = evaluate(scope, expression);
-    return i < last ? fixed(scope, value) : value;
+    return i < last ? snapshotAll(scope, value) : value;
   });
 }
 
+/** A constructor or a conversion, such as `vec2u(x, 1u)` or `f32(i)`. */
 function construct(scope: Scope, type: Ast.Type, args: Value[]): Value {
   const { out, structs } = scope.context;
   const zero = zeroOf(scope.context, type);
   if (args.length === 0) return zero;
-  if (isComposite(zero) && structs.has(type.name)) return shapedLike(zero, { names: zero.names, parts: args });
+  if (isComposite(zero) && structs.has(type.name)) return withTypesOf(zero, { names: zero.names, parts: args });
   const given = args.flatMap((arg) => leaves(arg));
   const parts = given.length === 1 ? given[0] : vector(given);
   return componentwise(scope, [zero, parts], (shape, part) => convert(out, shape.type, part));
@@ -62,12 +64,12 @@ export function call(scope: Scope, node: Ast.CallExpr | Ast.Call): Value | undef
   if (result !== null) return result;
   const struct = context.structs.get(node.name);
   if (struct) return construct(scope, struct, args);
-  if (!Object.hasOwn(BUILTINS, node.name)) throw new Unsupported(`the function ${node.name}`);
+  if (!Object.hasOwn(BUILTINS, node.name)) throw new UnsupportedError(`the function ${node.name}`);
   return componentwise(scope, args, (...parts) => BUILTINS[node.name](context.out, ...parts));
 }
 
 /** The expression without its trailing members. */
-function head(scope: Scope, node: Ast.Expression): Value {
+function evaluateBase(scope: Scope, node: Ast.Expression): Value {
   const { out } = scope.context;
   if (node instanceof Ast.LiteralExpr) return constant(scalarType(node.type), node.scalarValue);
   if (node instanceof Ast.ConstExpr) return evaluate(scope, node.initializer);
@@ -86,29 +88,32 @@ function head(scope: Scope, node: Ast.Expression): Value {
     return construct(scope, node.type as Ast.Type, evaluateAll(scope, node.args));
   }
   const value = node instanceof Ast.CallExpr ? call(scope, node) : undefined;
-  if (value === undefined) throw new Unsupported(`this ${node.astNodeType} expression`);
+  if (value === undefined) throw new UnsupportedError(`this ${node.astNodeType} expression`);
   return value;
 }
 
-export function withMembers<Part extends object>(
+/** Follows a chain such as `.v.xy`. */
+export function selectMembers<Part extends object>(
   value: Part | Composite<Part>,
   postfix: Ast.Expression | null,
 ): Part | Composite<Part> {
   if (!postfix) return value;
-  if (!(postfix instanceof Ast.StringExpr)) throw new Unsupported('an index into anything but an array of scalars');
-  return withMembers(member(value, postfix.value), postfix.postfix);
+  if (!(postfix instanceof Ast.StringExpr))
+    throw new UnsupportedError('an index into anything but an array of scalars');
+  return selectMembers(member(value, postfix.value), postfix.postfix);
 }
 
 export function indexOf(scope: Scope, node: Ast.VariableExpr): Scalar {
-  if (!(node.postfix instanceof Ast.ArrayIndex)) throw new Unsupported(`the array ${node.name} as a whole`);
+  if (!(node.postfix instanceof Ast.ArrayIndex)) throw new UnsupportedError(`the array ${node.name} as a whole`);
   return scalar(evaluate(scope, node.postfix.index));
 }
 
 export function evaluate(scope: Scope, node: Ast.Expression): Value {
-  if (!(node instanceof Ast.VariableExpr)) return withMembers(head(scope, node), node.postfix);
+  if (!(node instanceof Ast.VariableExpr)) return selectMembers(evaluateBase(scope, node), node.postfix);
   const meaning = lookUp(scope, node.name);
-  if ('value' in meaning) return withMembers(meaning.value, node.postfix);
-  if ('cells' in meaning) return mapLeaves(withMembers(meaning.cells, node.postfix), (cell) => cell.value);
+  if ('value' in meaning) return selectMembers(meaning.value, node.postfix);
+  if ('mutable' in meaning)
+    return mapLeaves(selectMembers(meaning.mutable, node.postfix), (variable) => variable.value);
   const { out, flow } = scope.context;
   return load(out, meaning.memory, indexOf(scope, node), flow.mask);
 }

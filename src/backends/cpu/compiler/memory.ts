@@ -1,42 +1,47 @@
+/**
+ * Loads and stores. A uniform index is a scalar access, a uniform value plus the lane is one access for each vector,
+ * and any other index is a gather or a scatter, with one access for each lane. No index is checked against its bounds.
+ */
 import type { Emitter } from './emitter.ts';
 import { binary, select } from './operators.ts';
-import { concrete, constant, lanesOf, type Scalar, type ScalarType, Unsupported, uniform } from './values.ts';
+import { concrete, constant, lanesOf, type Scalar, type ScalarType, UnsupportedError, uniform } from './values.ts';
 
 /** An array in linear memory: a storage buffer, or a private array laid out with the lane fastest. */
-export interface Memory {
+export interface MemoryArray {
   readonly element: ScalarType;
   /** The address of its first byte. */
   readonly base: Scalar;
+  /** Whether it is private, so that each lane has its own elements. */
   readonly perLane: boolean;
 }
 
-/** The start of a thread's scratch space, where the stores of idle lanes go. */
-export const SCRATCH: Scalar = { ...uniform('u32', '(local.get $scratch)'), form: 'fixed' };
+/** The start of a thread's scratch space, where the stores of inactive lanes go. */
+export const SCRATCH: Scalar = { ...uniform('u32', '(local.get $scratch)'), form: 'immutable' };
 
-/** The index of the word that each lane means. */
-function wordOf(out: Emitter, memory: Memory, given: Scalar): Scalar {
+/** For each lane, the index of its word in the whole array. */
+function wordOf(out: Emitter, memory: MemoryArray, given: Scalar): Scalar {
   const index: Scalar = given.laneBase ? given : { ...concrete(given, 'u32'), type: 'u32' };
   if (!memory.perLane) return index;
   const row = binary(out, '*', index, constant('u32', 4 * out.vectors));
   return binary(out, '+', row, out.fromLane(constant('u32', 0)));
 }
 
-function addressOf(out: Emitter, memory: Memory, word: Scalar): Scalar {
-  return out.share(binary(out, '+', binary(out, '<<', word, constant('u32', 2)), memory.base));
+function addressOf(out: Emitter, memory: MemoryArray, word: Scalar): Scalar {
+  return out.reusable(binary(out, '+', binary(out, '<<', word, constant('u32', 2)), memory.base));
 }
 
-/** An address for each lane, with idle lanes sent to the scratch space. */
-function scattered(out: Emitter, memory: Memory, word: Scalar, mask?: Scalar): Scalar {
+/** An address for each lane, with inactive lanes sent to the scratch space. */
+function scattered(out: Emitter, memory: MemoryArray, word: Scalar, mask?: Scalar): Scalar {
   const address = addressOf(out, memory, word);
-  return mask ? out.share(select(out, SCRATCH, address, mask)) : address;
+  return mask ? out.reusable(select(out, SCRATCH, address, mask)) : address;
 }
 
-/** The start of a contiguous access. Idle lanes can put it before the buffer, so the heap has margins. */
-function startOf(out: Emitter, memory: Memory, laneBase: Scalar): string {
+/** The start of a contiguous access. Inactive lanes can put it before the buffer, so the heap has margins. */
+function startOf(out: Emitter, memory: MemoryArray, laneBase: Scalar): string {
   return addressOf(out, memory, laneBase).code[0];
 }
 
-export function load(out: Emitter, memory: Memory, index: Scalar, mask?: Scalar): Scalar {
+export function load(out: Emitter, memory: MemoryArray, index: Scalar, mask?: Scalar): Scalar {
   const { element } = memory;
   const word = wordOf(out, memory, index);
   if (!word.varying) {
@@ -53,19 +58,19 @@ export function load(out: Emitter, memory: Memory, index: Scalar, mask?: Scalar)
   );
 }
 
-export function store(out: Emitter, memory: Memory, index: Scalar, given: Scalar, mask?: Scalar): void {
+export function store(out: Emitter, memory: MemoryArray, index: Scalar, given: Scalar, mask?: Scalar): void {
   const word = wordOf(out, memory, index);
   let value = concrete(given, memory.element);
   if (!word.varying) {
-    if (value.varying) throw new Unsupported('lanes that store different values at one index');
+    if (value.varying) throw new UnsupportedError('lanes that store different values at one index');
     const type = memory.element === 'f32' ? 'f32' : 'i32';
     out.emit(`(${type}.store ${addressOf(out, memory, word).code[0]} ${value.code[0]})`);
     return;
   }
-  // Blending is safe only in private memory: in a buffer, an idle lane's word may belong to another thread.
+  // Old values may be written back only in private memory: in a buffer, another thread may own an inactive lane's word.
   const blends = mask !== undefined && memory.perLane;
   if (blends) value = select(out, load(out, memory, index, mask), value, mask);
-  value = out.share(value);
+  value = out.reusable(value);
   const storeVectors = (laneBase: Scalar): void => {
     const start = startOf(out, memory, laneBase);
     out.emitEach((v) => `(v128.store offset=${16 * v} ${start} ${lanesOf(value, v)})`);

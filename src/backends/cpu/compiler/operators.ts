@@ -1,7 +1,11 @@
+/**
+ * Chooses the instructions for operators and conversions: scalar ones if all operands are uniform, and else SIMD ones.
+ * Integer constants are folded, and "a uniform value plus the lane" is tracked through sums for memory.ts.
+ */
 import type { Emitter } from './emitter.ts';
-import { concrete, constant, lanesOf, type Scalar, type ScalarType, Unsupported, uniform } from './values.ts';
+import { concrete, constant, lanesOf, type Scalar, type ScalarType, UnsupportedError, uniform } from './values.ts';
 
-interface Operator {
+interface BinaryOperation {
   /** WebAssembly's name; with `signed`, integers add `_s` or `_u`. */
   readonly name: string;
   readonly signed?: boolean;
@@ -10,7 +14,7 @@ interface Operator {
   readonly fold: (a: number, b: number) => number | boolean;
 }
 
-const OPERATORS: Record<string, Operator> = {
+const OPERATORS: Record<string, BinaryOperation> = {
   '+': { name: 'add', fold: (a, b) => a + b },
   '-': { name: 'sub', fold: (a, b) => a - b },
   '*': { name: 'mul', fold: Math.imul },
@@ -37,7 +41,7 @@ export function signOf(type: ScalarType): string {
 
 /** For integer operations that SIMD lacks: runs the scalar form on each lane. */
 export function perLane(out: Emitter, operands: readonly Scalar[], apply: (...lanes: Scalar[]) => Scalar): Scalar {
-  const shared = operands.map((operand) => out.share(operand));
+  const shared = operands.map((operand) => out.reusable(operand));
   const at = (v: number, i: number): string => {
     const lanes = shared.map((x) => (x.varying ? uniform(x.type, `(i32x4.extract_lane ${i} ${x.code[v]})`) : x));
     return apply(...lanes).code[0];
@@ -63,7 +67,7 @@ function simplified(out: Emitter, name: string, a: Scalar, b: number | undefined
 /** WGSL's integer division never traps: a divisor of 0 acts as 1. */
 function safeDivisor(out: Emitter, divisor: Scalar): string {
   if (divisor.constant) return divisor.code[0];
-  const [code] = out.share(divisor).code;
+  const [code] = out.reusable(divisor).code;
   return `(i32.or ${code} (i32.eqz ${code}))`;
 }
 
@@ -75,7 +79,7 @@ export function binary(out: Emitter, symbol: string, left: Scalar, right: Scalar
   const b = concrete(right, shifts ? 'u32' : a.type);
   const float = a.type === 'f32';
   const type = operator.compares ? 'bool' : a.type;
-  if (float && name === 'rem') throw new Unsupported('% on floats');
+  if (float && name === 'rem') throw new UnsupportedError('% on floats');
   if (!float && a.constant !== undefined) {
     if (b.constant !== undefined) return constant(type, Number(operator.fold(a.constant, b.constant)));
     if (['add', 'mul', 'and', 'or', 'xor'].includes(name)) return binary(out, symbol, b, a);
@@ -94,7 +98,7 @@ export function binary(out: Emitter, symbol: string, left: Scalar, right: Scalar
     return uniform(type, `(${float ? 'f32' : 'i32'}.${instruction} ${a.code[0]} ${second})`);
   }
   if (divides || (shifts && b.varying)) return perLane(out, [a, b], (x, y) => binary(out, symbol, x, y));
-  const [x, y] = [a, b].map((operand) => (operand.varying ? operand : out.share(operand)));
+  const [x, y] = [a, b].map((operand) => (operand.varying ? operand : out.reusable(operand)));
   const shape = ['and', 'or', 'xor'].includes(name) ? 'v128' : float ? 'f32x4' : 'i32x4';
   return out.varying(type, (v) => `(${shape}.${instruction} ${lanesOf(x, v)} ${shifts ? y.code[0] : lanesOf(y, v)})`);
 }
@@ -103,19 +107,20 @@ export function unary(out: Emitter, symbol: string, a: Scalar): Scalar {
   if (symbol === '!' && !a.varying && a.constant === undefined) return uniform('bool', `(i32.eqz ${a.code[0]})`);
   if (symbol === '!') return binary(out, '^', a, constant('bool', 1));
   if (symbol === '~') return binary(out, '^', a, constant('int', -1));
-  if (symbol !== '-') throw new Unsupported('a pointer');
+  if (symbol !== '-') throw new UnsupportedError('a pointer');
   if (a.constant !== undefined) return constant(a.type, -a.constant);
   if (a.type !== 'f32') return binary(out, '-', constant(a.type, 0), a);
   return instruction(out, 'f32', 'f32.neg', 'f32x4.neg', a);
 }
 
 /** An instruction with a scalar and a SIMD form that take the same operands. */
-export function instruction(out: Emitter, type: ScalarType, one: string, four: string, ...operands: Scalar[]): Scalar {
-  if (operands.every((x) => !x.varying)) return uniform(type, `(${one} ${operands.map((x) => x.code[0]).join(' ')})`);
-  const shared = operands.map((operand) => (operand.varying ? operand : out.share(operand)));
-  return out.varying(type, (v) => `(${four} ${shared.map((x) => lanesOf(x, v)).join(' ')})`);
+export function instruction(out: Emitter, type: ScalarType, scalar: string, simd: string, ...args: Scalar[]): Scalar {
+  if (args.every((x) => !x.varying)) return uniform(type, `(${scalar} ${args.map((x) => x.code[0]).join(' ')})`);
+  const shared = args.map((x) => (x.varying ? x : out.reusable(x)));
+  return out.varying(type, (v) => `(${simd} ${shared.map((x) => lanesOf(x, v)).join(' ')})`);
 }
 
+/** WGSL's `select`, with its order of arguments. */
 export function select(out: Emitter, otherwise: Scalar, chosen: Scalar, condition: Scalar): Scalar {
   if (condition.constant !== undefined) {
     return condition.constant ? concrete(chosen, otherwise.type) : concrete(otherwise, chosen.type);

@@ -1,16 +1,17 @@
+/** What the names and the types of a program mean at the point that is being lowered. */
 import type * as Ast from 'wgsl_reflect';
 import type { Emitter } from './emitter.ts';
-import type { Cell, Flow, Region } from './flow.ts';
-import type { Memory } from './memory.ts';
-import { type Composite, constant, type ScalarType, Unsupported, type Value, vector } from './values.ts';
+import type { Flow, MutableScalar, Region } from './flow.ts';
+import type { MemoryArray } from './memory.ts';
+import { type Composite, constant, type ScalarType, UnsupportedError, type Value, vector } from './values.ts';
 
-export type Cells = Cell | Composite<Cell>;
+export type MutableValue = MutableScalar | Composite<MutableScalar>;
 
-/** What a name stands for. */
-export type Meaning = { readonly value: Value } | { readonly cells: Cells } | { readonly memory: Memory };
+/** A `let`, `const` or argument is a value, a `var` is mutable, and a buffer or an array is memory. */
+type NameMeaning = { readonly value: Value } | { readonly mutable: MutableValue } | { readonly memory: MemoryArray };
 
 /** The state of lowering one program. */
-export interface Context {
+export interface LoweringContext {
   readonly out: Emitter;
   readonly flow: Flow;
   readonly structs: ReadonlyMap<string, Ast.Struct>;
@@ -22,34 +23,36 @@ export interface Context {
 }
 
 export interface Scope {
-  readonly context: Context;
-  readonly names: Map<string, Meaning>;
+  readonly context: LoweringContext;
+  readonly names: Map<string, NameMeaning>;
   readonly outer?: Scope;
   /** The chain of inlined calls, which makes the keys of variables and regions unique. */
   readonly path: string;
+  /** The region that each of these statements leaves. */
   readonly exits: { readonly return?: Region; readonly break?: Region; readonly continue?: Region };
-  readonly result?: Cells;
+  /** Where `return` puts its value. */
+  readonly result?: MutableValue;
 }
 
 export function innerScope(outer: Scope, changes?: Partial<Scope>): Scope {
   return { ...outer, outer, names: new Map(), ...changes };
 }
 
-export function lookUp(scope: Scope | undefined, name: string): Meaning {
-  if (scope === undefined) throw new Unsupported(`the name ${name}, which is not declared`);
+export function lookUp(scope: Scope | undefined, name: string): NameMeaning {
+  if (scope === undefined) throw new UnsupportedError(`the name ${name}, which is not declared`);
   return scope.names.get(name) ?? lookUp(scope.outer, name);
 }
 
 export function scalarType(type: Ast.Type | null): ScalarType {
   const name = type?.name === 'x32' ? 'int' : type?.name;
   if (name === 'u32' || name === 'i32' || name === 'f32' || name === 'bool' || name === 'int') return name;
-  throw new Unsupported(`the type ${name} in this place`);
+  throw new UnsupportedError(`the type ${name} in this place`);
 }
 
 const SUFFIXES: Record<string, ScalarType> = { u: 'u32', i: 'i32', f: 'f32' };
 
 /** The zero of a type, which also serves as its shape. */
-export function zeroOf(context: Context, type: Ast.Type): Value {
+export function zeroOf(context: LoweringContext, type: Ast.Type): Value {
   const members = context.structs.get(type.name)?.members;
   if (members) {
     return { names: members.map(({ name }) => name), parts: members.map((m) => zeroOf(context, m.type as Ast.Type)) };

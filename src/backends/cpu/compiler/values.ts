@@ -1,16 +1,22 @@
-/** What a WGSL expression lowers to. Vectors and structs are split into scalars. */
+/**
+ * What a WGSL expression lowers to. A `Scalar` holds the WebAssembly text that computes it, which runs only where it is
+ * pasted into a statement. Vectors and structs are trees of scalars, and do not exist at run time.
+ */
 
 /** `int` is WGSL's abstract integer, which takes the type of whatever it meets. */
 export type ScalarType = 'u32' | 'i32' | 'f32' | 'bool' | 'int';
 
 export interface Scalar {
   readonly type: ScalarType;
-  /** Whether it differs between lanes. A varying bool is a mask; a uniform one is 0 or 1. */
+  /** Whether it differs between lanes. A varying bool is a mask of all bits or none; a uniform one is 0 or 1. */
   readonly varying: boolean;
   /** WebAssembly text: one scalar expression, or one v128 expression for every four lanes. */
   readonly code: readonly string[];
-  /** `fixed` code is cheap and keeps its value; `variable` code is cheap, but later statements may change it. */
-  readonly form: 'fixed' | 'variable' | 'computed';
+  /**
+   * `immutable` code reads a constant or a local that is set once. `mutable` code reads a variable, which later
+   * statements may change. `computed` code does work each time that it is pasted.
+   */
+  readonly form: 'immutable' | 'mutable' | 'computed';
   readonly constant?: number;
   /** Set when the value is this uniform one plus the lane's number, which makes an access contiguous. */
   readonly laneBase?: Scalar;
@@ -23,8 +29,8 @@ export interface Composite<Part = Scalar> {
 
 export type Value = Scalar | Composite;
 
-/** Something outside the subset. The statement that is being lowered adds its place. */
-export class Unsupported extends Error {}
+/** Something outside the supported subset of WGSL. `located` adds the file and the line. */
+export class UnsupportedError extends Error {}
 
 export function isComposite<Part extends object>(value: Part | Composite<Part>): value is Composite<Part> {
   return 'parts' in value;
@@ -53,18 +59,18 @@ export function member<Part extends object>(value: Part | Composite<Part>, name:
     if (value.names.includes(name)) return partOf(name);
     if ([...name].every((letter) => value.names.includes(letter))) return vector([...name].map(partOf));
   }
-  throw new Unsupported(`the member .${name}`);
+  throw new UnsupportedError(`the member .${name}`);
 }
 
 export function scalar(value: Value | undefined): Scalar {
-  if (value === undefined || isComposite(value)) throw new Unsupported('a vector or nothing in place of a scalar');
+  if (value === undefined || isComposite(value)) throw new UnsupportedError('a vector or nothing in place of a scalar');
   return value;
 }
 
 export function constant(type: ScalarType, given: number): Scalar {
   const value = type === 'u32' ? given >>> 0 : type === 'i32' ? given | 0 : type === 'f32' ? Math.fround(given) : given;
   const code = type === 'f32' ? `(f32.const ${value})` : `(i32.const ${value | 0})`;
-  return { type, varying: false, code: [code], form: 'fixed', constant: value };
+  return { type, varying: false, code: [code], form: 'immutable', constant: value };
 }
 
 export function uniform(type: ScalarType, code: string): Scalar {
