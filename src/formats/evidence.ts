@@ -1,3 +1,4 @@
+/** Files that hold the evidence of one case. */
 import { type Evidence, resolveEvidence } from '../model/evidence.ts';
 import { fail, isRecord, within } from '../model/spec/shape.ts';
 import type { Model } from '../model/types.ts';
@@ -5,7 +6,7 @@ import { jsonOf } from './json-text.ts';
 import { textOf } from './text.ts';
 import { readUaiEvidence } from './uai-results.ts';
 
-/** One case, from a JSON object, where null is unobserved, or from a UAI `.evid` file. Either may be gzipped. */
+/** Reads a JSON object, in which null means unobserved, or a UAI `.evid` file. Either may be gzipped. */
 export async function readEvidence(
   content: string | Uint8Array,
   fileName: string,

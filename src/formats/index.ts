@@ -1,9 +1,10 @@
-/** Model files. Each reader and writer is loaded when it is first needed. */
+/** `readModel` and `writeModel`, and the table of formats. Each reader and writer is loaded when it is first needed. */
 import { InputError, suggestion } from '../model/errors.ts';
 import { checkLimit, LIMITS } from '../model/limits.ts';
 import { fail } from '../model/spec/shape.ts';
 import { allParents, type Model, type Node } from '../model/types.ts';
-import type { Warn } from './models/draft.ts';
+import { booleanOption, checkOptions, functionOption, type OptionChecks } from '../runtime/options.ts';
+import type { Warn } from './models/network-builder.ts';
 import { textOf } from './text.ts';
 
 export { readEvidence } from './evidence.ts';
@@ -12,7 +13,7 @@ export { checkFileSize, textOf } from './text.ts';
 export { readUaiEvidence, writeMar, writePr } from './uai-results.ts';
 
 export interface FileOptions {
-  /** Hears of what is read or written all the same, but may not be what was meant. */
+  /** Called for anything that is read or written, but may not be what was meant. */
   readonly onWarning?: Warn;
 }
 
@@ -21,10 +22,13 @@ export interface ReadOptions extends FileOptions {
   readonly dynamic?: boolean;
 }
 
-type Reader = (text: string, fileName: string, warn: Warn, dynamic?: boolean) => Model;
-type Writer = (model: Model, warn: Warn) => string;
+const FILE_OPTIONS: OptionChecks<FileOptions> = { onWarning: functionOption };
+const READ_OPTIONS: OptionChecks<ReadOptions> = { ...FILE_OPTIONS, dynamic: booleanOption };
 
-async function xmlReader(): Promise<Reader> {
+type ModelReader = (text: string, fileName: string, warn: Warn, dynamic?: boolean) => Model;
+type ModelWriter = (model: Model, warn: Warn) => string;
+
+async function xmlReader(): Promise<ModelReader> {
   const [{ parseXml }, { xdslDynamic, xdslNetwork }, { xmlbifNetwork }] = await Promise.all([
     import('./models/xml.ts'),
     import('./models/xdsl.ts'),
@@ -33,21 +37,20 @@ async function xmlReader(): Promise<Reader> {
   return (text, fileName, warn, dynamic) => {
     const root = parseXml(text, fileName);
     if (root.tag === 'smile') return dynamic ? xdslDynamic(root, fileName, warn) : xdslNetwork(root, fileName);
-    return root.tag === 'bif'
-      ? xmlbifNetwork(root, fileName)
-      : fail(fileName, `<${root.tag}> is the root of neither XMLBIF nor XDSL`);
+    if (root.tag === 'bif') return xmlbifNetwork(root, fileName);
+    return fail(fileName, `<${root.tag}> is the root of neither XMLBIF nor XDSL`);
   };
 }
 
-interface Format {
+interface ModelFormat {
   readonly extensions: readonly string[];
-  /** A start of a line that gives the format away, where the file's name does not. */
+  /** Recognises the format by the file's first lines, when its extension is not known. */
   readonly signature: RegExp;
-  readonly reader: () => Promise<Reader>;
-  readonly writer?: () => Promise<Writer>;
+  readonly reader: () => Promise<ModelReader>;
+  readonly writer?: () => Promise<ModelWriter>;
 }
 
-const FORMATS: readonly Format[] = [
+const FORMATS: readonly ModelFormat[] = [
   {
     extensions: ['xmlbif', 'xml', 'bifxml'],
     signature: /^\s*</,
@@ -92,16 +95,11 @@ const FORMATS: readonly Format[] = [
 ];
 
 function extensionOf(fileName: string): string {
-  return (
-    fileName
-      .toLowerCase()
-      .replace(/\.gz$/, '')
-      .split(/[./\\]/)
-      .at(-1) ?? ''
-  );
+  const unzipped = fileName.toLowerCase().replace(/\.gz$/, '');
+  return unzipped.split(/[./\\]/).at(-1) ?? '';
 }
 
-/** aGrUM's XDSL, and the NET of its early versions, have the first parent fastest, against those formats. */
+/** aGrUM's XDSL, and the NET of its early versions, have the first parent fastest, contrary to those formats. */
 function warnOfAgrum(text: string, fileName: string, model: Model, warn: Warn): void {
   if (model.kind !== 'network' || !/ app="aGrUM|software = "aGrUM [01]\./.test(text)) return;
   const affected = model.nodes.findIndex((node) => node.parents.length > 1);
@@ -118,6 +116,7 @@ export async function readModel(
   fileName = 'model',
   options: ReadOptions = {},
 ): Promise<Model> {
+  checkOptions('readModel', options, READ_OPTIONS);
   const { onWarning = () => {} } = options;
   const text = await textOf(content instanceof ArrayBuffer ? new Uint8Array(content) : content, fileName);
   const head = text.slice(0, 4096);
@@ -126,11 +125,8 @@ export async function readModel(
   const format =
     FORMATS.find(({ extensions }) => extensions.includes(extension)) ??
     FORMATS.find(({ signature }) => signature.test(head));
-  if (!format)
-    fail(
-      fileName,
-      `not a known format of model; those are ${FORMATS.map(({ extensions }) => `.${extensions[0]}`).join(', ')}`,
-    );
+  const known = FORMATS.map(({ extensions }) => `.${extensions[0]}`);
+  if (!format) fail(fileName, `not a known format of model; those are ${known.join(', ')}`);
   const model = (await format.reader())(text, fileName, onWarning, options.dynamic);
   warnOfAgrum(text, fileName, model, onWarning);
   return model;
@@ -144,6 +140,7 @@ function storedEntries(model: Model): number {
 
 /** The text of a model, in the format that `format` names (`'bif'`) or has as its extension (`'alarm.bif'`). */
 export async function writeModel(model: Model, format: string, options: FileOptions = {}): Promise<string> {
+  checkOptions('writeModel', options, FILE_OPTIONS);
   const extension = extensionOf(format);
   const writer = FORMATS.find(({ extensions }) => extensions.includes(extension))?.writer;
   if (!writer) {

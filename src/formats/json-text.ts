@@ -1,7 +1,8 @@
+/** Parses JSON so that a syntax error, or a key that is given twice, is reported with its line. */
 import { fail } from '../model/spec/shape.ts';
 import { placeOf } from './models/scanner.ts';
 
-/** JSON.parse keeps the last of two equal keys, which would drop a variable or a row without a word. */
+/** JSON.parse keeps the last of two equal keys, which would drop a variable or a row silently. */
 function checkKeys(text: string, fileName: string): void {
   const open: Set<string>[] = [];
   for (const { 0: token, 1: key, 2: colon, index } of text.matchAll(/[{}]|("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g)) {
@@ -20,7 +21,7 @@ function parse(text: string, fileName: string): unknown {
     return JSON.parse(text);
   } catch (error) {
     const { message } = error as SyntaxError;
-    // V8 gives either a position, or an excerpt that starts ten characters before the fault.
+    // V8 gives either a position, or an excerpt that starts ten characters before the error.
     const excerpt = /, \.\.\."(.*)"(?:\.\.\.)? is not valid JSON/s.exec(message)?.[1];
     const position = excerpt ? text.indexOf(excerpt) + 10 : Number(/position (\d+)/.exec(message)?.[1]);
     const at = /end of (JSON|data)/.test(message) ? text.length : position;
@@ -29,7 +30,6 @@ function parse(text: string, fileName: string): unknown {
   }
 }
 
-/** The value in a JSON file. A fault, or a key that is given twice, is reported with its line. */
 export function jsonOf(text: string, fileName: string): unknown {
   const data = parse(text, fileName);
   checkKeys(text, fileName);

@@ -1,3 +1,4 @@
+/** From the bytes of a file to its text: the limit on its size, gzip, and the encoding. */
 import { InputError } from '../model/errors.ts';
 import { LIMITS } from '../model/limits.ts';
 import { fail } from '../model/spec/shape.ts';
@@ -8,21 +9,17 @@ export function checkFileSize(bytes: number, fileName: string): void {
 }
 
 async function gunzip(bytes: Uint8Array, fileName: string): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
   let size = 0;
-  const limit = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, output) {
+  const collector = new WritableStream<Uint8Array>({
+    write(chunk) {
       size += chunk.length;
       checkFileSize(size, `${fileName}, unzipped`);
-      output.enqueue(chunk);
+      chunks.push(chunk);
     },
   });
-  const chunks: Uint8Array[] = [];
   try {
-    await new Blob([bytes as BlobPart])
-      .stream()
-      .pipeThrough(new DecompressionStream('gzip'))
-      .pipeThrough(limit)
-      .pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
+    await new Blob([bytes as BlobPart]).stream().pipeThrough(new DecompressionStream('gzip')).pipeTo(collector);
   } catch (error) {
     if (error instanceof InputError) throw error;
     fail(fileName, 'the gzip data is damaged or cut off');
@@ -41,7 +38,7 @@ function decode(bytes: Uint8Array, fileName: string): string {
   }
 }
 
-/** The text of a model file, which may be gzipped. */
+/** The text of a file, which may be gzipped. */
 export async function textOf(content: string | Uint8Array, fileName: string): Promise<string> {
   checkFileSize(content.length, fileName);
   const zipped = content[0] === 0x1f && content[1] === 0x8b;

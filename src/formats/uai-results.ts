@@ -14,7 +14,7 @@ function fitsCases(numbers: Float64Array): boolean {
   return at === numbers.length && cases === numbers[0] && cases > 0;
 }
 
-/** Where the numbers fit both layouts, several cases show by having a line each. */
+/** Numbers that fit both layouts are taken as several cases only if each case has a line of its own. */
 function hasCountOfCases(numbers: Float64Array, text: string): boolean {
   if (numbers.length !== 1 + 2 * numbers[0]) return fitsCases(numbers);
   const lines = text.replace(/#.*/g, '').match(/\S.*/g) ?? [];

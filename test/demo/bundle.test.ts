@@ -19,7 +19,7 @@ test('the GPU path is under 150 KB gzipped, without the CPU compiler and the fil
 
   const holds = (some, path) => [...some].some(({ moduleIds }) => moduleIds.some((id) => id.includes(path)));
   for (const path of ['src/backends/webgpu/', 'shaders/']) expect(holds(eager, path), path).toBe(true);
-  const readers = ['bif', 'hugin', 'xdsl', 'xmlbif', 'dsc', 'uai', 'json'].map((name) => `src/formats/${name}.ts`);
+  const readers = ['bif', 'hugin', 'xdsl', 'xmlbif', 'dsc', 'uai', 'json'].map((name) => `formats/models/${name}.ts`);
   for (const path of ['src/backends/cpu/', '/wgsl_reflect/', '/watr/', '/fast-xml-parser/', ...readers]) {
     expect([holds(chunks, path), holds(eager, path)], path).toEqual([true, false]);
   }

@@ -1,13 +1,13 @@
 /** The Bayesian Interchange Format, as JavaBayes, bnlearn, pgmpy and aGrUM write it. */
 import { InputError, suggestion } from '../../model/errors.ts';
 import type { Network, Variable } from '../../model/types.ts';
-import { Draft } from './draft.ts';
 import { KeyedTable } from './keyed-table.ts';
+import { NetworkBuilder } from './network-builder.ts';
 import { type Scanner, type Syntax, scan } from './scanner.ts';
 
 const SYNTAX: Syntax = { marks: '{}(),;|"', comment: '//' };
 
-/** A property is free text up to a semicolon. One between quotes on its first line does not end it. */
+/** A property is free text up to a semicolon. A semicolon between quotes on its first line does not end it. */
 const PROPERTY = /(?:"[^"\r\n]*"|[^;\r\n]){0,65536}/y;
 
 function skipProperty(scanner: Scanner): boolean {
@@ -36,9 +36,8 @@ function stateWord(scanner: Scanner): string {
 /** Commas are optional, so only the declared count tells whether a space separates two states or lies inside one. */
 function readStates(scanner: Scanner, name: string): string[] {
   if (!scanner.keyword('discrete')) {
-    throw new InputError(
-      `${name} is of type ${scanner.name('"discrete"')}, and BIF has tables only for discrete variables`,
-    );
+    const type = scanner.name('"discrete"');
+    throw new InputError(`${name} is of type ${type}, and BIF has tables only for discrete variables`);
   }
   let declared: number | undefined;
   if (scanner.accept('[')) {
@@ -57,7 +56,7 @@ function readStates(scanner: Scanner, name: string): string[] {
   throw new InputError(`${name} declares ${declared} states and lists ${states.length}`);
 }
 
-function readVariable(scanner: Scanner, draft: Draft): void {
+function readVariable(scanner: Scanner, builder: NetworkBuilder): void {
   const start = scanner.at;
   const name = [scanner.name(), ...words(scanner)].join(' ');
   scanner.expect('{');
@@ -68,36 +67,36 @@ function readVariable(scanner: Scanner, draft: Draft): void {
   }
   const end = scanner.at;
   scanner.at = start;
-  draft.declare(name, states);
+  builder.declare(name, states);
   scanner.at = end;
 }
 
 /** The names of a child and its parents. */
-function readFamily(scanner: Scanner, draft: Draft): string[] {
+function readFamily(scanner: Scanner, builder: NetworkBuilder): string[] {
   scanner.expect('(');
   const groups: string[][] = [];
   do groups.push(words(scanner));
   while (scanner.accept(',') || scanner.accept('|'));
   if (groups[0].length === 0) scanner.unexpected('a variable');
   scanner.expect(')');
-  return groups.flatMap((group) => (draft.has(group.join(' ')) ? group.join(' ') : group));
+  return groups.flatMap((group) => (builder.has(group.join(' ')) ? group.join(' ') : group));
 }
 
 const PLAIN_LABEL = /[^,()"]+/y;
 
-interface Labels {
+interface StateLabels {
   readonly indexes: ReadonlyMap<string, number>;
   /** The states that are more than one word, longest first. */
   readonly phrases: readonly string[];
 }
 
-function labelsOf({ states }: Variable): Labels {
+function labelsOf({ states }: Variable): StateLabels {
   const phrases = states.filter((state) => /[ ()]/.test(state)).sort((a, b) => b.length - a.length);
   return { indexes: new Map(states.map((state, index) => [state, index])), phrases };
 }
 
-/** The row of a key in its usual spelling, `a, b)`, or -1. Most of a large file is such keys and their numbers. */
-function readPlainKey(scanner: Scanner, labels: readonly Labels[]): number {
+/** A fast path for `readKey`, since most of a large file is keys spelt as `a, b)`. Gives -1 for any other spelling. */
+function readPlainKey(scanner: Scanner, labels: readonly StateLabels[]): number {
   const { text } = scanner;
   let { at } = scanner;
   let row = 0;
@@ -115,8 +114,8 @@ function readPlainKey(scanner: Scanner, labels: readonly Labels[]): number {
   return labels.length > 0 ? row : -1;
 }
 
-/** The rows that the labels between brackets stand for. */
-function readKey(scanner: Scanner, parents: readonly Variable[], labels: readonly Labels[]): number[] {
+/** The rows that the labels between brackets stand for. There are several if a label is the wildcard `*`. */
+function readKey(scanner: Scanner, parents: readonly Variable[], labels: readonly StateLabels[]): number[] {
   let rows = [0];
   for (let i = 0; i < parents.length; i++) {
     const { name, states } = parents[i];
@@ -135,11 +134,16 @@ function readKey(scanner: Scanner, parents: readonly Variable[], labels: readonl
   return rows;
 }
 
-function readTable(scanner: Scanner, draft: Draft, family: readonly string[], known: Labels[]): void {
-  const [child, ...parents] = family.map((name) => draft.index(name));
-  const table = new KeyedTable(scanner, draft, child, parents);
-  for (const parent of parents) known[parent] ??= labelsOf(draft.variables[parent]);
-  const labels = parents.map((parent) => known[parent]);
+function readTable(
+  scanner: Scanner,
+  builder: NetworkBuilder,
+  family: readonly string[],
+  labelCache: StateLabels[],
+): void {
+  const [child, ...parents] = family.map((name) => builder.index(name));
+  const table = new KeyedTable(scanner, builder, child, parents);
+  for (const parent of parents) labelCache[parent] ??= labelsOf(builder.variables[parent]);
+  const labels = parents.map((parent) => labelCache[parent]);
   scanner.expect('{');
   while (!scanner.accept('}')) {
     if (scanner.accept('(')) {
@@ -152,34 +156,36 @@ function readTable(scanner: Scanner, draft: Draft, family: readonly string[], kn
   table.finish();
 }
 
+function readHeader(scanner: Scanner, builder: NetworkBuilder): void {
+  const name = words(scanner).join(' ');
+  builder.name = name === 'unknown' ? '' : name;
+  scanner.expect('{');
+  while (!scanner.accept('}')) if (!skipProperty(scanner)) scanner.unexpected('"property" or "}"');
+}
+
 export function parseBif(text: string, fileName: string): Network {
-  const draft = new Draft();
+  const builder = new NetworkBuilder();
   scan(text, fileName, SYNTAX, (scanner) => {
-    const labels: Labels[] = [];
-    // Tables that come before the declaration of one of their variables.
-    const early: number[] = [];
+    const labelCache: StateLabels[] = [];
+    // The positions of tables that come before the declaration of one of their variables.
+    const postponed: number[] = [];
     while (!scanner.done) {
       if (scanner.keyword('probability')) {
         const start = scanner.at;
-        const family = readFamily(scanner, draft);
-        if (family.every((name) => draft.has(name))) readTable(scanner, draft, family, labels);
+        const family = readFamily(scanner, builder);
+        if (family.every((name) => builder.has(name))) readTable(scanner, builder, family, labelCache);
         else {
-          early.push(start);
+          postponed.push(start);
           scanner.skipPast('}');
         }
-      } else if (scanner.keyword('variable')) readVariable(scanner, draft);
-      else if (scanner.keyword('network')) {
-        draft.name = words(scanner)
-          .join(' ')
-          .replace(/^unknown$/, '');
-        scanner.expect('{');
-        while (!scanner.accept('}')) if (!skipProperty(scanner)) scanner.unexpected('"property" or "}"');
-      } else if (!scanner.accept(';')) scanner.unexpected('"network", "variable" or "probability"');
+      } else if (scanner.keyword('variable')) readVariable(scanner, builder);
+      else if (scanner.keyword('network')) readHeader(scanner, builder);
+      else if (!scanner.accept(';')) scanner.unexpected('"network", "variable" or "probability"');
     }
-    for (const start of early) {
+    for (const start of postponed) {
       scanner.at = start;
-      readTable(scanner, draft, readFamily(scanner, draft), labels);
+      readTable(scanner, builder, readFamily(scanner, builder), labelCache);
     }
   });
-  return draft.finish(fileName);
+  return builder.finish(fileName);
 }

@@ -1,8 +1,8 @@
 /** Microsoft's DSC format, as bnlearn and GeNIe write it. */
 import { InputError } from '../../model/errors.ts';
 import type { Network } from '../../model/types.ts';
-import { Draft } from './draft.ts';
 import { KeyedTable } from './keyed-table.ts';
+import { NetworkBuilder } from './network-builder.ts';
 import { type Scanner, type Syntax, scan } from './scanner.ts';
 
 const SYNTAX: Syntax = { marks: '{}()[],;|":=', comment: '//' };
@@ -22,7 +22,7 @@ function readStates(scanner: Scanner, name: string): string[] {
   return states;
 }
 
-function readNode(scanner: Scanner, draft: Draft): void {
+function readNode(scanner: Scanner, builder: NetworkBuilder): void {
   const name = scanner.name();
   let states: string[] = [];
   scanner.expect('{');
@@ -30,7 +30,7 @@ function readNode(scanner: Scanner, draft: Draft): void {
     if (scanner.keyword('type')) states = readStates(scanner, name);
     else scanner.skipPast(';');
   }
-  draft.declare(name, states);
+  builder.declare(name, states);
 }
 
 function readKey(scanner: Scanner, { parents }: KeyedTable): number {
@@ -44,19 +44,15 @@ function readKey(scanner: Scanner, { parents }: KeyedTable): number {
   return row;
 }
 
-function readTable(scanner: Scanner, draft: Draft): void {
+function readTable(scanner: Scanner, builder: NetworkBuilder): void {
   scanner.expect('(');
-  const child = draft.index(scanner.name());
+  const child = builder.index(scanner.name());
   scanner.accept('|');
-  const table = new KeyedTable(
-    scanner,
-    draft,
-    child,
-    scanner.namesUntil(')').map((name) => draft.index(name)),
-  );
-  const { name } = draft.variables[child];
+  const parents = scanner.namesUntil(')').map((name) => builder.index(name));
+  const table = new KeyedTable(scanner, builder, child, parents);
+  const { name } = builder.variables[child];
   scanner.expect('{');
-  // GeNIe keys every row with zeros, and means them in order.
+  // GeNIe writes zeros as the key of every row, and lists the rows in order.
   let inOrder = true;
   for (let count = 0; !scanner.accept('}'); ) {
     if (scanner.keyword('default')) {
@@ -75,16 +71,16 @@ function readTable(scanner: Scanner, draft: Draft): void {
 }
 
 export function parseDsc(text: string, fileName: string): Network {
-  const draft = new Draft();
+  const builder = new NetworkBuilder();
   scan(text, fileName, SYNTAX, (scanner) => {
     scanner.keyword('belief');
-    if (scanner.keyword('network') && scanner.sees('"')) draft.name = scanner.name().replace(/^unknown$/, '');
+    if (scanner.keyword('network') && scanner.sees('"')) builder.name = scanner.name().replace(/^unknown$/, '');
     while (!scanner.done) {
-      if (scanner.keyword('node')) readNode(scanner, draft);
-      else if (scanner.keyword('probability')) readTable(scanner, draft);
+      if (scanner.keyword('node')) readNode(scanner, builder);
+      else if (scanner.keyword('probability')) readTable(scanner, builder);
       else if (scanner.sees('{') || scanner.keyword('properties')) scanner.skipPast('}');
       else scanner.unexpected('"node" or "probability"');
     }
   });
-  return draft.finish(fileName);
+  return builder.finish(fileName);
 }

@@ -8,7 +8,7 @@ import { specOf } from '../../model/spec/spec-of.ts';
 import type { Model } from '../../model/types.ts';
 import { jsonOf } from '../json-text.ts';
 import { bnlearnNetwork } from './bnlearn.ts';
-import { baseName } from './draft.ts';
+import { baseName } from './network-builder.ts';
 
 const builders: Readonly<Record<string, (spec: never) => Model>> = {
   network,

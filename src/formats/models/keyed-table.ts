@@ -1,16 +1,16 @@
+/** A table that BIF or DSC gives piece by piece. Its rows override the default row, which overrides a whole table. */
 import { InputError } from '../../model/errors.ts';
 import { checkTableLength, configurationCount, normaliseRow, rowName } from '../../model/rows.ts';
 import type { Variable } from '../../model/types.ts';
-import { childFastest, type Draft, tableNode } from './draft.ts';
+import { childFastest, type NetworkBuilder, tableNode } from './network-builder.ts';
 import type { Scanner } from './scanner.ts';
 
 /** Numbers, and where in the text they stand. */
-interface Entry {
+interface LocatedNumbers {
   readonly values: Float64Array;
   readonly at: number;
 }
 
-/** A table that BIF or DSC gives piece by piece. Rows count before the default, and that before a whole table. */
 export class KeyedTable {
   readonly parents: readonly Variable[];
   readonly rowCount: number;
@@ -19,18 +19,18 @@ export class KeyedTable {
   /** Where each row was given; negative if by a wildcard, and 0 if not yet. */
   private readonly places: Int32Array;
   private readonly start: number;
-  private whole: Entry | undefined = undefined;
-  private fallback: Entry | undefined = undefined;
+  private whole: LocatedNumbers | undefined = undefined;
+  private defaultRow: LocatedNumbers | undefined = undefined;
 
   constructor(
     private readonly scanner: Scanner,
-    private readonly draft: Draft,
+    private readonly builder: NetworkBuilder,
     private readonly index: number,
     private readonly parentIndexes: readonly number[],
   ) {
     this.start = scanner.at;
-    this.child = draft.variables[index];
-    this.parents = draft.family(index, parentIndexes);
+    this.child = builder.variables[index];
+    this.parents = builder.reserveRows(index, parentIndexes);
     this.rowCount = configurationCount(this.parents);
     this.values = new Float64Array(this.rowCount * this.child.states.length);
     this.places = new Int32Array(this.rowCount);
@@ -54,16 +54,14 @@ export class KeyedTable {
   readWhole(): void {
     const { at } = this.scanner;
     checkTableLength(this.child.name, this.readNumbers(), this.values.length);
-    this.whole = {
-      values: childFastest(this.scanner.buffer.subarray(0, this.values.length), this.child.states.length),
-      at,
-    };
+    const given = this.scanner.buffer.subarray(0, this.values.length);
+    this.whole = { values: childFastest(given, this.child.states.length), at };
   }
 
   readDefault(): void {
     const { at } = this.scanner;
     this.checkRowLength(this.readNumbers());
-    this.fallback = { values: this.scanner.buffer.slice(0, this.child.states.length), at };
+    this.defaultRow = { values: this.scanner.buffer.slice(0, this.child.states.length), at };
   }
 
   /** Reads the numbers of one row, or of the several that a wildcard stands for. */
@@ -74,7 +72,7 @@ export class KeyedTable {
     const { buffer } = scanner;
     this.checkRowLength(size, rows[0]);
     const single = rows.length === 1;
-    if (!single) this.draft.reserve(rows.length * size, this.child.name);
+    if (!single) this.builder.reserve(rows.length * size, this.child.name);
     for (let r = 0; r < rows.length; r++) {
       const row = rows[r];
       const repeated = single && places[row] > 0;
@@ -88,20 +86,20 @@ export class KeyedTable {
   }
 
   finish(): void {
-    const { values, places, fallback, whole } = this;
+    const { values, places, defaultRow, whole } = this;
     const size = this.child.states.length;
     for (let row = 0; row < this.rowCount; row++) {
       const start = row * size;
       if (places[row] === 0) {
-        if (fallback) values.set(fallback.values, start);
+        if (defaultRow) values.set(defaultRow.values, start);
         else if (whole) values.set(whole.values.subarray(start, start + size), start);
-        places[row] = (fallback ?? whole)?.at ?? 0;
+        places[row] = (defaultRow ?? whole)?.at ?? 0;
       }
-      const fault = places[row] === 0 ? 'is missing' : normaliseRow(values, start, size);
-      if (fault === undefined) continue;
+      const problem = places[row] === 0 ? 'is missing' : normaliseRow(values, start, size);
+      if (problem === undefined) continue;
       this.scanner.at = Math.abs(places[row]) || this.start;
-      throw new InputError(`${rowName(this.child, this.parents, row)} ${fault}`);
+      throw new InputError(`${rowName(this.child, this.parents, row)} ${problem}`);
     }
-    this.draft.define(this.index, tableNode(this.parentIndexes, values));
+    this.builder.define(this.index, tableNode(this.parentIndexes, values));
   }
 }

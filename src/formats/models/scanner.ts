@@ -1,3 +1,4 @@
+/** The lexer of the text formats: a cursor that reads words and numbers in place, and makes no tokens. */
 import { InputError } from '../../model/errors.ts';
 import { checkLimit, LIMITS } from '../../model/limits.ts';
 import { within } from '../../model/spec/shape.ts';
@@ -5,7 +6,7 @@ import { within } from '../../model/spec/shape.ts';
 export interface Syntax {
   /** Characters that end a bare word. */
   readonly marks: string;
-  /** What starts a comment to the end of the line. With `//` go block comments. */
+  /** What starts a comment to the end of the line. A format with `//` also has block comments. */
   readonly comment: '//' | '%' | '#';
 }
 
@@ -19,15 +20,16 @@ const POINT = 0x2e;
 const SLASH = 0x2f;
 const ZERO = 0x30;
 const BACKSLASH = 0x5c;
+/** A whole number of up to this many digits is exact in float64. */
 const EXACT_DIGITS = 15;
 const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 const NUMBER = /[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?/iy;
 
-/** A cursor over the text of a model file, which reads words and numbers without making tokens. */
 export class Scanner {
   /** The next character to read. An error is reported at the line of this one. */
   at = 0;
-  private readonly ends = new Uint8Array(128).fill(1, 0, SPACE + 1);
+  /** By ASCII code, 1 for the characters that end a bare word. */
+  private readonly wordEnds = new Uint8Array(128).fill(1, 0, SPACE + 1);
   /** What `fill` read last. */
   buffer = new Float64Array(16);
 
@@ -35,7 +37,7 @@ export class Scanner {
     readonly text: string,
     private readonly syntax: Syntax,
   ) {
-    for (const mark of syntax.marks) this.ends[mark.charCodeAt(0)] = 1;
+    for (const mark of syntax.marks) this.wordEnds[mark.charCodeAt(0)] = 1;
   }
 
   /** Moves past spaces and comments, and returns the next character's code, or -1 at the end. */
@@ -93,7 +95,7 @@ export class Scanner {
     if (at >= this.text.length) return true;
     const code = this.text.charCodeAt(at);
     if (code >= 128) return code === 0xa0;
-    if (code !== SLASH || this.syntax.comment !== '//') return this.ends[code] === 1;
+    if (code !== SLASH || this.syntax.comment !== '//') return this.wordEnds[code] === 1;
     const next = this.text.charCodeAt(at + 1);
     return next === SLASH || next === STAR;
   }
@@ -190,21 +192,20 @@ export class Scanner {
     return this.unexpected(wanted);
   }
 
-  /** A whole number from 0 to `most`. */
-  count(wanted: string, most = Number.MAX_SAFE_INTEGER): number {
+  /** A whole number from 0 to `max`. */
+  count(wanted: string, max = Number.MAX_SAFE_INTEGER): number {
     const value = this.number(wanted);
-    if (Number.isInteger(value) && value >= 0 && value <= most) return value;
-    throw new InputError(
-      `expected ${wanted}${most < Number.MAX_SAFE_INTEGER ? ` from 0 to ${most}` : ''}, not ${value}`,
-    );
+    if (Number.isInteger(value) && value >= 0 && value <= max) return value;
+    const range = max < Number.MAX_SAFE_INTEGER ? ` from 0 to ${max}` : '';
+    throw new InputError(`expected ${wanted}${range}, not ${value}`);
   }
 
   /**
    * Reads plain decimals that spaces or commas separate into `buffer`, up to index `end`, and returns where it got to.
-   * This is the inner loop of every reader; it leaves signs, exponents, comments and faults to `number`.
+   * This is the inner loop of every reader; it leaves signs, exponents, comments and errors to `number`.
    */
   private plainNumbers(from: number, end: number): number {
-    const { text, buffer, ends } = this;
+    const { text, buffer, wordEnds } = this;
     let length = from;
     let mantissa = 0;
     let digits = 0;
@@ -216,7 +217,7 @@ export class Scanner {
         digits++;
       } else if (code === POINT && point < 0) point = digits;
       else if (digits > 0) {
-        if (digits > EXACT_DIGITS || code >= ends.length || ends[code] === 0) break;
+        if (digits > EXACT_DIGITS || code >= wordEnds.length || wordEnds[code] === 0) break;
         // Both operands are exact, so their quotient is the correctly rounded value.
         buffer[length++] = mantissa / POWERS_OF_TEN[point < 0 ? 0 : digits - point];
         this.at = code === COMMA ? at + 1 : at;
@@ -228,11 +229,11 @@ export class Scanner {
     return length;
   }
 
-  /** Reads up to `most` numbers, with or without commas, into `buffer`, and returns their count. */
-  fill(most = Number.MAX_SAFE_INTEGER): number {
+  /** Reads up to `max` numbers, with or without commas, into `buffer`, and returns their count. */
+  fill(max = Number.MAX_SAFE_INTEGER): number {
     for (let length = 0; ; ) {
-      length = this.plainNumbers(length, Math.min(most, this.buffer.length));
-      if (length === most) return length;
+      length = this.plainNumbers(length, Math.min(max, this.buffer.length));
+      if (length === max) return length;
       if (length > 0) this.accept(',');
       if (!this.seesNumber()) return length;
       if (length === this.buffer.length) {
@@ -245,13 +246,13 @@ export class Scanner {
     }
   }
 
-  numbers(most?: number): Float64Array {
-    const length = this.fill(most);
+  numbers(max?: number): Float64Array {
+    const length = this.fill(max);
     return this.buffer.slice(0, length);
   }
 }
 
-/** "alarm.bif:212" */
+/** The file and the line of a position in the text, such as "alarm.bif:212". */
 export function placeOf(text: string, fileName: string, at: number): string {
   let line = 1;
   for (let i = 0; i < Math.min(at, text.length - 1); i++)
@@ -262,10 +263,8 @@ export function placeOf(text: string, fileName: string, at: number): string {
 /** Runs a reader. Its errors are located where the scanner stands when they are thrown. */
 export function scan<T>(text: string, fileName: string, syntax: Syntax, read: (scanner: Scanner) => T): T {
   const scanner = new Scanner(text, syntax);
-  return within(
-    () => placeOf(text, fileName, scanner.at),
-    () => read(scanner),
-  );
+  const place = (): string => placeOf(text, fileName, scanner.at);
+  return within(place, () => read(scanner));
 }
 
 /** Text in quotes, as `Scanner.name` reads it. */

@@ -2,6 +2,7 @@
 import { InputError, nearestName, suggestion } from '../../model/errors.ts';
 import type { Finding, Findings } from '../../model/problem.ts';
 import { isContinuous, type Variable } from '../../model/types.ts';
+import { booleanOption, checkOptions, type OptionChecks, textOption } from '../../runtime/options.ts';
 import { type CsvTable, openTable, type TableOptions, totalsProblem } from './csv.ts';
 import { cellText, looseName, nameIndex, numberReader, stateReader } from './csv-cells.ts';
 import type { CsvRow, TableSource } from './csv-rows.ts';
@@ -36,7 +37,9 @@ export interface Cases {
   close(): Promise<void>;
 }
 
-/** Columns that people add for their own use, and that are no misspelling however close a variable's name is. */
+const TABLE_OPTIONS: OptionChecks<TableOptions> = { name: textOption, series: booleanOption };
+
+/** Columns that people add for their own use. They are never taken for a misspelling of a variable's name. */
 const BOOKKEEPING = /^(?:.|id|no|row|line|case|time|date|step|name|notes?|logweight)$/i;
 
 /** The column of each variable, or -1. */
@@ -78,6 +81,7 @@ function batchReader(
   const width = columns.length;
   const none: readonly string[] = [];
   return (rows) => {
+    // A later row of the batch may show the decimal mark that an earlier one needs.
     rows.some(({ cells, problem }) => problem === undefined && numeric.some((column) => numbers.notice(cells[column])));
     const values = new Float64Array(rows.length * width);
     const errors = new Map<number, string>();
@@ -106,6 +110,7 @@ export async function readCases(
   source: TableSource,
   options: TableOptions = {},
 ): Promise<Cases> {
+  checkOptions('readCases', options, TABLE_OPTIONS);
   const names = variables.map((variable) => variable.name);
   const table = await openTable(source, options, names);
   let columnOf: number[];
@@ -119,12 +124,8 @@ export async function readCases(
   const taken = new Set(columnOf);
   const extra = [...table.columns.keys()].filter((column) => !taken.has(column));
   const columns = observed.map((variable) => columnOf[variable]);
-  const read = batchReader(
-    table,
-    columns,
-    extra,
-    observed.map((variable) => variables[variable]),
-  );
+  const observedVariables = observed.map((variable) => variables[variable]);
+  const read = batchReader(table, columns, extra, observedVariables);
   const extraColumns = extra.map((column) => cellText(table.columns[column]) || `column ${column + 1}`);
   async function* batches(): AsyncGenerator<CaseBatch> {
     for await (const rows of table.batches) yield read(rows);
@@ -133,16 +134,14 @@ export async function readCases(
   return { name, variables, headerLine, observed, extraColumns, batches: batches(), close };
 }
 
-/** What one row of a batch says. */
+/** The evidence in one row of a batch. */
 export function caseFindings({ variables, observed }: Cases, { values }: CaseBatch, row: number): Findings {
   const findings = new Map<number, Finding>();
   for (const [j, variable] of observed.entries()) {
     const value = values[row * observed.length + j];
     if (Number.isNaN(value)) continue;
-    findings.set(
-      variable,
-      isContinuous(variables[variable]) ? { type: 'value', value } : { type: 'state', state: value },
-    );
+    if (isContinuous(variables[variable])) findings.set(variable, { type: 'value', value });
+    else findings.set(variable, { type: 'state', state: value });
   }
   return findings;
 }

@@ -3,20 +3,21 @@ import { InputError, suggestion } from '../../model/errors.ts';
 import type { Variable } from '../../model/types.ts';
 
 const PLAIN_NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
-/** Text that a spreadsheet would run, and text that looks like such text after it was guarded. */
+/** Text that a spreadsheet would run as a formula, after any apostrophes, so that escaping can be undone. */
 const FORMULA = /^'*(?:\s*[=+\-@]|[\t\r])/;
 /** 1,234 and 1.234 are a fraction in one country and a thousand in the next. */
 const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
+/** A number with grouped thousands: its whole part, the group separator, the decimal mark and the fraction. */
 const GROUPED = /^([+-]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d+))?$/;
 
-function guard(text: string): string {
+function escapeFormula(text: string): string {
   return FORMULA.test(text) && !PLAIN_NUMBER.test(text) ? `'${text}` : text;
 }
 
 /** One cell of CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe. NaN is left empty. */
 export function csvCell(value: string | number): string {
   if (typeof value === 'number') return Number.isNaN(value) ? '' : String(value);
-  const text = guard(value);
+  const text = escapeFormula(value);
   return /[",;\t\r\n]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
@@ -44,7 +45,7 @@ export function looseName(text: string): string {
 type DecimalMark = '.' | ',';
 
 /** The decimal mark that a cell proves its file to use. */
-function shownMark(text: string): DecimalMark | undefined {
+function provenMark(text: string): DecimalMark | undefined {
   if (AMBIGUOUS.test(text) || Number.isNaN(parseNumber(text, '.'))) return undefined;
   const grouped = GROUPED.exec(text);
   return (grouped ? grouped[3] : /[.,]/.exec(text)?.[0]) as DecimalMark | undefined;
@@ -69,7 +70,7 @@ export interface NumberReader {
 export function numberReader(delimiter: string): NumberReader {
   let proven: DecimalMark | undefined;
   const notice = (cell: string): boolean => {
-    if (proven === undefined && /[.,]/.test(cell)) proven = shownMark(cellText(cell));
+    if (proven === undefined && /[.,]/.test(cell)) proven = provenMark(cellText(cell));
     return proven !== undefined;
   };
   const read = (cell: string, name: string): number => {
@@ -88,7 +89,7 @@ export function numberReader(delimiter: string): NumberReader {
   return { notice, read };
 }
 
-export interface NameIndex {
+interface NameIndex {
   /** The index of the name that the cell spells out. */
   exact(cell: string): number | undefined;
   /** The index of the one name that a spreadsheet may have turned into this cell: TRUE for true, 1.0 for 1. */
@@ -97,31 +98,32 @@ export interface NameIndex {
 
 export function nameIndex(names: readonly string[]): NameIndex {
   const exact = new Map(names.map((name, i) => [name, i]));
-  for (const [i, name] of names.entries()) exact.set(guard(name), i);
+  for (const [i, name] of names.entries()) exact.set(escapeFormula(name), i);
   const keysOf = (text: string): (string | number)[] => {
     const value = parseNumber(text, text.includes(',') ? ',' : '.');
     return Number.isNaN(value) ? [looseName(text)] : [looseName(text), value];
   };
+  // A key that two names share maps to undefined.
   const loose = new Map<string | number, number | undefined>();
   for (const [i, name] of names.entries())
     for (const key of keysOf(name)) loose.set(key, loose.has(key) ? undefined : i);
   return {
     exact: (cell) => exact.get(cell) ?? exact.get(cellText(cell)),
-    loose: (cell) =>
-      keysOf(cellText(cell))
-        .map((key) => loose.get(key))
-        .find((index) => index !== undefined),
+    loose(cell) {
+      const [byText, byValue] = keysOf(cellText(cell)).map((key) => loose.get(key));
+      return byText ?? byValue;
+    },
   };
 }
 
 /** Remembers what `read` made of the first cells, since a discrete column has few spellings and many rows. */
-function remembering(read: (cell: string) => number): (cell: string) => number {
-  const known = new Map<string, number>();
+function memoised(read: (cell: string) => number): (cell: string) => number {
+  const results = new Map<string, number>();
   return (cell) => {
-    let value = known.get(cell);
+    let value = results.get(cell);
     if (value === undefined) {
       value = read(cell);
-      if (known.size < 1024) known.set(cell, value);
+      if (results.size < 1024) results.set(cell, value);
     }
     return value;
   };
@@ -130,7 +132,7 @@ function remembering(read: (cell: string) => number): (cell: string) => number {
 /** Reads a discrete variable's cells as the indexes of its states, NaN for a missing one. */
 export function stateReader({ name, states }: Variable): (cell: string) => number {
   const index = nameIndex(states);
-  return remembering((cell) => {
+  return memoised((cell) => {
     const text = cellText(cell);
     const state = index.exact(cell) ?? (isMissing(text) ? Number.NaN : index.loose(cell));
     if (state !== undefined) return state;

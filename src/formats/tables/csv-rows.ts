@@ -13,25 +13,30 @@ export interface CsvRow {
   readonly problem?: string;
 }
 
-/** What is used of papaparse's result. Its own types are not installed with this package. */
-interface Parsed {
-  readonly data: string[][];
-  readonly errors: readonly { readonly row?: number }[];
-  readonly meta: { readonly cursor: number };
-}
+/**
+ * Parses whole lines, and leaves out a last row whose quote is still open. `firstBadRow` is the index of the first row
+ * that has text after a closing quote.
+ */
+type ParseLines = (text: string, delimiter: string) => { data: string[][]; firstBadRow?: number };
 
-/** Parses whole lines. The result leaves out a last row whose quote is still open. */
-export type ParseLines = (text: string, delimiter: string) => Parsed;
-
-/** Small enough that a batch's cells die young. */
-const PIECE = 2 ** 16;
-const LONGEST_LINE = 2 ** 26;
+/** Small enough that the garbage collector frees a batch's cells in its young generation. */
+const PIECE_LENGTH = 2 ** 16;
+const MAX_LINE_LENGTH = 2 ** 26;
 /** A quote that stays open for this many characters is taken to be a mistake. */
-const LONGEST_QUOTE = 2 ** 20;
+const MAX_QUOTE_LENGTH = 2 ** 20;
 
-export async function loadParser(): Promise<ParseLines> {
-  const { Parser } = (await import('papaparse')).default;
-  return (text, delimiter) => new Parser({ delimiter, newline: '\n' }).parse(text, 0, true);
+let parser: Promise<ParseLines> | undefined;
+
+async function loadParser(): Promise<ParseLines> {
+  const { default: papaparse } = await import('papaparse');
+  return (text, delimiter) => {
+    // papaparse drops a leading byte-order mark. One that is here comes from the middle of the file, and must stay.
+    const input = text[0] === '\uFEFF' ? `\uFEFF${text}` : text;
+    const { data, errors } = papaparse.parse<string[]>(input, { delimiter, newline: '\n' });
+    // The last row is either the empty one after the last line feed, or the one with the open quote.
+    data.pop();
+    return { data, firstBadRow: errors.find(({ code }) => code !== 'MissingQuotes')?.row };
+  };
 }
 
 async function* decode(source: TableSource, name: string): AsyncGenerator<string> {
@@ -44,8 +49,10 @@ async function* decode(source: TableSource, name: string): AsyncGenerator<string
     }
   };
   for await (const chunk of typeof source === 'string' || source instanceof Uint8Array ? [source] : source) {
-    for (let at = 0; at < chunk.length; at += PIECE) {
-      yield typeof chunk === 'string' ? chunk.slice(at, at + PIECE) : text(chunk.subarray(at, at + PIECE));
+    for (let at = 0; at < chunk.length; at += PIECE_LENGTH) {
+      yield typeof chunk === 'string'
+        ? chunk.slice(at, at + PIECE_LENGTH)
+        : text(chunk.subarray(at, at + PIECE_LENGTH));
     }
   }
   yield text();
@@ -62,53 +69,54 @@ export async function* wholeLines(source: TableSource, name: string): AsyncGener
     const end = text.lastIndexOf('\n') + 1;
     if (end > 0) yield rest + text.slice(0, end);
     rest = end > 0 ? text.slice(end) : rest + text;
-    if (rest.length > LONGEST_LINE) throw new InputError(`${name} has a line of more than ${LONGEST_LINE} characters`);
+    if (rest.length > MAX_LINE_LENGTH)
+      throw new InputError(`${name} has a line of more than ${MAX_LINE_LENGTH} characters`);
   }
   if (rest !== '') yield `${rest}\n`;
 }
 
 /** Takes each line as a row of its own, so that a stray quote spoils one row and not all that follow. */
 function rowsByLine(parse: ParseLines, text: string, delimiter: string, firstLine: number): CsvRow[] {
-  return text
-    .slice(0, -1)
-    .split('\n')
-    .map((content, i) => {
-      const line = firstLine + i;
-      const { data, errors } = parse(`${content}\n`, delimiter);
-      if (data.length === 1 && errors.length === 0)
-        return { line, cells: content.trim() === '' && data[0].length === 1 ? [] : data[0] };
-      return { line, cells: [content], problem: 'a quote is not closed at the end of its cell' };
-    });
+  const lines = text.slice(0, -1).split('\n');
+  return lines.map((content, i) => {
+    const line = firstLine + i;
+    const { data, firstBadRow } = parse(`${content}\n`, delimiter);
+    if (data.length === 1 && firstBadRow === undefined)
+      return { line, cells: content.trim() === '' && data[0].length === 1 ? [] : data[0] };
+    return { line, cells: [content], problem: 'a quote is not closed at the end of its cell' };
+  });
 }
 
 /** The rows of pieces of whole lines, a batch for each piece. */
 export async function* rowBatches(
-  parse: ParseLines,
   pieces: AsyncIterable<string> | Iterable<string>,
   delimiter: string,
   firstLine: number,
 ): AsyncGenerator<CsvRow[]> {
+  parser ??= loadParser();
+  const parse = await parser;
   let line = firstLine;
+  // The lines from the start of a row whose quote the next piece may close.
   let open = '';
   for await (const piece of pieces) {
     const text = open + piece;
-    const { data, errors, meta } = parse(text, delimiter);
-    open = text.slice(meta.cursor);
+    const { data, firstBadRow } = parse(text, delimiter);
     const quoted = text.includes('"');
     // A spreadsheet's empty cell in a table of one column is "", which the parser cannot tell from a blank line.
     const lines = quoted ? text.split('\n') : [];
     const multiline = lines.length - 1 > data.length;
     const start = line;
     const rows: CsvRow[] = [];
-    const sound = errors[0]?.row ?? data.length;
-    for (let i = 0; i < sound; i++) {
+    const goodRows = firstBadRow ?? data.length;
+    for (let i = 0; i < goodRows; i++) {
       const cells = data[i];
       const blank = cells.length === 1 && (quoted ? lines[line - start] : cells[0]).trim() === '';
       rows.push({ line, cells: blank ? [] : cells });
       line += multiline ? cells.join('').split('\n').length : 1;
     }
-    if (errors.length > 0 || open.length > LONGEST_QUOTE) {
-      yield rows.concat(rowsByLine(parse, lines.slice(line - start).join('\n'), delimiter, line));
+    open = lines.slice(line - start).join('\n');
+    if (firstBadRow !== undefined || open.length > MAX_QUOTE_LENGTH) {
+      yield rows.concat(rowsByLine(parse, open, delimiter, line));
       line = start + lines.length - 1;
       open = '';
     } else yield rows;

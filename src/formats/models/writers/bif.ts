@@ -1,3 +1,4 @@
+/** Writes BIF, with a labelled row for each configuration of a variable's parents. */
 import { configurationStates } from '../../../model/rows.ts';
 import type { Model } from '../../../model/types.ts';
 import { quoted } from '../scanner.ts';

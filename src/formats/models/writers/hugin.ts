@@ -1,20 +1,19 @@
+/** Writes Hugin NET: discrete tables, and `normal(mean, variance)` for continuous nodes. */
 import { allParents, type GaussianNode, isContinuous, type Model, type Variable } from '../../../model/types.ts';
-import type { Warn } from '../draft.ts';
+import type { Warn } from '../network-builder.ts';
 import { quoted } from '../scanner.ts';
-import { cannotHold, networkFor, tablesFor } from './writable.ts';
+import { cannotHold, cannotHoldName, networkFor, tablesFor } from './writable.ts';
 
 const FORMAT = 'Hugin NET';
 
-/** Wraps one item a configuration in one level of brackets a parent. */
+/** Nests the items, one for each configuration, in a level of brackets for each parent. */
 function bracketed(items: readonly string[], parents: readonly Variable[]): string {
-  return parents.reduceRight(
-    (level, { states: { length } }) =>
-      Array.from(
-        { length: level.length / length },
-        (_, i) => `(${level.slice(i * length, (i + 1) * length).join('\n    ')})`,
-      ),
-    items,
-  )[0];
+  let level = items;
+  for (const { states } of parents.toReversed()) {
+    const group = (i: number): string => level.slice(i * states.length, (i + 1) * states.length).join('\n    ');
+    level = Array.from({ length: level.length / states.length }, (_, i) => `(${group(i)})`);
+  }
+  return level[0];
 }
 
 function normals(node: GaussianNode, name: string, variables: readonly Variable[]): string[] {
@@ -29,8 +28,7 @@ function normals(node: GaussianNode, name: string, variables: readonly Variable[
 
 function declaration(variable: Variable): string {
   const { name, states } = variable;
-  if (!/^[\p{L}\p{N}_.]+$/u.test(name))
-    cannotHold(FORMAT, `the name ${JSON.stringify(name)}`, 'rename it, or write BIF or JSON');
+  if (!/^[\p{L}\p{N}_.]+$/u.test(name)) cannotHoldName(FORMAT, name);
   if (states.includes('')) cannotHold(FORMAT, `the state of ${name} that has no name`);
   return isContinuous(variable)
     ? `continuous node ${name}\n{\n}\n`
@@ -47,10 +45,8 @@ export function writeHugin(model: Model, warn: Warn): string {
     const items =
       node.type === 'gaussian' ? normals(node, name, variables) : tableAt(v).rows.map((row) => `(${row.join(' ')})`);
     const parents = allParents(node).map((parent) => ` ${variables[parent].name}`);
-    const data = bracketed(
-      items,
-      node.parents.map((parent) => variables[parent]),
-    );
+    const discrete = node.parents.map((parent) => variables[parent]);
+    const data = bracketed(items, discrete);
     return `potential (${name}${parents.length > 0 ? ' |' : ''}${parents.join('')})\n{\n  data = ${data};\n}\n`;
   });
   const odd = variables.find(({ name }) => !/^[a-z_]\w*$/i.test(name));

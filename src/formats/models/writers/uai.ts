@@ -1,12 +1,13 @@
+/** Writes a network as a UAI `BAYES` file, and a random field as a `MARKOV` file. */
 import type { Factor, Field, Model } from '../../../model/types.ts';
-import type { Warn } from '../draft.ts';
+import type { Warn } from '../network-builder.ts';
 import { cannotHold, networkFor, tablesFor } from './writable.ts';
 
 /** exp(±700) is within float64. */
 const LOG_RANGE = 700;
 const MAX_SCALE_FACTORS = 10_000;
 
-/** A field's constant, as flat factors on its first variable. */
+/** UAI has no constant factor, so a field's becomes uniform factors on its first variable. */
 function scaleFactors({ variables, logScale }: Field): Factor[] {
   const length = Math.ceil(Math.abs(logScale) / LOG_RANGE);
   if (length > MAX_SCALE_FACTORS) cannotHold('UAI', `the constant factor exp(${logScale})`);

@@ -4,10 +4,14 @@ import { InputError } from '../../../model/errors.ts';
 import { checkLimit, LIMITS } from '../../../model/limits.ts';
 import { configurationCount } from '../../../model/rows.ts';
 import { within } from '../../../model/spec/shape.ts';
-import type { Model, Network, Node, Variable } from '../../../model/types.ts';
+import type { Model, Network, Variable } from '../../../model/types.ts';
 
 export function cannotHold(format: string, what: string, repair = 'write JSON'): never {
   throw new InputError(`${format} cannot hold ${what}; ${repair}`);
+}
+
+export function cannotHoldName(format: string, name: string): never {
+  cannotHold(format, `the name ${JSON.stringify(name)}`, 'rename it, or write BIF or JSON');
 }
 
 export function networkFor(format: string, model: Model): Network {
@@ -31,7 +35,7 @@ export function rowsOf(values: Float64Array, size: number): Float64Array[] {
 export function tablesFor(format: string, { variables, nodes }: Network): (variable: number) => WrittenTable {
   let entries = 0;
   return (v) => {
-    const [child, node]: [Variable, Node] = [variables[v], nodes[v]];
+    const [child, node] = [variables[v], nodes[v]];
     if (node.type === 'gaussian') cannotHold(format, `the continuous variable ${child.name}`);
     if (node.inputs.length > 0)
       cannotHold(format, `the ${node.type} node ${child.name}, which has a continuous parent`);

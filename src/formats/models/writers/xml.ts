@@ -1,14 +1,13 @@
 /** The writers of XMLBIF 0.3 and of XDSL. */
 import type { Model, Node } from '../../../model/types.ts';
-import type { Warn } from '../draft.ts';
-import { cannotHold, networkFor, rowsOf, tablesFor } from './writable.ts';
+import type { Warn } from '../network-builder.ts';
+import { cannotHoldName, networkFor, rowsOf, tablesFor } from './writable.ts';
 
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n';
 const ESCAPES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
 function escaped(format: string, name: string): string {
-  if (name !== name.trim() || /\p{Cc}/u.test(name))
-    cannotHold(format, `the name ${JSON.stringify(name)}`, 'rename it, or write BIF or JSON');
+  if (name !== name.trim() || /\p{Cc}/u.test(name)) cannotHoldName(format, name);
   return name.replace(/[&<>"]/g, (mark) => ESCAPES[mark]);
 }
 
@@ -32,7 +31,10 @@ export function writeXmlbif(model: Model): string {
   return `${DECLARATION}<BIF VERSION="0.3">\n<NETWORK>\n${line('NAME', network.name)}${variables.join('')}${definitions.join('')}</NETWORK>\n</BIF>\n`;
 }
 
-/** GeNIe's noisy-MAX lists the child's states strongest first, and ends each parent on a state without effect. */
+/**
+ * Undefined for a node that GeNIe's noisy-MAX cannot express. That lists the child's states strongest first, and needs
+ * each parent to have a state without effect, which comes last in its strengths.
+ */
 function noisyMaxBody(node: Node): string | undefined {
   if (node.type !== 'noisy-max' || node.parents.length === 0) return undefined;
   const size = node.ranking.length;
@@ -49,11 +51,7 @@ export function writeXdsl(model: Model, warn: Warn): string {
   const network = networkFor('XDSL', model);
   const { variables } = network;
   const tableAt = tablesFor('XDSL', network);
-  const ids = variables.map(({ name }) =>
-    /\s/.test(name)
-      ? cannotHold('XDSL', `the name ${JSON.stringify(name)}`, 'rename it, or write BIF or JSON')
-      : escaped('XDSL', name),
-  );
+  const ids = variables.map(({ name }) => (/\s/.test(name) ? cannotHoldName('XDSL', name) : escaped('XDSL', name)));
   const nodes = network.order.map((v) => {
     const node = network.nodes[v];
     const noisy = noisyMaxBody(node);

@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readModel } from '../../src/formats/index.ts';
-import { Scanner } from '../../src/formats/models/scanner.ts';
-import { tableOf } from '../../src/model/density.ts';
-import { LIMITS } from '../../src/model/index.ts';
+import { readModel } from '../../../src/formats/index.ts';
+import { Scanner } from '../../../src/formats/models/scanner.ts';
+import { tableOf } from '../../../src/model/density.ts';
+import { LIMITS } from '../../../src/model/index.ts';
 import { dialects, dynamicXdsl, huginGaussian, ROWS } from './samples.ts';
 
 const tableNamed = ({ variables, nodes }, name) => {
@@ -71,6 +71,15 @@ it('unrolls a dynamic XDSL file, with its deterministic and noisy-max nodes', as
   expect(tableNamed(model, 'S[0]')).toEqual([0, 1, 1, 0]);
   expect(tableNamed(model, 'S[2]')[2]).toBe(0.2);
   expect(tableNamed(model, 'End')).toEqual(near([0.1, 0.9, 1 - 0.9 * 0.4, 0.9 * 0.4]));
+});
+
+it('refuses a misspelt option', async () => {
+  await expect(readModel(dialects['rows.bif'], 'a.bif', { dinamic: true })).rejects.toThrow('did you mean "dynamic"?');
+});
+
+it('refuses entities that expand without bound', async () => {
+  const text = dialects['v03.xml'].replace('"me"', `"${'m'.repeat(5000)}"`).replace('>C<', `>${'&who;'.repeat(30)}<`);
+  await expect(readModel(text, 'a.xml')).rejects.toThrow(/a.xml: not well-formed XML: .*limit/);
 });
 
 it('follows the encoding that XML declares, and its entities', async () => {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { readModel } from '../../src/formats/index.ts';
+import { readModel } from '../../../src/formats/index.ts';
 import { bnlearnJson } from './samples.ts';
 
 it('tells a variance from a deviation, and reorders the configurations', async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { readModel } from '../../src/formats/index.ts';
-import { query, smooth } from '../../src/index.ts';
+import { readModel } from '../../../src/formats/index.ts';
+import { query, smooth } from '../../../src/index.ts';
 import { dynamicXdsl } from './samples.ts';
 
 const cpt = (id, attributes, parents, rows, states = '<state id="on"/><state id="off"/>') =>

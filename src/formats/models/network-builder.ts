@@ -1,3 +1,4 @@
+/** What the readers share: a network whose variables are declared, and then given their distributions, in any order. */
 import { assembleNetwork, checkScope, checkVariable } from '../../model/assemble.ts';
 import { InputError, suggestion } from '../../model/errors.ts';
 import { checkLimit, entryBudget, LIMITS } from '../../model/limits.ts';
@@ -12,10 +13,10 @@ export function baseName(fileName: string): string {
   return (fileName.split(/[/\\]/).at(-1) ?? '').replace(/(\.\w+)?(\.gz)?$/i, '');
 }
 
-/** A network while it is being read: variables are declared, then given their distributions, in any order. */
-export class Draft {
+export class NetworkBuilder {
   name = '';
   readonly variables: Variable[] = [];
+  /** Counts table entries against the limit of a model, before their memory is taken. */
   readonly reserve = entryBudget();
   private stateCount = 0;
   private readonly nodes: (Node | undefined)[] = [];
@@ -47,8 +48,8 @@ export class Draft {
     throw new InputError(`no variable ${JSON.stringify(name)}${suggestion(name, [...this.indexes.keys()])}`);
   }
 
-  /** The variables of discrete parents, once there is room for `width` entries in each of their configurations. */
-  family(child: number, parents: readonly number[], width = this.variables[child].states.length): Variable[] {
+  /** Checks discrete parents, reserves `width` entries for each of their configurations, and gives their variables. */
+  reserveRows(child: number, parents: readonly number[], width = this.variables[child].states.length): Variable[] {
     const { name } = this.variables[child];
     checkScope(this.variables, parents, `the parents of ${name}`);
     const scope = parents.map((parent) => this.variables[parent]);
@@ -61,20 +62,17 @@ export class Draft {
     this.nodes[child] = node;
   }
 
-  /** Takes a table with the child fastest, and normalises it in place. */
+  /** Takes a table with the child fastest, and normalises it in place. With `counts`, a row may have any sum. */
   defineTable(child: number, parents: readonly number[], values: Float64Array, counts = false): void {
-    this.define(
-      child,
-      tableNode(parents, normaliseTable(values, this.variables[child], this.family(child, parents), counts)),
-    );
+    const scope = this.reserveRows(child, parents);
+    this.define(child, tableNode(parents, normaliseTable(values, this.variables[child], scope, counts)));
   }
 
   finish(fileName: string): Network {
     const missing = this.nodes.indexOf(undefined);
     if (missing >= 0) fail(fileName, `${this.variables[missing].name} has no distribution; is the file cut off?`);
-    return within(fileName, () =>
-      assembleNetwork(this.name || baseName(fileName), this.variables, this.nodes as Node[]),
-    );
+    const name = this.name || baseName(fileName);
+    return within(fileName, () => assembleNetwork(name, this.variables, this.nodes as Node[]));
   }
 }
 

@@ -2,12 +2,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { readModel, writeModel } from '../../src/formats/index.ts';
-import { seededRandom } from '../../src/math/random.ts';
-import { InputError } from '../../src/model/errors.ts';
-import { dynamicNetwork, EXAMPLE_NAMES, example, field, logProbability, network } from '../../src/model/index.ts';
-import { everyNode, secondOrder } from '../model/specs.ts';
-import { randomField, randomNetwork } from '../random-models.ts';
+import { readModel, writeModel } from '../../../src/formats/index.ts';
+import { seededRandom } from '../../../src/math/random.ts';
+import { InputError } from '../../../src/model/errors.ts';
+import { dynamicNetwork, EXAMPLE_NAMES, example, field, logProbability, network } from '../../../src/model/index.ts';
+import { everyNode, secondOrder } from '../../model/specs.ts';
+import { randomField, randomNetwork } from '../../random-models.ts';
 import { huginGaussian } from './samples.ts';
 
 const NAMED_FORMATS = ['bif', 'xmlbif', 'net', 'xdsl', 'json'];
@@ -142,5 +142,11 @@ describe('the JSON Schema', () => {
     (A) => {
       expect(faults({ variables: { A } })).toBeDefined();
     },
+  );
+});
+
+it('refuses a misspelt option', async () => {
+  await expect(writeModel(example('sprinkler'), 'bif', { onwarning() {} })).rejects.toThrow(
+    'did you mean "onWarning"?',
   );
 });

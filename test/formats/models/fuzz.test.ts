@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { readModel, writeModel } from '../../src/formats/index.ts';
-import { seededRandom } from '../../src/math/random.ts';
-import { InputError } from '../../src/model/errors.ts';
-import { everyNode, secondOrder } from '../model/specs.ts';
+import { readModel, writeModel } from '../../../src/formats/index.ts';
+import { seededRandom } from '../../../src/math/random.ts';
+import { InputError } from '../../../src/model/errors.ts';
+import { everyNode, secondOrder } from '../../model/specs.ts';
 import { bnlearnJson, dialects, dynamicXdsl, huginGaussian } from './samples.ts';
 
 const RUNS = Number(process.env.ERGODIC_FUZZ_RUNS ?? 400);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { caseFindings, csvLine, readCases } from '../../src/formats/tables/cases.ts';
+import { caseFindings, csvLine, readCases } from '../../../src/formats/tables/cases.ts';
 
 const variables = [
   { name: 'Rain', states: ['true', 'false'] },
@@ -103,6 +103,17 @@ test('a bad row is reported, and the others go on', async () => {
   ]);
   expect(rows.at(-1)).toEqual([1, 3]);
   expect((await read(inChunks(text, 2))).errors).toEqual(errors);
+});
+
+test('a byte-order mark in the middle of a file is read alike wherever a chunk starts', async () => {
+  const text = 'id,Cost\n1,2\n\uFEFF"a,b",3\n';
+  expect(await read(inChunks(text, 1))).toEqual(await read(text));
+});
+
+test('a misspelt option is refused', async () => {
+  await expect(read('Rain\n', { serie: true })).rejects.toThrow(
+    /readCases has no option "serie"; did you mean "series"/,
+  );
 });
 
 test('a row of totals is no case', async () => {

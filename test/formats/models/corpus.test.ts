@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { solveExact } from '../../src/exact/solve.ts';
-import { readModel, readUaiEvidence } from '../../src/formats/index.ts';
-import { resolveEvidence } from '../../src/model/evidence.ts';
-import { corpusPath, corpusText, hasCorpus } from '../corpus.ts';
+import { solveExact } from '../../../src/exact/solve.ts';
+import { readModel, readUaiEvidence } from '../../../src/formats/index.ts';
+import { resolveEvidence } from '../../../src/model/evidence.ts';
+import { corpusPath, corpusText, hasCorpus } from '../../corpus.ts';
 
 const read = (name, options) => readModel(readFileSync(corpusPath(name)), name, options);
 const filesIn = (folder, pattern) =>
