@@ -1,3 +1,4 @@
+/** The builds for Node, for browsers and of the benchmarks, chosen by `--mode`, and the settings of the tests. */
 import { defineConfig, type ViteUserConfig } from 'vitest/config';
 
 /** Packages stay imports; only the project's own files (relative, absolute or `#platform`) are bundled. */

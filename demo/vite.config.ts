@@ -1,3 +1,4 @@
+/** Serves and builds the demo. */
 import { defineConfig } from 'vite';
 
 /** With these the CPU path may share memory between threads. The demo works without them, on one thread. */

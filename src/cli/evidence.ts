@@ -1,4 +1,4 @@
-import { stat } from 'node:fs/promises';
+/** Evidence and interventions from the command line: `-e`, `--likelihood`, `--evidence-file` and `--do`. */
 import { type Command, InvalidArgumentError } from 'commander';
 import {
   type Evidence,
@@ -9,17 +9,17 @@ import {
   type Variable,
   variableNamed,
 } from '../index.ts';
-import { readDocument } from './files/files.ts';
+import { readDocument, statOf } from './files/files.ts';
 import { tableChunks } from './files/table-file.ts';
 import { repeated } from './options.ts';
 
-export interface EvidenceOptions {
+export interface EvidenceFlags {
   readonly evidence?: readonly string[];
   readonly likelihood?: readonly string[];
   readonly evidenceFile?: string;
 }
 
-export interface QuestionOptions extends EvidenceOptions {
+export interface QuestionFlags extends EvidenceFlags {
   readonly do?: readonly string[];
 }
 
@@ -52,13 +52,13 @@ export function withQuestionOptions(command: Command): Command {
   );
 }
 
-const TABLE = /^-$|\.[ct]sv(\.gz)?$/i;
+const TABLE_NAME = /^-$|\.[ct]sv(\.gz)?$/i;
 
 /** Whether an evidence file is a table of cases: by its name, or else by not starting as JSON or UAI evidence does. */
 export async function isTable(path: string): Promise<boolean> {
   if (/\.(json|evid)(\.gz)?$/i.test(path)) return false;
   // What is read from a pipe cannot be read again.
-  if (TABLE.test(path) || !(await stat(path).catch(() => undefined))?.isFile()) return true;
+  if (TABLE_NAME.test(path) || !(await statOf(path))?.isFile()) return true;
   for await (const start of tableChunks(path))
     return !/^\s*\{|^\s*\d+( +\d+)*\s[\d\s]*$/.test(new TextDecoder().decode(start));
   return true;
@@ -95,10 +95,8 @@ function observationOf(model: Model, text: string): [string, Observation] {
   if (operator !== '=') return [name, { [operator[0] === '<' ? 'high' : 'low']: numberIn(value, text) }];
   if (!value.includes('..')) return [name, value];
   const at = value.indexOf('..');
-  const [low, high] = [value.slice(0, at), value.slice(at + 2)].map((end) =>
-    end === '' ? undefined : numberIn(end, text),
-  );
-  return [name, { low, high }];
+  const bound = (end: string): number | undefined => (end === '' ? undefined : numberIn(end, text));
+  return [name, { low: bound(value.slice(0, at)), high: bound(value.slice(at + 2)) }];
 }
 
 function likelihoodOf(model: Model, text: string): [string, Observation] {
@@ -106,50 +104,45 @@ function likelihoodOf(model: Model, text: string): [string, Observation] {
   const { name, states } = variable;
   const weights = value.split(',').map((weight) => numberIn(weight, text));
   if (weights.length !== states.length) {
-    throw new InputError(
-      `the likelihood of ${name} needs ${states.length} weights, for ${states.join(', ')}; it has ${weights.length}`,
-    );
+    const needed = `${states.length} weights, for ${states.join(', ')}`;
+    throw new InputError(`the likelihood of ${name} needs ${needed}; it has ${weights.length}`);
   }
   return [name, { likelihood: Object.fromEntries(states.map((state, k) => [state, weights[k]])) }];
 }
 
 /** Two bounds make an interval, and states ruled out add up. Anything else that is given twice is a mistake. */
-function gathered(entries: readonly [string, Observation][]): Evidence {
+function combined(entries: readonly [string, Observation][]): Evidence {
   const evidence = new Map<string, Observation>();
   for (const [name, given] of entries) {
     const earlier = evidence.get(name);
-    const keys = [earlier, given]
-      .flatMap((each) => (typeof each === 'object' ? Object.keys(each) : ['']))
-      .sort()
-      .join();
     const both = [earlier, given] as { not: string[] }[];
+    const keys = both.flatMap((each) => (typeof each === 'object' ? Object.keys(each) : [''])).sort();
     if (earlier === undefined || earlier === given) evidence.set(name, given);
-    else if (keys === 'high,low') evidence.set(name, Object.assign({}, ...both));
-    else if (keys === 'not,not') evidence.set(name, { not: both.flatMap(({ not }) => not) });
+    else if (keys.join() === 'high,low') evidence.set(name, Object.assign({}, ...both));
+    else if (keys.join() === 'not,not') evidence.set(name, { not: both.flatMap(({ not }) => not) });
     else throw new InputError(`${name} is given twice`);
   }
   return Object.fromEntries(evidence);
 }
 
 async function evidenceIn(path: string, model: Model): Promise<Evidence> {
-  if (TABLE.test(path)) throw new InputError(`${path}: only query takes a table of cases; name a .json or .evid file`);
+  if (TABLE_NAME.test(path))
+    throw new InputError(`${path}: only query takes a table of cases; name a .json or .evid file`);
   return readEvidence(await readDocument(path), path, model);
 }
 
-export async function evidenceOf(
-  { evidence = [], likelihood = [], evidenceFile }: EvidenceOptions,
-  model: Model,
-): Promise<Evidence> {
+export async function evidenceOf(flags: EvidenceFlags, model: Model): Promise<Evidence> {
+  const { evidence = [], likelihood = [], evidenceFile } = flags;
   const stored = evidenceFile === undefined ? {} : await evidenceIn(evidenceFile, model);
-  return gathered([
+  return combined([
     ...(Object.entries(stored) as [string, Observation][]),
     ...evidence.map((text) => observationOf(model, text)),
     ...likelihood.map((text) => likelihoodOf(model, text)),
   ]);
 }
 
-export async function questionOf(flags: QuestionOptions, model: Model): Promise<{ evidence: Evidence; do: Evidence }> {
-  const interventions = gathered((flags.do ?? []).map((text) => observationOf(model, text)));
+export async function questionOf(flags: QuestionFlags, model: Model): Promise<{ evidence: Evidence; do: Evidence }> {
+  const interventions = combined((flags.do ?? []).map((text) => observationOf(model, text)));
   return { evidence: await evidenceOf(flags, model), do: interventions };
 }
 

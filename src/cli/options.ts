@@ -1,3 +1,4 @@
+/** The command-line options that several commands share, and the parsers of their values. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { BackendOptions } from '../index.ts';
 
@@ -18,10 +19,18 @@ export function repeated(value: string, earlier: readonly string[] = []): string
   return [...earlier, value];
 }
 
+export function jsonOption(): Option {
+  return new Option('--json', 'print the result as JSON');
+}
+
+export function methodOption(description: string, methods: readonly string[]): Option {
+  return new Option('--method <name>', description).choices(methods).default('auto');
+}
+
 export function withComputeOptions(command: Command): Command {
   return command
     .addOption(new Option('--backend <name>', 'where the kernels run').choices(['auto', 'gpu', 'cpu']).default('auto'))
     .option('--threads <n>', 'CPU threads (default: one for each core)', number)
     .option('--seed <n>', 'seed of the random numbers (default: drawn and reported)', number)
-    .option('--json', 'print the result as JSON');
+    .addOption(jsonOption());
 }

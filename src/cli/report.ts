@@ -1,13 +1,13 @@
-/** A query's result as a table with bars. */
+/** Results as text: numbers with their errors, aligned columns, and a query's table with bars. */
 import type { JointPosterior, Moments, QueryResult } from '../index.ts';
-import { print, printJson, warn } from './terminal.ts';
+import { conclude, print, printJson } from './terminal.ts';
 
-const BAR = 24;
+const BAR_WIDTH = 24;
 const EIGHTHS = ' ▏▎▍▌▋▊▉';
 const HEIGHTS = ' ▁▂▃▄▅▆▇█';
 
 function bar(probability: number): string {
-  const eighths = Math.round(8 * BAR * probability);
+  const eighths = Math.round(8 * BAR_WIDTH * probability);
   return ('█'.repeat(eighths >> 3) + EIGHTHS[eighths & 7]).trimEnd();
 }
 
@@ -19,8 +19,8 @@ export function withError(value: number, error: number): [string, string] {
 }
 
 const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30FF\uFF01-\uFF60]/gu;
-/** A longer cell pushes its own row along, and not the whole table. */
-const WIDEST_COLUMN = 40;
+/** A wider cell shifts the rest of its own row, and does not widen the column. */
+const MAX_COLUMN_WIDTH = 40;
 
 /** How many of a terminal's columns a text takes. */
 function widthOf(text: string): number {
@@ -31,7 +31,8 @@ function widthOf(text: string): number {
 export function aligned(rows: readonly (readonly string[])[]): string[] {
   const widths: number[] = [];
   for (const row of rows)
-    for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, Math.min(WIDEST_COLUMN, widthOf(cell)));
+    for (const [i, cell] of row.entries())
+      widths[i] = Math.max(widths[i] ?? 0, Math.min(MAX_COLUMN_WIDTH, widthOf(cell)));
   const padded = (cell: string, i: number): string => cell + ' '.repeat(Math.max(0, widths[i] - widthOf(cell)));
   return rows.map((row) => row.map(padded).join('  ').replaceAll('\n', '\uFFFD').trimEnd());
 }
@@ -59,6 +60,7 @@ function jointLines({ variables, rows }: JointPosterior): string[] {
   return aligned([variables, ...cells]);
 }
 
+/** A count with its thousands grouped, such as "1,000,000". */
 export function counted(count: number): string {
   return Math.round(count).toLocaleString('en');
 }
@@ -71,7 +73,8 @@ export function place({ backend, adapter }: Pick<QueryResult, 'backend' | 'adapt
 function summaryLines(result: QueryResult): string[] {
   const { method, samples, seconds, seed, logEvidence, logEvidenceError, diagnostics } = result;
   const { effectiveSampleSize, paretoK, nestedRHat, chains = 0, warmUpSweeps } = diagnostics;
-  const time = `${seconds.toPrecision(2)} s`.replace(/\S+e\S+/, () => seconds.toFixed(0));
+  const rounded = seconds.toPrecision(2);
+  const time = `${rounded.includes('e') ? seconds.toFixed(0) : rounded} s`;
   const lines = [
     samples === 0
       ? `${method}, exact, in ${time}`
@@ -80,9 +83,8 @@ function summaryLines(result: QueryResult): string[] {
   if (logEvidence !== null)
     lines.push(`log evidence ${withError(logEvidence, logEvidenceError ?? 0).join(' ')}`.trimEnd());
   if (effectiveSampleSize !== undefined) {
-    lines.push(
-      `effective sample size ${counted(effectiveSampleSize)}${paretoK == null ? '' : `, Pareto k ${paretoK.toFixed(2)}`}`,
-    );
+    const tail = paretoK == null ? '' : `, Pareto k ${paretoK.toFixed(2)}`;
+    lines.push(`effective sample size ${counted(effectiveSampleSize)}${tail}`);
   }
   if (nestedRHat !== undefined)
     lines.push(`${counted(chains)} chains, ${warmUpSweeps} sweeps of warm-up, nested R-hat ${nestedRHat.toFixed(4)}`);
@@ -110,8 +112,7 @@ function resultText(result: QueryResult): string {
 export function report(result: QueryResult, json = false): void {
   if (json) printJson(result);
   else print(resultText(result));
-  for (const warning of result.warnings) warn(warning);
-  // One shard is only a part of the samples. It is the merged result that must pass.
-  if (!result.diagnostics.converged && !(result.shard && !result.warnings.includes('the run was interrupted')))
-    process.exitCode = 3;
+  // A shard has only a part of the samples, so it is the merged result that must converge.
+  const isCompleteShard = Boolean(result.shard) && !result.warnings.includes('the run was interrupted');
+  conclude(result.warnings, result.diagnostics.converged || isCompleteShard);
 }

@@ -1,32 +1,30 @@
+/** Writes samples as CSV rows. Each state's cell is encoded once, which is many times faster than joining strings. */
 import { csvCell, type SampleBatch, type Variable } from '../index.ts';
 
 /** Room for a number and its separator. */
 const NUMBER_BYTES = 32;
 
-/** The cells of one variable's states, padded to whole pairs of words so that copying one takes no branch on its length. */
-interface Cells {
+/** The cells of a variable's states, padded to pairs of words so that copying one needs no branch on its length. */
+interface EncodedStates {
   readonly words: Int32Array;
+  /** The words of each cell; 0 for a continuous variable. */
   readonly stride: number;
   readonly lengths: Int32Array;
 }
 
-function cellsOf({ states }: Variable, ending: string): Cells {
+function encodeStates({ states }: Variable, ending: string): EncodedStates {
   const texts = states.map((state) => Buffer.from(csvCell(state) + ending));
   const lengths = Int32Array.from(texts, ({ length }) => length);
   const stride = 2 * Math.ceil(lengths.reduce((a, b) => Math.max(a, b), 0) / 8);
   const padded = Buffer.concat(texts.map((text) => Buffer.concat([text], 4 * stride)));
-  return {
-    words: Int32Array.from({ length: padded.length / 4 }, (_, i) => padded.readInt32LE(4 * i)),
-    stride,
-    lengths,
-  };
+  const words = Int32Array.from({ length: padded.length / 4 }, (_, i) => padded.readInt32LE(4 * i));
+  return { words, stride, lengths };
 }
 
-/** Writes samples as rows of CSV. Each state's cell is encoded once, which is many times faster than joining strings. */
 export function rowWriter({ variables }: SampleBatch, weighted: boolean): (batch: SampleBatch) => Buffer {
   const all = weighted ? [...variables, { name: '', states: [] }] : variables;
   const endings = all.map((_, column) => (column === all.length - 1 ? '\n' : ','));
-  const cells = all.map((variable, column) => cellsOf(variable, endings[column]));
+  const cells = all.map((variable, column) => encodeStates(variable, endings[column]));
   const rowBytes = cells.reduce((sum, { stride }) => sum + (4 * stride || NUMBER_BYTES), 0);
   return (batch) => {
     const columns = [...batch.columns, batch.logWeights];

@@ -1,6 +1,9 @@
+/** How every command talks to its user: results, warnings, errors, the exit status, the progress bar and Ctrl-C. */
 import { SingleBar } from 'cli-progress';
 
-/** A name from a user's file, with control characters replaced so that it cannot drive the terminal. */
+export const EXIT_STATUS = { noAnswer: 1, badInput: 2, notConverged: 3 } as const;
+
+/** Replaces control characters, so that a name from a user's file cannot send commands to the terminal. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n]/gu, '\uFFFD');
 }
@@ -17,14 +20,24 @@ export function warn(message: string): void {
   process.stderr.write(`warning: ${printable(message)}\n`);
 }
 
-export interface Task {
+export function printError(message: string): void {
+  process.stderr.write(`error: ${printable(message)}\n`);
+}
+
+/** Prints a job's warnings, and sets the exit status if it has not converged. */
+export function conclude(warnings: readonly string[], converged = true): void {
+  for (const warning of warnings) warn(warning);
+  if (!converged) process.exitCode = EXIT_STATUS.notConverged;
+}
+
+export interface TaskControls {
   /** Aborted by the first Ctrl-C. The second one ends the process. */
   readonly signal: AbortSignal;
   progress(fraction: number, note?: string): void;
 }
 
 /** Runs a long job, with a progress bar on standard error once it has taken half a second. */
-export async function runTask<T>(job: (task: Task) => Promise<T>): Promise<T> {
+export async function runTask<T>(job: (task: TaskControls) => Promise<T>): Promise<T> {
   const bar = new SingleBar({ format: '{bar} {percentage}% {note}', clearOnComplete: true, barsize: 30 });
   const interrupt = new AbortController();
   const abort = (): void => interrupt.abort(new Error('interrupted'));

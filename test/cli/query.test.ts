@@ -5,6 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { hasAdapter } from '../backends.ts';
 import { CLI, ergodic, finished, scratchFolder } from '../command.ts';
+import { expectWithinErrors } from '../error-bound.ts';
 
 const folder = scratchFolder();
 const run = (line) => ergodic(line, folder);
@@ -101,7 +102,7 @@ describe('sample', () => {
     const weights = { true: 0.9 * 0.7, false: 0.05 * 0.01 };
     expect(rows.every((row) => Math.abs(row[5] - Math.log(weights[row[2]])) < 1e-5)).toBe(true);
     const alarms = rows.filter((row) => row[2] === 'true').length;
-    expect(Math.abs(alarms - 3e5 * 0.002516442)).toBeLessThan(4 * Math.sqrt(755));
+    expectWithinErrors([[alarms, 3e5 * 0.002516442, Math.sqrt(755)]]);
   });
 
   test('leaves the old file alone when it fails', async () => {

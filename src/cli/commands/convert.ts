@@ -1,3 +1,4 @@
+/** `ergodic convert`: writes a model in another format. */
 import type { Command } from 'commander';
 import { type DynamicNetwork, unroll } from '../../index.ts';
 import { loadModel, saveModel } from '../files/model-file.ts';

@@ -1,5 +1,7 @@
+/** `ergodic devices`: lists the GPU adapter and the CPU threads. */
 import type { Command } from 'commander';
 import { devices } from '../../index.ts';
+import { jsonOption } from '../options.ts';
 import { aligned } from '../report.ts';
 import { print, printJson } from '../terminal.ts';
 
@@ -7,7 +9,7 @@ export function addDevices(program: Command): void {
   program
     .command('devices')
     .description('the adapters found, the one that auto takes, and why')
-    .option('--json', 'print the result as JSON')
+    .addOption(jsonOption())
     .action(async ({ json }: { json?: boolean }) => {
       const found = await devices();
       if (json) return printJson(found);

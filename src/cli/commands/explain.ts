@@ -1,14 +1,15 @@
-import { type Command, Option } from 'commander';
+/** `ergodic explain`: the most probable assignment. */
+import type { Command } from 'commander';
 import { EXPLAIN_METHODS, type ExplainOptions, explain } from '../../index.ts';
-import { type QuestionOptions, questionOf, withQuestionOptions } from '../evidence.ts';
+import { type QuestionFlags, questionOf, withQuestionOptions } from '../evidence.ts';
 import { loadModel } from '../files/model-file.ts';
-import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
+import { type ComputeOptions, methodOption, number, withComputeOptions } from '../options.ts';
 import { aligned, place } from '../report.ts';
-import { print, printJson, runTask, warn } from '../terminal.ts';
+import { conclude, print, printJson, runTask } from '../terminal.ts';
 
-interface Flags extends QuestionOptions, ComputeOptions, Pick<ExplainOptions, 'method' | 'timeLimit'> {}
+interface ExplainFlags extends QuestionFlags, ComputeOptions, Pick<ExplainOptions, 'method' | 'timeLimit'> {}
 
-async function run(argument: string, flags: Flags): Promise<void> {
+async function run(argument: string, flags: ExplainFlags): Promise<void> {
   const model = await loadModel(argument);
   const { likelihood, evidenceFile, json, ...runOptions } = flags;
   const options = { ...runOptions, ...(await questionOf(flags, model)) };
@@ -19,7 +20,7 @@ async function run(argument: string, flags: Flags): Promise<void> {
   const summary = `${how}: log probability ${result.logProbability.toFixed(6)}, with the evidence`;
   if (json) printJson(result);
   else print([...aligned(Object.entries(result.assignment) as string[][]), '', summary].join('\n'));
-  for (const warning of result.warnings) warn(warning);
+  conclude(result.warnings);
 }
 
 export function addExplain(program: Command): void {
@@ -28,7 +29,7 @@ export function addExplain(program: Command): void {
     .description('the most probable assignment, given the evidence')
     .argument('<model>', 'a model file, or a built-in example');
   withQuestionOptions(command)
-    .addOption(new Option('--method <name>', 'how to search').choices(EXPLAIN_METHODS).default('auto'))
+    .addOption(methodOption('how to search', EXPLAIN_METHODS))
     .option('--time-limit <seconds>', 'stop annealing after this long (default: 60)', number);
   withComputeOptions(command).action(run);
 }

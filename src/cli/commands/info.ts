@@ -1,3 +1,4 @@
+/** `ergodic info`: a model's sizes and structure, and its drawing. */
 import type { Command } from 'commander';
 import {
   type Annotations,
@@ -14,14 +15,14 @@ import {
   separated,
   treewidth,
 } from '../../index.ts';
-import { type EvidenceOptions, evidenceOf, nameList, withEvidenceOptions } from '../evidence.ts';
+import { type EvidenceFlags, evidenceOf, nameList, withEvidenceOptions } from '../evidence.ts';
 import { writeWhole } from '../files/files.ts';
 import { loadModel } from '../files/model-file.ts';
-import { repeated } from '../options.ts';
+import { jsonOption, repeated } from '../options.ts';
 import { aligned, counted } from '../report.ts';
-import { print, printJson, runTask, warn } from '../terminal.ts';
+import { conclude, print, printJson, runTask } from '../terminal.ts';
 
-interface InfoOptions extends EvidenceOptions {
+interface InfoFlags extends EvidenceFlags {
   readonly variables?: boolean;
   readonly blanket?: readonly string[];
   readonly independent?: readonly string[];
@@ -35,7 +36,7 @@ interface InfoOptions extends EvidenceOptions {
 }
 
 /** One answer, as fields of the JSON result and as lines to read. */
-interface Section {
+interface InfoSection {
   readonly fields: Readonly<Record<string, unknown>>;
   readonly lines: readonly string[];
 }
@@ -47,7 +48,7 @@ const listed = (names: readonly string[]): string => (names.length > 0 ? names.j
 
 const indented = (rows: readonly (readonly string[])[]): string[] => aligned(rows).map((line) => `  ${line}`);
 
-function summary(model: Model): Section {
+function summary(model: Model): InfoSection {
   const { name, kind, variables } = model;
   const continuous = variables.filter(({ states }) => states.length === 0).length;
   const largest = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), 0);
@@ -71,7 +72,7 @@ function summary(model: Model): Section {
   return { fields: { name, kind, ...figures }, lines: [`${name}: ${KINDS[kind]}`, ...indented(rows)] };
 }
 
-function variableList(model: Model): Section {
+function variableList(model: Model): InfoSection {
   const { variables, edges, directed } = outlineOf(model);
   const linked = variables.map((): string[] => []);
   for (const [from, to] of edges) {
@@ -92,7 +93,7 @@ function variableList(model: Model): Section {
   };
 }
 
-function blankets(model: Model, names: readonly string[]): Section {
+function blankets(model: Model, names: readonly string[]): InfoSection {
   const found = names.map((name): [string, string[]] => [name, markovBlanket(model, name)]);
   return {
     fields: { blankets: Object.fromEntries(found) },
@@ -100,10 +101,8 @@ function blankets(model: Model, names: readonly string[]): Section {
   };
 }
 
-function independence(model: Model, options: InfoOptions): Section {
-  const [first, second, given] = [options.independent, options.from, options.given].map((names) =>
-    nameList(model, names),
-  );
+function independence(model: Model, flags: InfoFlags): InfoSection {
+  const [first, second, given] = [flags.independent, flags.from, flags.given].map((names) => nameList(model, names));
   if (first.length === 0 || second.length === 0) {
     throw new InputError(
       'a question of independence needs two sides: --independent A --from B, and optionally --given C',
@@ -120,7 +119,7 @@ function independence(model: Model, options: InfoOptions): Section {
   };
 }
 
-function rebuilding(before: Model, after: Network): Section {
+function reordering(before: Model, after: Network): InfoSection {
   const [old, rebuilt] = [before, after].map((model) => ({
     arcs: outlineOf(model).edges.length,
     parameters: parameterCount(model),
@@ -137,39 +136,38 @@ function rebuilding(before: Model, after: Network): Section {
   };
 }
 
-async function annotationsOf(model: Model, options: InfoOptions): Promise<Annotations> {
-  const evidence = await evidenceOf(options, model);
-  if (Object.keys(evidence).length === 0 && !options.marginals) return {};
-  if (options.svg === undefined && (options.dot === undefined || options.marginals)) {
+async function annotationsOf(model: Model, flags: InfoFlags): Promise<Annotations> {
+  const evidence = await evidenceOf(flags, model);
+  if (Object.keys(evidence).length === 0 && !flags.marginals) return {};
+  if (flags.svg === undefined && (flags.dot === undefined || flags.marginals)) {
     throw new InputError(
       'evidence and --marginals go into a drawing: add --svg FILE, or use "ergodic query" for a table',
     );
   }
   if (model.kind === 'dynamic')
     throw new InputError('a dynamic network is drawn without posteriors; use "ergodic filter" for those');
-  if (options.svg === undefined) return { evidence };
+  if (flags.svg === undefined) return { evidence };
   const result = await runTask(({ signal }) => query(model, { evidence, signal }));
-  result.warnings.forEach(warn);
-  if (!result.diagnostics.converged) process.exitCode = 3;
+  conclude(result.warnings, result.diagnostics.converged);
   return { ...result, evidence };
 }
 
-async function info(argument: string, options: InfoOptions): Promise<void> {
+async function info(argument: string, flags: InfoFlags): Promise<void> {
   const model = await loadModel(argument);
   const sections = [summary(model)];
   let drawn = model;
-  if (options.variables) sections.push(variableList(model));
-  if (options.blanket) sections.push(blankets(model, nameList(model, options.blanket)));
-  if (options.independent || options.from || options.given) sections.push(independence(model, options));
-  if (options.order) {
+  if (flags.variables) sections.push(variableList(model));
+  if (flags.blanket) sections.push(blankets(model, nameList(model, flags.blanket)));
+  if (flags.independent || flags.from || flags.given) sections.push(independence(model, flags));
+  if (flags.order) {
     if (model.kind !== 'network') throw new InputError(`--order needs a Bayesian network, not a ${KINDS[model.kind]}`);
-    drawn = reorder(model, nameList(model, options.order));
-    sections.push(rebuilding(model, drawn));
+    drawn = reorder(model, nameList(model, flags.order));
+    sections.push(reordering(model, drawn));
   }
-  const annotations = await annotationsOf(model, options);
-  if (options.svg !== undefined) await writeWhole(options.svg, await drawSvg(drawn, annotations));
-  if (options.dot !== undefined) await writeWhole(options.dot, drawDot(drawn, annotations));
-  if (options.json) printJson(Object.assign({}, ...sections.map((section) => section.fields)));
+  const annotations = await annotationsOf(model, flags);
+  if (flags.svg !== undefined) await writeWhole(flags.svg, await drawSvg(drawn, annotations));
+  if (flags.dot !== undefined) await writeWhole(flags.dot, drawDot(drawn, annotations));
+  if (flags.json) printJson(Object.assign({}, ...sections.map((section) => section.fields)));
   else print(sections.map((section) => section.lines.join('\n')).join('\n\n'));
 }
 
@@ -187,6 +185,6 @@ export function addInfo(program: Command): void {
     .option('--svg <file>', 'draw the graph, with posteriors if there is evidence')
     .option('--marginals', 'draw the marginals even without evidence')
     .option('--dot <file>', "write the graph in Graphviz's DOT language")
-    .option('--json', 'print the result as JSON');
+    .addOption(jsonOption());
   withEvidenceOptions(command).action(info);
 }

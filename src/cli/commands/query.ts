@@ -1,10 +1,11 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+/** `ergodic query`: posteriors for one case, or for each row of a table. */
+import { type Command, InvalidArgumentError } from 'commander';
 import {
   type Evidence,
   InputError,
   METHODS,
   type Model,
-  type QueryResult,
+  type Progress,
   query,
   type RunOptions,
   variableNamed,
@@ -12,14 +13,14 @@ import {
   writePr,
 } from '../../index.ts';
 import { answerTable } from '../cases.ts';
-import { isTable, nameList, type QuestionOptions, questionOf, withQuestionOptions } from '../evidence.ts';
+import { isTable, nameList, type QuestionFlags, questionOf, withQuestionOptions } from '../evidence.ts';
 import { writeWhole } from '../files/files.ts';
 import { loadModel } from '../files/model-file.ts';
-import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
+import { type ComputeOptions, methodOption, number, repeated, withComputeOptions } from '../options.ts';
 import { counted, report } from '../report.ts';
 import { runTask } from '../terminal.ts';
 
-interface Flags extends QuestionOptions, ComputeOptions, RunOptions {
+interface QueryFlags extends QuestionFlags, ComputeOptions, RunOptions {
   readonly target?: string[];
   readonly joint?: string[];
   readonly output?: string;
@@ -33,8 +34,8 @@ function shard(text: string): RunOptions['shard'] {
   return { index: Number(index), count: Number(count) };
 }
 
-/** Refuses before the run what the UAI competition's files could not hold after it. */
-function checkUaiFiles({ mar, pr, method }: Flags, model: Model, targets: readonly string[], fixed: Evidence): void {
+/** Refuses, before the run, a query whose result `--mar` or `--pr` could not write. */
+function checkUaiFiles({ mar, pr, method }: QueryFlags, model: Model, targets: string[], fixed: Evidence): void {
   if (pr !== undefined && method === 'gibbs')
     throw new InputError('gibbs does not estimate the evidence, which --pr needs; use --method importance');
   if (mar === undefined) return;
@@ -42,7 +43,7 @@ function checkUaiFiles({ mar, pr, method }: Flags, model: Model, targets: readon
   writeMar(model, Object.fromEntries(reported.map(({ name }) => [name, {}])), fixed);
 }
 
-async function run(argument: string, flags: Flags): Promise<void> {
+async function run(argument: string, flags: QueryFlags): Promise<void> {
   // The flags that are left over are the API's own options.
   const { likelihood, evidenceFile, target, json, output, mar, pr, ...runOptions } = flags;
   const model = await loadModel(argument);
@@ -57,11 +58,8 @@ async function run(argument: string, flags: Flags): Promise<void> {
   const fixed = { ...question.evidence, ...question.do };
   checkUaiFiles(flags, model, targets, fixed);
   const result = await runTask(({ signal, progress }) => {
-    const onProgress = ({ fraction, estimate }: { fraction: number; estimate: QueryResult }): void =>
-      progress(
-        fraction,
-        `${counted(estimate.samples)} samples, largest error ${estimate.diagnostics.largestError?.toPrecision(2)}`,
-      );
+    const onProgress = ({ fraction, estimate: { samples, diagnostics } }: Progress): void =>
+      progress(fraction, `${counted(samples)} samples, largest error ${diagnostics.largestError?.toPrecision(2)}`);
     return query(model, { ...options, signal, onProgress: process.stderr.isTTY ? onProgress : undefined });
   });
   // The files come first, since a closed pipe ends the process. The result is printed even if one of them fails.
@@ -82,7 +80,7 @@ export function addQuery(program: Command): void {
   withQuestionOptions(command)
     .option('-t, --target <var>', 'a variable to report (repeatable; default: all that are unobserved)', repeated)
     .option('--joint <vars>', 'report the joint posterior of these variables, such as A,B', repeated)
-    .addOption(new Option('--method <name>', 'how to answer').choices(METHODS).default('auto'))
+    .addOption(methodOption('how to answer', METHODS))
     .option('--samples <n>', 'draw this many, such as 1e9; lifts the next two defaults', number)
     .option('--tolerance <x>', 'stop when no standard error exceeds this (default: 0.002; 0 for none)', number)
     .option('--time-limit <seconds>', 'stop after this long (default: 60)', number)

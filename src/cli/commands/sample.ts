@@ -1,19 +1,20 @@
-import { type Command, Option } from 'commander';
+/** `ergodic sample`: streams samples as CSV. */
+import type { Command } from 'commander';
 import { csvLine, InputError, SAMPLE_METHODS, type SampleBatch, type SampleOptions, sample } from '../../index.ts';
-import { nameList, type QuestionOptions, questionOf, withQuestionOptions } from '../evidence.ts';
+import { nameList, type QuestionFlags, questionOf, withQuestionOptions } from '../evidence.ts';
 import { writeOutput } from '../files/files.ts';
 import { loadModel } from '../files/model-file.ts';
-import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
+import { type ComputeOptions, methodOption, number, repeated, withComputeOptions } from '../options.ts';
 import { counted, place } from '../report.ts';
 import { rowWriter } from '../sample-rows.ts';
-import { printJson, runTask, warn } from '../terminal.ts';
+import { conclude, printJson, runTask } from '../terminal.ts';
 
-interface Flags extends QuestionOptions, ComputeOptions, Pick<SampleOptions, 'samples' | 'method'> {
+interface SampleFlags extends QuestionFlags, ComputeOptions, Pick<SampleOptions, 'samples' | 'method'> {
   readonly target?: string[];
   readonly output?: string;
 }
 
-async function run(argument: string, flags: Flags): Promise<void> {
+async function run(argument: string, flags: SampleFlags): Promise<void> {
   const { likelihood, evidenceFile, target, json, output, ...runOptions } = flags;
   const toFile = output !== undefined && output !== '-';
   if (json && !toFile) throw new InputError('samples are CSV, and --json reports on them: add -o FILE');
@@ -36,13 +37,11 @@ async function run(argument: string, flags: Flags): Promise<void> {
     return writeOutput(output, chunks());
   });
   const { seed, backend, adapter, drawn, warnings } = last as SampleBatch;
-  for (const warning of warnings) warn(warning);
+  conclude(warnings);
   const dropped = rows < drawn ? ` (${counted(drawn - rows)} more had no weight)` : '';
+  const summary = `wrote ${counted(rows)} samples${dropped}, drawn ${place({ backend, adapter })} with seed ${seed}`;
   if (json) printJson({ samples: drawn, rows, output, seed, backend, adapter });
-  else
-    process.stderr.write(
-      `wrote ${counted(rows)} samples${dropped}, drawn ${place({ backend, adapter })} with seed ${seed}\n`,
-    );
+  else process.stderr.write(`${summary}\n`);
 }
 
 export function addSample(program: Command): void {
@@ -54,6 +53,6 @@ export function addSample(program: Command): void {
     .option('-o, --output <file>', 'the CSV file (default: standard output)');
   withQuestionOptions(command)
     .option('-t, --target <var>', 'a column to write (repeatable; default: all)', repeated)
-    .addOption(new Option('--method <name>', 'how to draw').choices(SAMPLE_METHODS).default('auto'));
+    .addOption(methodOption('how to draw', SAMPLE_METHODS));
   withComputeOptions(command).action(run);
 }

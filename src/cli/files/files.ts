@@ -1,4 +1,5 @@
-import { createWriteStream, rmSync } from 'node:fs';
+/** Reads and writes files, with errors that name the file and no half-written output. */
+import { createWriteStream, rmSync, type Stats } from 'node:fs';
 import { readFile, realpath, rename, rm, stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -14,17 +15,18 @@ export function fileError(verb: string, path: string, error: unknown): unknown {
   return cause === undefined ? error : new InputError(`cannot ${verb} ${path}: ${cause}`);
 }
 
-export async function readBytes(path: string): Promise<Uint8Array> {
-  try {
-    return await readFile(path);
-  } catch (error) {
-    throw fileError('read', path, error);
-  }
+/** Undefined if there is no such file. */
+export function statOf(path: string): Promise<Stats | undefined> {
+  return stat(path).catch(() => undefined);
+}
+
+export function readBytes(path: string): Promise<Uint8Array> {
+  return readFile(path).catch((error) => Promise.reject(fileError('read', path, error)));
 }
 
 /** The bytes of a model, of evidence or of a result. A file past the limit is refused unread. */
 export async function readDocument(path: string): Promise<Uint8Array> {
-  checkFileSize((await stat(path).catch(() => undefined))?.size ?? 0, path);
+  checkFileSize((await statOf(path))?.size ?? 0, path);
   return readBytes(path);
 }
 
@@ -40,7 +42,7 @@ export async function writeOutput(path: string | undefined, chunks: AsyncIterabl
  */
 export async function writeWhole(path: string, content: Chunk | AsyncIterable<Chunk>): Promise<void> {
   const chunks = Readable.from(typeof content === 'string' || content instanceof Uint8Array ? [content] : content);
-  const existing = await stat(path).catch(() => undefined);
+  const existing = await statOf(path);
   const target = existing?.isFile() ? await realpath(path) : path;
   const partial = existing && !existing.isFile() ? undefined : `${target}.${process.pid}.partial`;
   const terminate = (signal: NodeJS.Signals): void => {

@@ -1,3 +1,4 @@
+/** Reads and writes image files through sharp, which is loaded only when it is needed. */
 import { stat } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import type { Sharp } from 'sharp';
@@ -6,27 +7,31 @@ import { warn } from '../terminal.ts';
 import { fileError, readBytes, writeWhole } from './files.ts';
 import { decodePgm, encodePgm, isNetpbm } from './image-pgm.ts';
 
-interface Format {
-  readonly longestSide: number;
+interface ImageFormat {
+  readonly maxSide: number;
   readonly alpha: boolean;
   /** PGM has none: its pixels are written as they are. */
   readonly encoder?: (image: Sharp) => Sharp;
 }
 
-const JPEG: Format = {
-  longestSide: 65500,
+const JPEG: ImageFormat = {
+  maxSide: 65500,
   alpha: false,
   encoder: (image) => image.jpeg({ quality: 95, chromaSubsampling: '4:4:4' }),
 };
-const TIFF: Format = { longestSide: Infinity, alpha: true, encoder: (image) => image.tiff({ compression: 'deflate' }) };
-const FORMATS = new Map<string, Format>([
-  ['.png', { longestSide: Infinity, alpha: true, encoder: (image) => image.png() }],
+const TIFF: ImageFormat = {
+  maxSide: Infinity,
+  alpha: true,
+  encoder: (image) => image.tiff({ compression: 'deflate' }),
+};
+const FORMATS = new Map<string, ImageFormat>([
+  ['.png', { maxSide: Infinity, alpha: true, encoder: (image) => image.png() }],
   ['.jpg', JPEG],
   ['.jpeg', JPEG],
-  ['.webp', { longestSide: 16383, alpha: true, encoder: (image) => image.webp({ lossless: true, exact: true }) }],
+  ['.webp', { maxSide: 16383, alpha: true, encoder: (image) => image.webp({ lossless: true, exact: true }) }],
   ['.tif', TIFF],
   ['.tiff', TIFF],
-  ['.pgm', { longestSide: Infinity, alpha: false }],
+  ['.pgm', { maxSide: Infinity, alpha: false }],
 ]);
 const READABLE = ['png', 'jpeg', 'webp', 'tiff', 'gif', 'heif'];
 
@@ -58,21 +63,19 @@ export async function readImage(path: string): Promise<Raster> {
 }
 
 /** Refuses, before any work is done, an output that could not be written. */
-export async function checkOutput(path: string, { width, height }: Raster): Promise<Format> {
+export async function checkOutput(path: string, { width, height }: Raster): Promise<ImageFormat> {
   const format = FORMATS.get(extname(path).toLowerCase());
-  if (!format)
-    throw new InputError(
-      `cannot tell an image format from the name ${path}; end it in ${[...FORMATS.keys()].join(', ')}`,
-    );
-  if (Math.max(width, height) > format.longestSide) {
-    throw new InputError(`cannot write ${path}: that format allows ${format.longestSide} pixels on a side; use .png`);
+  const known = [...FORMATS.keys()].join(', ');
+  if (!format) throw new InputError(`cannot tell an image format from the name ${path}; end it in ${known}`);
+  if (Math.max(width, height) > format.maxSide) {
+    throw new InputError(`cannot write ${path}: that format allows ${format.maxSide} pixels on a side; use .png`);
   }
   await stat(dirname(path)).catch((error) => Promise.reject(fileError('write', path, error)));
   return format;
 }
 
 /** Whether every pixel has equal red, green and blue, and whether all are opaque. */
-function survey({ data, channels }: Raster): { grey: boolean; opaque: boolean } {
+function inspectPixels({ data, channels }: Raster): { grey: boolean; opaque: boolean } {
   let [tint, alpha] = [0, 255];
   for (let at = 0; channels > 1 && at < data.length; at += channels) {
     if (channels >= 3) tint |= (data[at] ^ data[at + 1]) | (data[at] ^ data[at + 2]);
@@ -85,7 +88,7 @@ function survey({ data, channels }: Raster): { grey: boolean; opaque: boolean } 
 export async function writeImage(path: string, picture: Raster): Promise<void> {
   const { alpha, encoder } = await checkOutput(path, picture);
   const { width, height, channels, data } = picture;
-  const { grey, opaque } = survey(picture);
+  const { grey, opaque } = inspectPixels(picture);
   if (!opaque && !alpha) warn(`${path} cannot hold transparency, which is lost; .png keeps it`);
   if (!grey && !encoder) warn(`${path} cannot hold colour, which is lost; .png keeps it`);
   if (!encoder && channels === 1) return writeWhole(path, encodePgm(width, height, data));
@@ -93,8 +96,6 @@ export async function writeImage(path: string, picture: Raster): Promise<void> {
   const image = sharp(data, { raw: { width, height, channels: channels as 1 | 2 | 3 | 4 }, limitInputPixels: false });
   if (!alpha) image.removeAlpha();
   if (grey || !encoder) image.toColourspace('b-w');
-  await writeWhole(
-    path,
-    encoder ? await encoder(image).toBuffer() : encodePgm(width, height, await image.raw().toBuffer()),
-  );
+  if (encoder) return writeWhole(path, await encoder(image).toBuffer());
+  return writeWhole(path, encodePgm(width, height, await image.raw().toBuffer()));
 }

@@ -1,4 +1,4 @@
-import { stat } from 'node:fs/promises';
+/** The models that commands read and write. The warnings of the readers and writers are printed. */
 import {
   EXAMPLE_NAMES,
   example,
@@ -10,11 +10,11 @@ import {
   writeModel,
 } from '../../index.ts';
 import { warn } from '../terminal.ts';
-import { readDocument, writeWhole } from './files.ts';
+import { readDocument, statOf, writeWhole } from './files.ts';
 
 /** The model that a command's argument names: a file, or else a built-in example. */
 export async function loadModel(argument: string, options: ReadOptions = {}): Promise<Model> {
-  const entry = await stat(argument).catch(() => undefined);
+  const entry = await statOf(argument);
   if (entry === undefined || entry.isDirectory()) {
     const nearest = nearestExample(argument);
     if (nearest === argument.toLowerCase()) return example(nearest);

@@ -3,13 +3,13 @@ import { access, constants, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { InputError } from '../../index.ts';
-import { fileError } from './files.ts';
+import { fileError, statOf } from './files.ts';
 
 /** The options, of any command, that name files. Every argument is an input, except one called `out`. */
 const OUTPUTS = ['output', 'mar', 'pr', 'svg', 'dot'];
 const INPUTS = ['evidenceFile', 'observations', 'mask', 'start'];
 
-/** What tells a regular file from all others, under any of its names. */
+/** A regular file's device and inode, which are the same under any of its names. */
 async function identity(path: string): Promise<string | undefined> {
   const entry = await stat(path, { bigint: true }).catch(() => undefined);
   return entry?.isFile() ? `${entry.dev}:${entry.ino}` : undefined;
@@ -17,12 +17,11 @@ async function identity(path: string): Promise<string | undefined> {
 
 async function checkWritable(path: string): Promise<void> {
   if (path === '') throw new InputError('the name of an output file is empty');
-  const entry = await stat(path).catch(() => undefined);
+  const entry = await statOf(path);
   if (entry?.isDirectory() || path.endsWith('/'))
     throw new InputError(`cannot write ${path}: it is a directory; name a file in it`);
-  await access(entry ? path : `${dirname(path)}/`, constants.W_OK).catch((error) => {
-    throw fileError('write', path, error);
-  });
+  const target = entry ? path : `${dirname(path)}/`;
+  await access(target, constants.W_OK).catch((error) => Promise.reject(fileError('write', path, error)));
 }
 
 export async function checkOutputs(command: Command): Promise<void> {
@@ -30,9 +29,8 @@ export async function checkOutputs(command: Command): Promise<void> {
   const out = command.registeredArguments.findIndex((argument) => argument.name() === 'out');
   const dashed = OUTPUTS.find((key) => key !== 'output' && flags[key] === '-');
   if (dashed) throw new InputError(`--${dashed} needs the name of a file; standard output has the report`);
-  const outputs = [command.args[out], ...OUTPUTS.map((key) => flags[key])].flatMap((path) =>
-    path === '-' ? [] : (path ?? []),
-  );
+  const named = [command.args[out], ...OUTPUTS.map((key) => flags[key])];
+  const outputs = named.filter((path): path is string => path !== undefined && path !== '-');
   const inputs = [...command.args.filter((_, i) => i !== out), ...INPUTS.flatMap((key) => flags[key] ?? [])];
   for (const [i, path] of outputs.entries()) {
     await checkWritable(path);

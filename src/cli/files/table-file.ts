@@ -1,3 +1,4 @@
+/** CSV files and standard input as the streams that the library reads tables from. */
 import { createReadStream } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
