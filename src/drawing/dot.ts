@@ -1,19 +1,20 @@
+/** A model's graph in Graphviz's DOT language. */
 import { resolveEvidence } from '../model/evidence.ts';
 import { outlineOf } from '../model/outline.ts';
 import type { Model } from '../model/types.ts';
-import type { Annotations } from './svg.ts';
+import { checkOptions } from '../runtime/options.ts';
+import { ANNOTATION_CHECKS, type Annotations } from './svg.ts';
 
 /** Graphviz reads backslash escapes and HTML entities in a label. */
 function quoted(text: string): string {
-  return `"${text
-    .replace(/["\\]/g, '\\$&')
-    .replaceAll('&', '&amp;')
-    .replace(/\p{Cc}/gu, ' ')}"`;
+  const escaped = text.replace(/["\\]/g, '\\$&').replaceAll('&', '&amp;');
+  return `"${escaped.replace(/\p{Cc}/gu, ' ')}"`;
 }
 
 /** The model's graph in Graphviz's DOT language, with the observed variables filled. */
-export function drawDot(model: Model, { evidence }: Pick<Annotations, 'evidence'> = {}): string {
-  const findings = resolveEvidence(model, evidence);
+export function drawDot(model: Model, annotations: Pick<Annotations, 'evidence'> = {}): string {
+  checkOptions('drawDot', annotations, ANNOTATION_CHECKS);
+  const findings = resolveEvidence(model, annotations.evidence);
   const { variables, directed, edges } = outlineOf(model);
   const style = (v: number): string => {
     if (v >= model.variables.length) return ', style=dashed';

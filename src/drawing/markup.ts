@@ -1,7 +1,8 @@
+/** SVG elements as text. */
 const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
-/** Text that stays text in XML. Characters that XML cannot hold are replaced. */
-export function escaped(text: string): string {
+/** Escapes text for XML, and replaces the characters that XML cannot hold. */
+function escaped(text: string): string {
   return text.replace(/[&<>"\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, (character) => ENTITIES[character] ?? '\uFFFD');
 }
 
@@ -15,6 +16,10 @@ export function element(tag: string, attributes: Readonly<Record<string, string 
     ([name, value]) => ` ${name}="${typeof value === 'number' ? rounded(value) : escaped(value)}"`,
   );
   return `<${tag}${written.join('')}${content === '' ? '/>' : `>${content}</${tag}>`}`;
+}
+
+export function rectangle(className: string, x: number, y: number, width: number, height: number): string {
+  return element('rect', { class: className, x, y, width, height });
 }
 
 export function text(className: string, x: number, y: number, words: string): string {

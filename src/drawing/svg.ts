@@ -1,26 +1,42 @@
+/** A model's graph as SVG, with posteriors in its nodes and the observed variables in another colour. */
 import { resolveEvidence } from '../model/evidence.ts';
 import type { Finding, Moments } from '../model/problem.ts';
+import { isRecord } from '../model/spec/shape.ts';
 import { isContinuous, type Model, type Variable } from '../model/types.ts';
-import { drawMoments, drawStates, drawValue } from './bars.ts';
-import { type Box, layoutModel, nameLabel, PADDING, type Point, TITLE_HEIGHT } from './layout.ts';
+import { checkedOnUse, checkOptions, type OptionChecks, optionThat } from '../runtime/options.ts';
+import { drawMoments, drawStates, drawValue, nameLabel, PADDING, TITLE_HEIGHT } from './boxes.ts';
+import { type Box, layoutModel, type Point } from './layout.ts';
 import { element, rounded, text, tooltip } from './markup.ts';
 
-type ByName<T> = Readonly<Record<string, T | undefined>>;
+type PartialByName<T> = Readonly<Record<string, T | undefined>>;
 
 /** What to show in the nodes. The result of a query has this shape. */
 export interface Annotations {
-  readonly marginals?: ByName<ByName<number>>;
-  readonly standardErrors?: ByName<ByName<number>>;
-  readonly moments?: ByName<Moments>;
-  readonly evidence?: ByName<unknown>;
+  readonly marginals?: PartialByName<PartialByName<number>>;
+  readonly standardErrors?: PartialByName<PartialByName<number>>;
+  readonly moments?: PartialByName<Moments>;
+  readonly evidence?: PartialByName<unknown>;
 }
+
+/** The other members of a query's result. They are accepted and not drawn. */
+const RESULT_MEMBERS =
+  'method seed backend adapter seconds warnings samples logEvidence logEvidenceError joint diagnostics shard';
+const byVariableOption = optionThat('an object with an entry for each variable', isRecord);
+
+export const ANNOTATION_CHECKS: OptionChecks<Annotations> = {
+  marginals: byVariableOption,
+  standardErrors: byVariableOption,
+  moments: byVariableOption,
+  evidence: checkedOnUse,
+  ...Object.fromEntries(RESULT_MEMBERS.split(' ').map((name) => [name, checkedOnUse])),
+};
 
 /** The plain colour comes first for the renderers that do not know CSS variables. */
 function paint(property: 'fill' | 'stroke', name: string, colour: string): string {
   return `${property}:${colour};${property}:var(--ergodic-${name},${colour});`;
 }
 
-const RULES = {
+const STYLE_RULES = {
   text: `font:11px system-ui,sans-serif;${paint('fill', 'text', '#1f2933')}`,
   '.background': paint('fill', 'background', '#ffffff'),
   '.edge': `fill:none;stroke-width:1.2;${paint('stroke', 'edge', '#7b8794')}`,
@@ -39,7 +55,7 @@ const RULES = {
   '.past .frame': 'stroke-dasharray:4 3;',
 };
 
-function own<T>(record: ByName<T> | undefined, name: string): T | undefined {
+function own<T>(record: PartialByName<T> | undefined, name: string): T | undefined {
   return record && Object.hasOwn(record, name) ? record[name] : undefined;
 }
 
@@ -58,13 +74,13 @@ function posterior(variable: Variable, finding: Finding | undefined, annotations
   return drawStates(estimates, box);
 }
 
-const ARROW = 8;
+const ARROW_LENGTH = 8;
 
 /** A smooth curve through the midpoints of a route, and an arrowhead along its last stretch. */
 function drawEdge(route: readonly Point[], directed: boolean): string {
   const at = (x: number, y: number): string => `${rounded(x)} ${rounded(y)}`;
   const [before, tip] = route.slice(-2);
-  const scale = directed ? ARROW / (Math.hypot(tip.x - before.x, tip.y - before.y) || 1) : 0;
+  const scale = directed ? ARROW_LENGTH / (Math.hypot(tip.x - before.x, tip.y - before.y) || 1) : 0;
   const [dx, dy] = [(tip.x - before.x) * scale, (tip.y - before.y) * scale];
   const [x, y] = [tip.x - dx, tip.y - dy];
   const bends = route.slice(1, -1).map((bend, i) => {
@@ -78,6 +94,7 @@ function drawEdge(route: readonly Point[], directed: boolean): string {
 
 /** The model's graph as an SVG document. With marginals or moments, each node holds its posterior. */
 export async function drawSvg(model: Model, annotations: Annotations = {}): Promise<string> {
+  checkOptions('drawSvg', annotations, ANNOTATION_CHECKS);
   const findings = resolveEvidence(model, annotations.evidence);
   const bars = annotations.marginals !== undefined || annotations.moments !== undefined;
   const { outline, width, height, boxes, routes } = await layoutModel(model, { bars });
@@ -91,13 +108,10 @@ export async function drawSvg(model: Model, annotations: Annotations = {}): Prom
     ];
     const transform = `translate(${rounded(box.x)} ${rounded(box.y)})`;
     if (v >= model.variables.length) return element('g', { class: 'node past', transform }, parts.join(''));
-    return element(
-      'g',
-      { class: findings.has(v) ? 'node observed' : 'node', 'data-variable': v, transform },
-      parts.join(''),
-    );
+    const className = findings.has(v) ? 'node observed' : 'node';
+    return element('g', { class: className, 'data-variable': v, transform }, parts.join(''));
   });
-  const style = Object.entries(RULES).map(([selector, rule]) => `.ergodic-graph ${selector}{${rule}}`);
+  const style = Object.entries(STYLE_RULES).map(([selector, rule]) => `.ergodic-graph ${selector}{${rule}}`);
   const content = [
     tooltip(model.name),
     element('style', {}, style.join('')),

@@ -1,23 +1,15 @@
 /**
- * Continuous variables become ranges. Nodes are visited parents first. Each bin of an input stands for the mean and
- * variance of the values in it, so a child's row is again a normal distribution, to be cut at the child's own edges.
+ * Replaces continuous variables by bins, parents first. A bin of a parent stands for the prior mean and variance of the
+ * values in it. So each row of a Gaussian child is again a mixture of normals, and is integrated over the child's bins.
  */
-
-import { fixedLinear, tabulate } from '../factors/tabulate.ts';
-import { LOG_ROOT_TWO_PI, normalCdf } from '../math/normal.ts';
-import { checkChoice, checkInteger } from '../model/checks.ts';
+import { tableSize } from '../factors/loops.ts';
+import { tabulate } from '../factors/tables.ts';
+import { normalCdf, normalDensity } from '../math/normal.ts';
 import { entryBudget } from '../model/limits.ts';
 import { configurationCount, configurationStates } from '../model/rows.ts';
-import {
-  allParents,
-  type GaussianNode,
-  type Network,
-  type Node,
-  type SoftmaxNode,
-  type ThresholdNode,
-  type Variable,
-} from '../model/types.ts';
-import { type Mixture, massBelow, meanOf, type Normal, quantile, TAIL } from './mixture.ts';
+import { allParents, type GaussianComponent, type Network, stateCounts } from '../model/types.ts';
+import { checkOptions, choiceOption, integerOption, type OptionChecks } from '../runtime/options.ts';
+import { binMasses, type Mixture, type MixtureComponent, massBelow, meanOf, quantile, TAIL_MASS } from './mixture.ts';
 import { exactCost, solveExact } from './solve.ts';
 
 export interface DiscretiseOptions {
@@ -27,37 +19,33 @@ export interface DiscretiseOptions {
   readonly by?: 'width' | 'mass';
 }
 
-/** The values in one bin. */
-interface Spread {
+/** Of the values in one bin, under the prior. */
+interface BinMoments {
   readonly mean: number;
   readonly variance: number;
 }
 
-/** One row of the new table: the row of the old node, and the bins of its inputs. */
-interface Setting {
-  readonly row: number;
-  readonly inputs: readonly Spread[];
-}
+const DISCRETISE_OPTIONS: OptionChecks<DiscretiseOptions> = {
+  bins: integerOption('bins', 2, 1000),
+  by: choiceOption('way to place bins', ['width', 'mass']),
+};
 
-const MAX_BINS = 1000;
-/** Beyond this cost the parents of a node count as independent in placing its edges. The rows do not depend on that. */
+/** If the joint prior of a node's parents costs more than this, its edges are placed as if they were independent. */
 const MAX_JOINT_COST = 1e8;
-/** A longer mixture is thinned to about this many parts. */
-const MAX_PARTS = 2000;
+/** A longer mixture is thinned to about this many components. */
+const MAX_COMPONENTS = 2000;
 
-const normalDensity = (z: number): number => Math.exp(-0.5 * z * z - LOG_ROOT_TWO_PI);
-
-function mixtureAt(node: GaussianNode, { row, inputs }: Setting): Normal[] {
-  const means = inputs.map((input) => input.mean);
-  return node.rows[row].map((component) => {
-    const inherited = component.coefficients.reduce((sum, c, j) => sum + c * c * inputs[j].variance, 0);
-    const deviation = Math.sqrt(component.deviation ** 2 + inherited);
-    return { weight: component.weight, mean: fixedLinear(component, means).intercept, deviation };
+/** A row of a Gaussian node, with each continuous parent replaced by a normal with the moments of its bin. */
+function mixtureAt(row: readonly GaussianComponent[], inputs: readonly BinMoments[]): Mixture {
+  return row.map(({ weight, intercept, coefficients, deviation }) => {
+    const mean = coefficients.reduce((sum, c, j) => sum + c * inputs[j].mean, intercept);
+    const inherited = coefficients.reduce((sum, c, j) => sum + c * c * inputs[j].variance, 0);
+    return { weight, mean, deviation: Math.sqrt(deviation ** 2 + inherited) };
   });
 }
 
-/** Averages over two points for each input, which together have the bins' means and variances. */
-function responseAt(network: Network, v: number, inputs: readonly Spread[]): Float64Array {
+/** A node's table, averaged over sigma points: two for each input, which together have the bins' means and variances. */
+function averageTable(network: Network, v: number, inputs: readonly BinMoments[]): Float64Array {
   const means = inputs.map((input) => input.mean);
   const points = inputs.flatMap(({ mean, variance }, j) =>
     [-1, 1].map((side) => means.with(j, mean + side * Math.sqrt(inputs.length * variance))),
@@ -67,27 +55,27 @@ function responseAt(network: Network, v: number, inputs: readonly Spread[]): Flo
 }
 
 /** Systematic resampling in order of the means. */
-function thinned(parts: Normal[]): Mixture {
-  if (parts.length <= MAX_PARTS) return parts;
+function thinned(parts: MixtureComponent[]): Mixture {
+  if (parts.length <= MAX_COMPONENTS) return parts;
   let mass = 0;
   return parts
     .sort((a, b) => a.mean - b.mean)
     .flatMap((part) => {
       const before = Math.round(mass);
-      mass += part.weight * MAX_PARTS;
-      return Math.round(mass) > before ? [{ ...part, weight: (Math.round(mass) - before) / MAX_PARTS }] : [];
+      mass += part.weight * MAX_COMPONENTS;
+      return Math.round(mass) > before ? [{ ...part, weight: (Math.round(mass) - before) / MAX_COMPONENTS }] : [];
     });
 }
 
-function edgesOf(prior: Mixture, bins: number, by: DiscretiseOptions['by']): number[] {
-  const [low, high] = [quantile(prior, TAIL), quantile(prior, 1 - TAIL)];
+function edgesOf(prior: Mixture, { bins, by }: Required<DiscretiseOptions>): number[] {
+  const [low, high] = [quantile(prior, TAIL_MASS), quantile(prior, 1 - TAIL_MASS)];
   const edge = (share: number): number => (by === 'width' ? low + share * (high - low) : quantile(prior, share));
   return [...new Set(Array.from({ length: bins - 1 }, (_, i) => edge((i + 1) / bins)))];
 }
 
-/** The shortest numbers that move no edge by more than a small share of the narrowest bin. */
-function shortened(edges: readonly number[], deviation: number): number[] {
-  const gap = edges.slice(1).reduce((least, edge, i) => Math.min(least, edge - edges[i]), deviation);
+/** Rounds to the fewest digits that move no edge by more than a thousandth of the narrowest bin. */
+function roundedEdges(edges: readonly number[], deviation: number): number[] {
+  const gap = edges.slice(1).reduce((min, edge, i) => Math.min(min, edge - edges[i]), deviation);
   for (let digits = 1; digits < 17; digits++) {
     const short = edges.map((edge) => (Math.abs(edge) < gap / 1000 ? 0 : Number(edge.toPrecision(digits))));
     if (short.every((edge, i) => Math.abs(edge - edges[i]) <= gap / 1000)) return short;
@@ -96,7 +84,7 @@ function shortened(edges: readonly number[], deviation: number): number[] {
 }
 
 /** The mean and variance of a mixture between two edges, from the moments of truncated normals. */
-function spreadBetween(prior: Mixture, low: number, high: number): Spread {
+function momentsBetween(prior: Mixture, low: number, high: number): BinMoments {
   const origin = [low, high, meanOf(prior)].find(Number.isFinite) as number;
   let [mass, first, second] = [0, 0, 0];
   for (const { weight, mean, deviation } of prior) {
@@ -114,26 +102,31 @@ function spreadBetween(prior: Mixture, low: number, high: number): Spread {
   return { mean: origin + first / mass, variance: Math.max(0, second / mass - (first / mass) ** 2) };
 }
 
-function cut(rows: readonly Mixture[], weights: ArrayLike<number>, bins: number, by: DiscretiseOptions['by']) {
+interface BinnedNode {
+  readonly states: string[];
+  readonly moments: BinMoments[];
+  readonly probabilities: number[];
+}
+
+/** Places the bins of a Gaussian node, given the prior probability of each of its rows, and integrates the rows. */
+function binRows(
+  rows: readonly Mixture[],
+  weights: ArrayLike<number>,
+  options: Required<DiscretiseOptions>,
+): BinnedNode {
   const parts = rows.flatMap((row, i) => row.map((part) => ({ ...part, weight: part.weight * weights[i] })));
   const prior = thinned(parts.filter((part) => part.weight > 0));
-  const edges = shortened(edgesOf(prior, bins, by), quantile(prior, 0.84) - quantile(prior, 0.5));
+  const edges = roundedEdges(edgesOf(prior, options), quantile(prior, 0.84) - quantile(prior, 0.5));
   const bounds = [-Infinity, ...edges, Infinity];
-  const probabilities = rows.flatMap((row) => {
-    const below = [0, ...edges.map((edge) => massBelow(row, edge)), 1];
-    return below.slice(1).map((upper, i) => Math.max(0, upper - below[i]));
-  });
+  const innerNames = edges.slice(1).map((high, i) => `${edges[i]}..${high}`);
   return {
-    states: [
-      `<${edges[0]}`,
-      ...edges.map((edge, i) => (i + 1 < edges.length ? `${edge}..${edges[i + 1]}` : `>=${edge}`)),
-    ],
-    spreads: bounds.slice(1).map((high, i) => spreadBetween(prior, bounds[i], high)),
-    probabilities,
+    states: [`<${edges[0]}`, ...innerNames, `>=${edges.at(-1)}`],
+    moments: bounds.slice(1).map((high, i) => momentsBetween(prior, bounds[i], high)),
+    probabilities: rows.flatMap((row) => binMasses([0, ...edges.map((edge) => massBelow(row, edge)), 1])),
   };
 }
 
-/** The prior of some variables of a network that is discrete down to them. */
+/** The joint prior of some variables, which must be discrete, as must their ancestors. */
 function jointPrior(model: Network, joint: readonly number[]): ArrayLike<number> {
   const problem = { model, findings: new Map(), targets: [], joint };
   if (joint.length === 0) return [1];
@@ -145,45 +138,37 @@ function jointPrior(model: Network, joint: readonly number[]): ArrayLike<number>
 }
 
 /** A discrete network that approximates a continuous or hybrid one. Its new states have names such as `4.5..5.5`. */
-export function discretise(network: Network, { bins = 8, by = 'mass' }: DiscretiseOptions = {}): Network {
-  checkInteger('bins', bins, 2, MAX_BINS);
-  checkChoice('way to place bins', by, ['width', 'mass']);
-  const variables: Variable[] = [...network.variables];
-  const nodes: Node[] = [...network.nodes];
-  const spreads: Spread[][] = [];
+export function discretise(network: Network, options: DiscretiseOptions = {}): Network {
+  checkOptions('discretise', options, DISCRETISE_OPTIONS);
+  const { bins = 8, by = 'mass' } = options;
+  const variables = [...network.variables];
+  const nodes = [...network.nodes];
+  const binMoments: BinMoments[][] = [];
   const reserve = entryBudget();
   const converted = network.order.filter((v) => 'rows' in nodes[v]);
-  const sizeOf = (v: number): number => network.variables[v].states.length || bins;
-  for (const v of converted)
-    reserve(
-      allParents(nodes[v]).reduce((count, u) => count * sizeOf(u), sizeOf(v)),
-      variables[v].name,
-    );
+  const sizes = stateCounts(network).map((size) => size || bins);
+  for (const v of converted) reserve(tableSize([v, ...allParents(nodes[v])], sizes), variables[v].name);
   for (const v of converted) {
-    const node = nodes[v] as GaussianNode | ThresholdNode | SoftmaxNode;
+    const node = nodes[v];
     const parents = allParents(node);
     const binned = node.inputs.map((input) => variables[input]);
-    const count = configurationCount(binned);
-    const settings = Array.from({ length: node.rows.length * count }, (_, i) => ({
-      row: Math.floor(i / count),
-      inputs: configurationStates(binned, i % count).map((bin, j) => spreads[node.inputs[j]][bin]),
-    }));
-    let probabilities: number[];
+    // Each old row becomes one new row for each configuration of the bins of the continuous parents.
+    const inputBins = Array.from({ length: configurationCount(binned) }, (_, i) =>
+      configurationStates(binned, i).map((bin, j) => binMoments[node.inputs[j]][bin]),
+    );
+    let probabilities: number[] = [];
     if (node.type === 'gaussian') {
+      const rows = node.rows.flatMap((row) => inputBins.map((inputs) => mixtureAt(row, inputs)));
       const weights = jointPrior({ ...network, variables: [...variables], nodes: [...nodes] }, parents);
-      const made = cut(
-        settings.map((setting) => mixtureAt(node, setting)),
-        weights,
-        bins,
-        by,
-      );
-      variables[v] = { name: variables[v].name, states: made.states };
-      spreads[v] = made.spreads;
-      probabilities = made.probabilities;
+      const result = binRows(rows, weights, { bins, by });
+      variables[v] = { name: variables[v].name, states: result.states };
+      binMoments[v] = result.moments;
+      probabilities = result.probabilities;
     } else {
-      const tables = settings.slice(0, count).map(({ inputs }) => responseAt(network, v, inputs));
-      const size = sizeOf(v);
-      probabilities = settings.flatMap(({ row }, i) => [...tables[i % count].subarray(row * size, (row + 1) * size)]);
+      const tables = inputBins.map((inputs) => averageTable(network, v, inputs));
+      for (let start = 0; start < tables[0].length; start += sizes[v]) {
+        for (const table of tables) probabilities.push(...table.subarray(start, start + sizes[v]));
+      }
     }
     nodes[v] = { type: 'table', parents, inputs: [], probabilities: Float64Array.from(probabilities) };
   }

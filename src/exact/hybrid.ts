@@ -1,39 +1,43 @@
 /**
- * Conditional linear Gaussian networks. The hidden continuous variables fall into groups that are independent given
- * the discrete ones. Each group is solved for every configuration of its unobserved discrete parents, and its
- * likelihood becomes a factor of a discrete problem, whose posterior then mixes the Gaussian answers.
+ * Exact inference in conditional linear Gaussian networks. The continuous variables fall into groups that are
+ * independent given the discrete ones. A group is jointly Gaussian in each "case": a configuration of its unobserved
+ * discrete parents, together with a choice of one mixture component for each member.
+ *
+ * 1. Each group is conditioned on its observed members, in every case.
+ * 2. The likelihood of those observations becomes a factor over the group's discrete parents, in a discrete problem.
+ * 3. The posterior of that problem weights the cases, so each continuous target is a mixture of normals.
  */
-
-import { tableSize } from '../factors/loops.ts';
-import { unionOf } from '../factors/tables.ts';
-import { tabulate } from '../factors/tabulate.ts';
+import { entryOf, setStates, tableSize } from '../factors/loops.ts';
+import { tabulate, unionOf } from '../factors/tables.ts';
+import { softmax } from '../math/log-space.ts';
 import { NoAnswerError } from '../model/errors.ts';
-import { ancestors, scopeSearch } from '../model/graph.ts';
+import { relevantVariables, type Scopes, scopeSearch } from '../model/graph.ts';
 import type { Findings, Moments, Problem } from '../model/problem.ts';
-import { type GaussianNode, isContinuous, type Network } from '../model/types.ts';
-import { MAX_STORED } from './junction-tree.ts';
+import { type GaussianNode, isContinuous, type Network, stateCounts } from '../model/types.ts';
+import { MAX_STORED_ENTRIES } from './junction-tree.ts';
 import { gaussianGroup, POINT_MASS_LOG } from './linear-gaussian.ts';
-import { momentsOf, type Normal } from './mixture.ts';
+import { type MixtureComponent, momentsOf } from './mixture.ts';
 
 /** A problem with its continuous variables integrated out. */
 export interface DiscretePart {
   readonly model: Network;
   readonly findings: Findings;
   /** For each group, its unobserved discrete parents. */
-  readonly scopes: readonly (readonly number[])[];
+  readonly scopes: Scopes;
   /** Of the continuous part alone. */
   readonly cost: number;
-  integrate(): Integrated;
+  integrate(): IntegratedGroups;
 }
 
-export interface Integrated {
+interface IntegratedGroups {
   /** For each scope, the log likelihood of its group's observations. */
   readonly logWeights: Float64Array[];
   /** From the scopes' posteriors: the continuous targets, and what to add to the discrete log evidence. */
   mix(posteriors: readonly Float64Array[]): { moments: Map<number, Moments>; logCorrection: number };
 }
 
-interface Group {
+interface GaussianGroup {
+  /** Parents first. */
   readonly members: readonly number[];
   readonly scope: readonly number[];
   readonly targets: readonly number[];
@@ -41,18 +45,23 @@ interface Group {
   readonly choices: number;
 }
 
-interface Context {
+interface HybridContext {
   readonly network: Network;
   readonly sizes: readonly number[];
-  /** Holds the observed states; the others are overwritten as configurations are visited. */
+  /** By variable. Observed states are fixed, and the others are overwritten for each case. */
   readonly states: Int32Array;
   readonly values: ReadonlyMap<number, number>;
 }
 
-/** The multiply-adds of a member apart from its algebra, and of one component in a target's quantiles and histogram. */
+/** In multiply-adds for each case: the fixed cost of a member, and that of a target's quantiles and histogram. */
 const MEMBER_COST = 200;
 const SUMMARY_COST = 10_000;
-const NEGLIGIBLE = 1e-18;
+const MIN_COMPONENT_WEIGHT = 1e-18;
+
+/** Whether any node is of a type that takes continuous parents. */
+export function isHybrid({ nodes }: Network): boolean {
+  return nodes.some((node) => 'rows' in node);
+}
 
 function refuse(reason: string): never {
   throw new NoAnswerError(
@@ -74,12 +83,16 @@ function knownValues({ nodes, variables }: Network, findings: Findings): Map<num
   return values;
 }
 
-function groupsOf({ network, values }: Context, kept: readonly number[], { findings, targets }: Problem): Group[] {
+function groupsOf(
+  { network, values }: HybridContext,
+  kept: readonly number[],
+  { findings, targets }: Problem,
+): GaussianGroup[] {
   const { nodes } = network;
   const gaussians = kept.filter((v) => nodes[v].type === 'gaussian');
-  // An observed node stands for its own likelihood here: its children do not list it.
-  const links = gaussians.map((v) => [v, ...nodes[v].inputs.filter((input) => !values.has(input))]);
-  const search = scopeSearch(links, new Uint8Array(nodes.length));
+  // An observed variable is in one group with its hidden parents, but it does not join its children to that group.
+  const families = gaussians.map((v) => [v, ...nodes[v].inputs.filter((input) => !values.has(input))]);
+  const search = scopeSearch(families, new Uint8Array(nodes.length));
   const place = new Map(gaussians.map((v, i) => [v, i]));
   const wanted = new Set(targets);
   const found = gaussians.map((v) => search([v])).filter((members) => members.length > 0);
@@ -91,7 +104,10 @@ function groupsOf({ network, values }: Context, kept: readonly number[], { findi
   }));
 }
 
-function groupCost({ network, sizes, values }: Context, { members, scope, targets, choices }: Group): number {
+function groupCost(
+  { network, sizes, values }: HybridContext,
+  { members, scope, targets, choices }: GaussianGroup,
+): number {
   const cases = tableSize(scope, sizes) * choices;
   let hidden = 0;
   let work = targets.length * (SUMMARY_COST + members.length);
@@ -100,67 +116,76 @@ function groupCost({ network, sizes, values }: Context, { members, scope, target
     if (values.has(v)) work += 2 * hidden * hidden;
     else hidden++;
   }
-  return hidden * hidden + cases * (2 * targets.length + 12) > MAX_STORED / 2 ? Infinity : cases * work;
+  return hidden * hidden + cases * (2 * targets.length + 12) > MAX_STORED_ENTRIES / 2 ? Infinity : cases * work;
 }
 
-/** Conditions a group in each case: a configuration of its scope, and then a choice of mixture components. */
-function solveGroup({ network, sizes, states, values }: Context, { members, scope, targets, choices }: Group) {
+/** The cases are numbered with the choice of components varying fastest. */
+interface SolvedGroup {
+  /** For each configuration, the log likelihood of the observed members. */
+  readonly logWeights: Float64Array;
+  /** For each case, the posterior of its choice of components, given its configuration. */
+  readonly choiceProbabilities: Float64Array;
+  /** For each case, how many observed values are point masses. */
+  readonly pointMasses: Float64Array;
+  /** For each target and then each case, a mean and a deviation. */
+  readonly normals: Float64Array;
+}
+
+function solveGroup({ network, sizes, states, values }: HybridContext, group: GaussianGroup): SolvedGroup {
+  const { members, scope, targets, choices } = group;
   const condition = gaussianGroup(network.nodes, members, values);
-  const configurations = tableSize(scope, sizes);
-  const logWeights = new Float64Array(configurations);
-  const shares = new Float64Array(configurations * choices);
-  const pointMasses = new Float64Array(shares.length);
-  const normals = new Float64Array(shares.length * targets.length * 2);
-  for (let configuration = 0; configuration < configurations; configuration++) {
-    for (let i = scope.length - 1, rest = configuration; i >= 0; rest = Math.floor(rest / sizes[scope[i--]])) {
-      states[scope[i]] = rest % sizes[scope[i]];
-    }
+  const logWeights = new Float64Array(tableSize(scope, sizes));
+  const cases = logWeights.length * choices;
+  const choiceProbabilities = new Float64Array(cases);
+  const pointMasses = new Float64Array(cases);
+  const normals = new Float64Array(cases * targets.length * 2);
+  for (let configuration = 0; configuration < logWeights.length; configuration++) {
+    setStates(scope, sizes, configuration, states);
     const rows = members.map((v) => {
       const node = network.nodes[v] as GaussianNode;
-      return node.rows[node.parents.reduce((row, parent) => row * sizes[parent] + states[parent], 0)];
+      return node.rows[entryOf(node.parents, sizes, states)];
     });
-    const logs = shares.subarray(configuration * choices, (configuration + 1) * choices);
-    for (let choice = 0; choice < choices; choice++) {
-      let rest = choice;
+    const first = configuration * choices;
+    for (let at = first; at < first + choices; at++) {
+      let rest = at - first;
       const components = rows.map((row) => {
         const component = row[rest % row.length];
         rest = Math.floor(rest / row.length);
         return component;
       });
       const result = condition(components);
-      const at = configuration * choices + choice;
-      logs[choice] = components.reduce((sum, { weight }) => sum + Math.log(weight), result.logDensity);
+      choiceProbabilities[at] = components.reduce((sum, { weight }) => sum + Math.log(weight), result.logDensity);
       pointMasses[at] = result.pointMasses;
       for (const [t, v] of targets.entries()) {
-        normals[2 * (t * shares.length + at)] = result.mean(v);
-        normals[2 * (t * shares.length + at) + 1] = result.deviation(v);
+        normals[2 * (t * cases + at)] = result.mean(v);
+        normals[2 * (t * cases + at) + 1] = result.deviation(v);
       }
     }
-    const peak = logs.reduce((a, b) => Math.max(a, b));
-    const total = peak > -Infinity ? peak + Math.log(logs.reduce((sum, log) => sum + Math.exp(log - peak), 0)) : peak;
-    logWeights[configuration] = total;
-    logs.set(logs.map((log) => (total > -Infinity ? Math.exp(log - total) : 0)));
+    logWeights[configuration] = softmax(choiceProbabilities, first, first + choices);
   }
-  return { logWeights, shares, pointMasses, normals };
+  return { logWeights, choiceProbabilities, pointMasses, normals };
 }
 
-function integrate(context: Context, groups: readonly Group[], wanted: readonly number[]): Integrated {
+/** The posterior of a group's target number `t`, from the posterior of each case. */
+function targetMoments({ normals }: SolvedGroup, t: number, weights: Float64Array): Moments {
+  const mixture: MixtureComponent[] = [];
+  weights.forEach((weight, at) => {
+    const place = 2 * (t * weights.length + at);
+    if (weight > MIN_COMPONENT_WEIGHT) mixture.push({ weight, mean: normals[place], deviation: normals[place + 1] });
+  });
+  return momentsOf(mixture);
+}
+
+function integrate(context: HybridContext, groups: readonly GaussianGroup[], wanted: number[]): IntegratedGroups {
   const solved = groups.map((group) => solveGroup(context, group));
-  const mix: Integrated['mix'] = (posteriors) => {
+  const mix: IntegratedGroups['mix'] = (posteriors) => {
     const found = new Map<number, Moments>();
     let pointCount = 0;
     groups.forEach(({ targets, choices }, g) => {
-      const { shares, pointMasses, normals } = solved[g];
-      const weights = shares.map((share, at) => share * posteriors[g][Math.floor(at / choices)]);
+      const { choiceProbabilities, pointMasses } = solved[g];
+      const weights = choiceProbabilities.map((p, at) => p * posteriors[g][Math.floor(at / choices)]);
       pointCount += weights.reduce((sum, weight, at) => sum + weight * pointMasses[at], 0);
-      targets.forEach((v, t) => {
-        const mixture: Normal[] = [];
-        weights.forEach((weight, at) => {
-          const place = 2 * (t * weights.length + at);
-          if (weight > NEGLIGIBLE) mixture.push({ weight, mean: normals[place], deviation: normals[place + 1] });
-        });
-        found.set(v, momentsOf(mixture));
-      });
+      for (const [t, v] of targets.entries()) found.set(v, targetMoments(solved[g], t, weights));
     });
     const point = (v: number): Moments =>
       momentsOf([{ weight: 1, mean: context.values.get(v) as number, deviation: 0 }]);
@@ -170,32 +195,21 @@ function integrate(context: Context, groups: readonly Group[], wanted: readonly 
   return { logWeights: solved.map(({ logWeights }) => logWeights), mix };
 }
 
-/** Refuses a network in which a discrete variable that matters depends on a hidden continuous one. */
+/** Refuses a network in which a relevant discrete variable depends on a hidden continuous one. */
 export function discretePart(network: Network, problem: Problem): DiscretePart {
   const { variables } = network;
   const { findings, targets, joint } = problem;
   const values = knownValues(network, findings);
-  const relevant = ancestors(network, [...findings.keys(), ...targets, ...joint]);
-  const kept = network.order.filter((v) => relevant[v]);
+  const kept = relevantVariables(network, [...findings.keys(), ...targets, ...joint]);
+  const isKept = new Set(kept);
   const nodes = network.nodes.map((node, v) => {
-    if (
-      !relevant[v] ||
-      node.type === 'gaussian' ||
-      node.type === 'table' ||
-      node.type === 'noisy-max' ||
-      node.type === 'deterministic'
-    )
-      return node;
-    const hidden = node.inputs.find((input) => !values.has(input));
-    if (hidden !== undefined)
-      refuse(`${variables[v].name} depends on ${variables[hidden].name}, which is continuous and not observed`);
-    return tabulate(
-      network,
-      v,
-      node.inputs.map((input) => values.get(input) as number),
-    );
+    if (!('rows' in node) || node.type === 'gaussian' || !isKept.has(v)) return node;
+    const inputValue = (input: number): number =>
+      values.get(input) ??
+      refuse(`${variables[v].name} depends on ${variables[input].name}, which is continuous and not observed`);
+    return tabulate(network, v, node.inputs.map(inputValue));
   });
-  const sizes = variables.map((variable) => variable.states.length);
+  const sizes = stateCounts(network);
   const states = new Int32Array(sizes.length);
   for (const [v, finding] of findings) if (finding.type === 'state') states[v] = finding.state;
   const context = { network, sizes, states, values };

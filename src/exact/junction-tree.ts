@@ -1,22 +1,21 @@
 /** The shape of a junction tree. It depends on scopes alone, so one tree serves any values in them. */
-
-import type { Structure } from '../factors/greedy-ordering.ts';
+import type { Hypergraph } from '../factors/greedy-ordering.ts';
 import { tableSize } from '../factors/loops.ts';
 import { eliminationCliques, eliminationOrder, firstRank, ranksOf } from '../factors/ordering.ts';
 import { unionOf } from '../factors/tables.ts';
 
-export interface Clique {
+interface Clique {
   /** The separator's variables come first. */
   scope: readonly number[];
   /** The variables shared with the parent. */
   separator: readonly number[];
   children: Clique[];
-  /** The indexes of the structure's scopes that this clique holds. */
-  slots: number[];
+  /** The tables that are assigned to this clique, by the index of their scope in the graph. */
+  tables: number[];
 }
 
 export interface JunctionTree {
-  readonly structure: Structure;
+  readonly graph: Hypergraph;
   /** Depth first from the root, whose separator is empty. None if the tree is too large to use. */
   readonly cliques: readonly Clique[];
   /** The multiply-adds of a pass to the root and back; infinite if the tree does not fit in memory. */
@@ -24,123 +23,131 @@ export interface JunctionTree {
 }
 
 /** 2.4 GB of float64. Only messages are stored, never cliques. */
-export const MAX_STORED = 3e8;
+export const MAX_STORED_ENTRIES = 3e8;
 /** A clique has at most as many entries as one of this many binary variables. */
-export const WIDEST_CLIQUE = 33;
+export const MAX_CLIQUE_BITS = 33;
 /** The fixed cost of using one table in one clique, in multiply-adds. */
 const TABLE_OVERHEAD = 100;
-/** Members are gathered only in cliques of at least this size, into cliques that are this many times smaller. */
+/** Inputs are grouped only in a clique of this many entries or more, into cliques `GROUP_RATIO` times smaller. */
 const LARGE_CLIQUE = 2048;
-const GATHER_RATIO = 6;
+const GROUP_RATIO = 6;
 
-function cliqueTree(structure: Structure, order: readonly number[], ranks: Int32Array): Clique {
-  const root: Clique = { scope: [], separator: [], children: [], slots: [] };
-  const waiting = [...order.map((): Clique[] => []), root.children];
-  const homes: Clique[] = [];
-  for (const variables of eliminationCliques(structure, order)) {
+const tooLargeTree = (graph: Hypergraph): JunctionTree => ({ graph, cliques: [], cost: Infinity });
+
+/** The root of the tree of an order's maximal cliques. A table goes to the clique of its first variable to be eliminated. */
+function cliqueTree(graph: Hypergraph, order: readonly number[], ranks: Int32Array): Clique {
+  const root: Clique = { scope: [], separator: [], children: [], tables: [] };
+  const childrenByRank = [...order.map((): Clique[] => []), root.children];
+  const cliqueByRank: Clique[] = [];
+  for (const variables of eliminationCliques(graph, order)) {
     const scope = variables.sort((a, b) => ranks[b] - ranks[a]);
-    const children = waiting[homes.length];
-    // A clique that equals a child's separator is not maximal: that child takes its place.
-    const heir = children.find((child) => child.separator.length === scope.length);
-    const clique = heir ?? { scope, separator: [], children: [], slots: [] };
+    const children = childrenByRank[cliqueByRank.length];
+    // A clique that equals a child's separator is not maximal: that child absorbs it.
+    const absorbing = children.find((child) => child.separator.length === scope.length);
+    const clique = absorbing ?? { scope, separator: [], children: [], tables: [] };
     clique.separator = scope.slice(0, -1);
-    for (const child of children) if (child !== heir) clique.children.push(child);
-    waiting[firstRank(clique.separator, ranks, order.length)].push(clique);
-    homes.push(clique);
+    for (const child of children) if (child !== absorbing) clique.children.push(child);
+    childrenByRank[firstRank(clique.separator, ranks, order.length)].push(clique);
+    cliqueByRank.push(clique);
   }
-  homes.push(root);
-  for (const [slot, scope] of structure.scopes.entries()) homes[firstRank(scope, ranks, order.length)].slots.push(slot);
+  cliqueByRank.push(root);
+  for (const [table, scope] of graph.scopes.entries())
+    cliqueByRank[firstRank(scope, ranks, order.length)].tables.push(table);
   return root;
 }
 
-/** Every member of a clique costs a pass over it, so small members are multiplied together in new cliques first. */
-function gather(clique: Clique, { sizes, scopes }: Structure, ranks: Int32Array): void {
+/**
+ * Each input of a clique, a table or a child's message, costs a loop over the whole clique. So small inputs are first
+ * multiplied together, in new child cliques.
+ */
+function groupSmallInputs(clique: Clique, { sizes, scopes }: Hypergraph, ranks: Int32Array): void {
   const size = tableSize(clique.scope, sizes);
   if (size < LARGE_CLIQUE) return;
-  const members = [
-    ...clique.children.map((child) => ({ scope: child.separator, children: [child], slots: [] as number[] })),
-    ...clique.slots.map((slot) => ({ scope: scopes[slot], children: [] as Clique[], slots: [slot] })),
+  const inputs = [
+    ...clique.children.map((child) => ({ scope: child.separator, children: [child], tables: [] as number[] })),
+    ...clique.tables.map((table) => ({ scope: scopes[table], children: [] as Clique[], tables: [table] })),
   ].sort((a, b) => tableSize(b.scope, sizes) - tableSize(a.scope, sizes));
-  const groups: typeof members = [];
-  for (const member of members) {
-    const fits = (group: (typeof members)[0]): boolean => {
-      const joined = tableSize(unionOf([group.scope, member.scope]), sizes);
-      return joined * GATHER_RATIO <= size || (joined * 2 <= size && joined === tableSize(group.scope, sizes));
+  const groups: typeof inputs = [];
+  for (const input of inputs) {
+    const fits = (group: (typeof inputs)[0]): boolean => {
+      const joined = tableSize(unionOf([group.scope, input.scope]), sizes);
+      return joined * GROUP_RATIO <= size || (joined * 2 <= size && joined === tableSize(group.scope, sizes));
     };
     const group = groups.slice(-32).findLast(fits);
-    if (group) group.scope = unionOf([group.scope, member.scope]);
-    else groups.push(member);
-    group?.children.push(...member.children);
-    group?.slots.push(...member.slots);
+    if (group) {
+      group.scope = unionOf([group.scope, input.scope]);
+      group.children.push(...input.children);
+      group.tables.push(...input.tables);
+    } else groups.push(input);
   }
   clique.children = [];
-  clique.slots = [];
-  for (const { scope, children, slots } of groups) {
-    if (children.length + slots.length > 1) {
+  clique.tables = [];
+  for (const { scope, children, tables } of groups) {
+    if (children.length + tables.length > 1) {
       const sorted = scope.toSorted((a, b) => ranks[b] - ranks[a]);
-      clique.children.push({ scope: sorted, separator: sorted, children, slots });
+      clique.children.push({ scope: sorted, separator: sorted, children, tables });
     } else {
       clique.children.push(...children);
-      clique.slots.push(...slots);
+      clique.tables.push(...tables);
     }
   }
 }
 
-function finish(structure: Structure, root: Clique, ranks: Int32Array): JunctionTree {
-  const { sizes, scopes } = structure;
+/** Lists the cliques, groups their small inputs, and adds up the work and the memory. */
+function costedTree(graph: Hypergraph, root: Clique, ranks: Int32Array): JunctionTree {
+  const { sizes, scopes } = graph;
   const cliques: Clique[] = [];
   const pending = [root];
   let cost = 0;
   let stored = scopes.reduce((sum, scope) => sum + tableSize(scope, sizes), 0);
-  let inFlight = 0;
+  let maxMessages = 0;
   for (let clique = pending.pop(); clique; clique = pending.pop()) {
     const size = tableSize(clique.scope, sizes);
-    if (size > 2 ** WIDEST_CLIQUE) return { structure, cliques: [], cost: Infinity };
-    gather(clique, structure, ranks);
+    if (size > 2 ** MAX_CLIQUE_BITS) return tooLargeTree(graph);
+    groupSmallInputs(clique, graph, ranks);
     cliques.push(clique);
     let messages = 0;
     for (const child of clique.children) {
       pending.push(child);
       messages += tableSize(child.separator, sizes);
     }
-    cost += (size + TABLE_OVERHEAD) * (2 + 3 * clique.children.length + 2 * clique.slots.length) + 3 * messages;
+    cost += (size + TABLE_OVERHEAD) * (2 + 3 * clique.children.length + 2 * clique.tables.length) + 3 * messages;
     stored += messages;
-    inFlight = Math.max(inFlight, messages);
+    maxMessages = Math.max(maxMessages, messages);
   }
-  return stored + 2 * inFlight > MAX_STORED ? { structure, cliques: [], cost: Infinity } : { structure, cliques, cost };
+  return stored + 2 * maxMessages > MAX_STORED_ENTRIES ? tooLargeTree(graph) : { graph, cliques, cost };
 }
 
-/** The most variables and scope entries of the trees that are remembered. */
-const MAX_REMEMBERED = 2 ** 20;
-const remembered = new Map<string, JunctionTree>();
-let rememberedLength = 0;
+/** The cache of trees is emptied when its keys and variables pass this length in all. */
+const MAX_CACHED_LENGTH = 2 ** 20;
+const cache = new Map<string, JunctionTree>();
+let cachedLength = 0;
 
 /** A junction tree whose cliques have at most about `limit` entries in all. Recent trees are reused. */
-export function junctionTree(structure: Structure, limit = 2 ** 50): JunctionTree {
-  const { sizes, scopes, variables } = structure;
+export function junctionTree(graph: Hypergraph, limit = 2 ** 50): JunctionTree {
+  const { sizes, scopes, variables } = graph;
   const key = `${limit}|${variables}|${variables.map((v) => sizes[v])}|${scopes.join(';')}`;
-  const known = remembered.get(key);
-  if (known) return known;
-  let tree: JunctionTree = { structure, cliques: [], cost: Infinity };
-  if (scopes.every((scope) => tableSize(scope, sizes) <= MAX_STORED)) {
-    const { order, entries } = eliminationOrder(structure, limit);
+  const cached = cache.get(key);
+  if (cached) return cached;
+  let tree = tooLargeTree(graph);
+  if (scopes.every((scope) => tableSize(scope, sizes) <= MAX_STORED_ENTRIES)) {
+    const { order, entries } = eliminationOrder(graph, limit);
     const ranks = ranksOf(order, sizes.length);
-    if (entries < Infinity) tree = finish(structure, cliqueTree(structure, order, ranks), ranks);
+    if (entries < Infinity) tree = costedTree(graph, cliqueTree(graph, order, ranks), ranks);
   }
-  rememberedLength += key.length + sizes.length;
-  if (rememberedLength > MAX_REMEMBERED) {
-    remembered.clear();
-    rememberedLength = key.length + sizes.length;
+  cachedLength += key.length + sizes.length;
+  if (cachedLength > MAX_CACHED_LENGTH) {
+    cache.clear();
+    cachedLength = key.length + sizes.length;
   }
-  remembered.set(key, tree);
+  cache.set(key, tree);
   return tree;
 }
 
 /** The tree of enumeration: one clique of all the variables. */
-export function singleClique(structure: Structure): JunctionTree {
-  const { sizes, scopes, variables } = structure;
-  const root = { scope: variables, separator: [], children: [], slots: scopes.map((_, slot) => slot) };
+export function singleClique(graph: Hypergraph): JunctionTree {
+  const { sizes, scopes, variables } = graph;
+  const root = { scope: variables, separator: [], children: [], tables: scopes.map((_, table) => table) };
   const size = tableSize(variables, sizes);
-  const fits = size <= 2 ** 28;
-  return { structure, cliques: fits ? [root] : [], cost: fits ? 2 * size * (1 + scopes.length) : Infinity };
+  return size <= 2 ** 28 ? { graph, cliques: [root], cost: 2 * size * (1 + scopes.length) } : tooLargeTree(graph);
 }

@@ -1,74 +1,75 @@
 /**
- * Message passing on a junction tree. The pass to the root leaves each clique's sum over its separator. On the way
- * back, a clique's posterior is its product divided by that sum, times the separator's posterior.
+ * Sum-product and max-product on a junction tree. In the collect pass, each clique sends its parent the sum of its
+ * product onto their separator. In the distribute pass, a clique's posterior is its product, divided by that message,
+ * times the separator's posterior. A clique's product is computed again in each pass and never stored.
  */
-
 import {
+  entryOf,
   type IndexMap,
   indexMapper,
   maxSum,
   type Operand,
-  stridesOf,
+  setStates,
   sumExponential,
   sumProduct,
   tableSize,
 } from '../factors/loops.ts';
 import {
-  type Input,
   logOperands,
   logsOf,
   multipliesSafely,
   type Potential,
+  type PotentialOperand,
   plainOperands,
   sumOut,
 } from '../factors/potentials.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import type { JunctionTree } from './junction-tree.ts';
 
-/** A table of a clique: the message of the clique with this index, or the slot with this index. */
-interface Port {
+/** How a clique reads or writes a table over some of its variables. `index` is that of a table, or of a message's sender. */
+interface CliquePart {
   readonly index: number;
   readonly size: number;
   readonly map: IndexMap;
 }
 
-interface Wiring {
-  readonly parent: Port;
-  readonly children: readonly Port[];
-  readonly slots: readonly Port[];
+interface CliqueMaps {
+  readonly separator: CliquePart;
+  readonly children: readonly CliquePart[];
+  readonly tables: readonly CliquePart[];
 }
 
-/** For each scope of a tree's structure, the table in it, if any. */
-export type Slots = readonly (Potential | undefined)[];
+/** For each scope of a tree's graph, its table. A scope without one counts as a table of ones. */
+type Potentials = readonly (Potential | undefined)[];
 
-const wirings = new WeakMap<JunctionTree, Wiring[]>();
+const cache = new WeakMap<JunctionTree, CliqueMaps[]>();
 
-function wiringOf(tree: JunctionTree): Wiring[] {
-  const known = wirings.get(tree);
-  if (known) return known;
-  const { sizes, scopes } = tree.structure;
+function mapsOf(tree: JunctionTree): CliqueMaps[] {
+  const cached = cache.get(tree);
+  if (cached) return cached;
+  const { sizes, scopes } = tree.graph;
   const mapOf = indexMapper(sizes);
   const indexes = new Map(tree.cliques.map((clique, i) => [clique, i]));
-  const wiring = tree.cliques.map(({ scope, separator, children, slots }, i) => {
-    const port = (index: number, part: readonly number[]): Port => ({
+  const cliques = tree.cliques.map(({ scope, separator, children, tables }, i) => {
+    const partOf = (index: number, part: readonly number[]): CliquePart => ({
       index,
       size: tableSize(part, sizes),
       map: mapOf(scope, part),
     });
     return {
-      parent: port(i, separator),
-      children: children.map((child) => port(indexes.get(child) as number, child.separator)),
-      slots: slots.map((slot) => port(slot, scopes[slot])),
+      separator: partOf(i, separator),
+      children: children.map((child) => partOf(indexes.get(child) as number, child.separator)),
+      tables: tables.map((table) => partOf(table, scopes[table])),
     };
   });
-  wirings.set(tree, wiring);
-  return wiring;
+  cache.set(tree, cliques);
+  return cliques;
 }
 
-function inputsOf(clique: Wiring, slots: Slots, messages: Slots): Input[] {
-  const inputs: Input[] = [];
-  for (const { index, map } of clique.slots) {
-    const potential = slots[index];
+function inputsOf(clique: CliqueMaps, tables: Potentials, messages: Potentials): PotentialOperand[] {
+  const inputs: PotentialOperand[] = [];
+  for (const { index, map } of clique.tables) {
+    const potential = tables[index];
     if (potential) inputs.push({ potential, map });
   }
   for (const { index, map } of clique.children) {
@@ -79,7 +80,13 @@ function inputsOf(clique: Wiring, slots: Slots, messages: Slots): Input[] {
 }
 
 /** Adds a clique's posterior to the outputs. It overwrites `posterior`, which is that of the separator. */
-function spread(inputs: Input[], map: IndexMap, message: Potential, posterior: Float64Array, outputs: Operand[]): void {
+function distribute(
+  inputs: PotentialOperand[],
+  map: IndexMap,
+  message: Potential,
+  posterior: Float64Array,
+  outputs: Operand[],
+): void {
   if (multipliesSafely(inputs)) {
     const scale = Math.exp(message.logScale);
     const sums = message.values;
@@ -94,49 +101,49 @@ function spread(inputs: Input[], map: IndexMap, message: Potential, posterior: F
   }
 }
 
-/** The log of the sum of the product of the slots' tables, and the posterior over the scope of each wanted slot. */
+/** The log of the sum of the product of the tables, and the posterior over each of the `wanted` scopes. */
 export function propagate(
   tree: JunctionTree,
-  slots: Slots,
+  tables: Potentials,
   wanted: readonly number[],
 ): { logTotal: number; posteriors: Float64Array[] } {
-  const wiring = wiringOf(tree);
-  const { sizes, scopes } = tree.structure;
+  const cliques = mapsOf(tree);
+  const { sizes, scopes } = tree.graph;
   const results = new Array<Float64Array | undefined>(scopes.length);
-  for (const slot of wanted) results[slot] = new Float64Array(tableSize(scopes[slot], sizes));
-  const messages = new Array<Potential | undefined>(wiring.length);
-  const needed = new Uint8Array(wiring.length);
-  let logTotal = slots.reduce((sum, potential) => sum + (potential?.logScale ?? 0), 0);
-  for (let i = wiring.length - 1; i >= 0; i--) {
-    const clique = wiring[i];
-    const message = sumOut(inputsOf(clique, slots, messages), clique.parent.map, clique.parent.size);
+  for (const table of wanted) results[table] = new Float64Array(tableSize(scopes[table], sizes));
+  const messages = new Array<Potential | undefined>(cliques.length);
+  const isNeeded = new Uint8Array(cliques.length);
+  let logTotal = tables.reduce((sum, potential) => sum + (potential?.logScale ?? 0), 0);
+  for (let i = cliques.length - 1; i >= 0; i--) {
+    const clique = cliques[i];
+    const message = sumOut(inputsOf(clique, tables, messages), clique.separator.map, clique.separator.size);
     messages[i] = message;
     logTotal += message.logScale;
     if (logTotal === -Infinity) throw new ImpossibleEvidenceError();
-    needed[i] = Number(
-      clique.slots.some(({ index }) => results[index]) || clique.children.some(({ index }) => needed[index]),
-    );
+    // The distribute pass visits only the subtrees that hold a wanted scope.
+    const isWanted = clique.tables.some(({ index }) => results[index]);
+    isNeeded[i] = Number(isWanted || clique.children.some(({ index }) => isNeeded[index]));
   }
-  const separators: (Float64Array | undefined)[] = wiring.map((_, i) => (i === 0 ? Float64Array.of(1) : undefined));
-  wiring.forEach((clique, i) => {
-    if (!needed[i]) return;
+  const separators: (Float64Array | undefined)[] = cliques.map((_, i) => (i === 0 ? Float64Array.of(1) : undefined));
+  cliques.forEach((clique, i) => {
+    if (!isNeeded[i]) return;
     const outputs: Operand[] = [];
     for (const { index, size, map } of clique.children) {
-      if (!needed[index]) continue;
+      if (!isNeeded[index]) continue;
       const values = new Float64Array(size);
       separators[index] = values;
       outputs.push({ values, map });
     }
-    for (const { index, map } of clique.slots) {
+    for (const { index, map } of clique.tables) {
       const values = results[index];
       if (values) outputs.push({ values, map });
     }
-    const inputs = inputsOf(clique, slots, messages);
-    spread(inputs, clique.parent.map, messages[i] as Potential, separators[i] as Float64Array, outputs);
+    const inputs = inputsOf(clique, tables, messages);
+    distribute(inputs, clique.separator.map, messages[i] as Potential, separators[i] as Float64Array, outputs);
     separators[i] = undefined;
     messages[i] = undefined;
   });
-  return { logTotal, posteriors: wanted.map((slot) => normalised(results[slot] as Float64Array)) };
+  return { logTotal, posteriors: wanted.map((table) => normalised(results[table] as Float64Array)) };
 }
 
 /** Removes the rounding of the passes, so that a certain state has probability 1 exactly. */
@@ -147,27 +154,28 @@ function normalised(values: Float64Array): Float64Array {
   return values;
 }
 
-/** The assignment with the largest product of the slots' tables, and the log of that product. */
-export function maximise(tree: JunctionTree, slots: Slots): { logBest: number; states: Int32Array } {
-  const wiring = wiringOf(tree);
-  const { sizes } = tree.structure;
-  const messages = new Array<Float64Array>(wiring.length);
-  const operandsOf = (clique: Wiring): Operand[] => [
-    ...logOperands(inputsOf(clique, slots, [])),
+/** The assignment with the largest product of the tables, and the log of that product. */
+export function maximise(tree: JunctionTree, tables: Potentials): { logBest: number; states: Int32Array } {
+  const cliques = mapsOf(tree);
+  const { sizes } = tree.graph;
+  const messages = new Array<Float64Array>(cliques.length);
+  const operandsOf = (clique: CliqueMaps): Operand[] => [
+    ...logOperands(inputsOf(clique, tables, [])),
     ...clique.children.map(({ index, map }) => ({ values: messages[index], map })),
   ];
-  for (const clique of wiring.toReversed()) {
-    messages[clique.parent.index] = maxSum(operandsOf(clique), clique.parent.map, clique.parent.size);
+  for (const clique of cliques.toReversed()) {
+    messages[clique.separator.index] = maxSum(operandsOf(clique), clique.separator.map, clique.separator.size);
   }
-  const logBest = slots.reduce((sum, potential) => sum + (potential?.logScale ?? 0), messages[0][0]);
+  const logBest = tables.reduce((sum, potential) => sum + (potential?.logScale ?? 0), messages[0][0]);
   if (logBest === -Infinity) throw new ImpossibleEvidenceError();
+  // Trace back from the root: each clique takes its best entry among those that agree with its separator's states.
   const states = new Int32Array(sizes.length);
   tree.cliques.forEach(({ scope, separator }, i) => {
     const own = scope.slice(separator.length);
     const count = tableSize(own, sizes);
-    const start = count * separator.reduce((index, v) => index * sizes[v] + states[v], 0);
-    const operands = operandsOf(wiring[i]);
-    const block = wiring[i].parent.map.inner.length;
+    const start = count * entryOf(separator, sizes, states);
+    const operands = operandsOf(cliques[i]);
+    const block = cliques[i].separator.map.inner.length;
     let best = -Infinity;
     let chosen = 0;
     for (let k = 0; k < count; k++) {
@@ -177,8 +185,7 @@ export function maximise(tree: JunctionTree, slots: Slots): { logBest: number; s
       for (const { values, map } of operands) score += values[map.outer[outer] + map.inner[inner]];
       if (score > best) [best, chosen] = [score, k];
     }
-    const strides = stridesOf(own, own, sizes);
-    for (const [k, v] of own.entries()) states[v] = Math.floor(chosen / strides[k]) % sizes[v];
+    setStates(own, sizes, chosen, states);
   });
   return { logBest, states };
 }

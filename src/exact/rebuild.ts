@@ -1,14 +1,13 @@
-/** The same distribution on another graph. */
-
+/** The same distribution on another graph: as a Markov field, or as a network with its variables in another order. */
 import { tableSize } from '../factors/loops.ts';
-import { MAX_TABULATED, tabulate } from '../factors/tabulate.ts';
+import { MAX_TABULATED, tabulate } from '../factors/tables.ts';
 import { InputError } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
 import { reachable } from '../model/independence.ts';
-import { type Field, isContinuous, type Network, type Schema, type TableNode } from '../model/types.ts';
+import { type Field, isContinuous, type Network, type Schema, stateCounts, type TableNode } from '../model/types.ts';
 import { solveExact } from './solve.ts';
 
-/** Each variable takes an exact query. */
+/** Reordering runs an exact query for each variable. */
 const MAX_REORDERED = 1000;
 
 function checkDiscrete({ variables }: Network, job: string): void {
@@ -59,7 +58,7 @@ export function reorder<S extends Schema>(network: Network<S>, names: readonly (
     throw new InputError(`only a network of up to ${MAX_REORDERED} variables can be rebuilt in another order`);
   }
   const order = completeOrder(network, names);
-  const sizes = network.variables.map((variable) => variable.states.length);
+  const sizes = stateCounts(network);
   const parents = new Array<number[]>(order.length);
   let entries = 0;
   order.forEach((v, i) => {

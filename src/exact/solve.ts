@@ -1,13 +1,14 @@
+/** Exact posteriors in float64: integrate out the continuous variables, then solve the discrete problem that is left. */
 import { ImpossibleEvidenceError, NoAnswerError } from '../model/errors.ts';
 import type { Posterior, Problem } from '../model/problem.ts';
 import { isContinuous } from '../model/types.ts';
 import { type ExactMethod, planDiscrete } from './discrete.ts';
-import { discretePart } from './hybrid.ts';
-import { tooLarge } from './passes.ts';
+import { discretePart, isHybrid } from './hybrid.ts';
+import { tooLargeError } from './tree-plans.ts';
 
 export type { ExactMethod };
 
-interface Plan {
+interface ExactPlan {
   readonly method: ExactMethod;
   readonly cost: number;
   run(): Posterior;
@@ -16,15 +17,13 @@ interface Plan {
 /** About a quarter of an hour of one core. */
 export const MAX_COST = 1e12;
 
-function planProblem(problem: Problem, method: ExactMethod | 'exact'): Plan {
+function planProblem(problem: Problem, method: ExactMethod | 'exact'): ExactPlan {
   const { model, joint } = problem;
-  const isHybrid = model.kind === 'network' && model.nodes.some((node) => 'rows' in node);
-  const part = isHybrid ? discretePart(model, problem) : undefined;
+  const part = model.kind === 'network' && isHybrid(model) ? discretePart(model, problem) : undefined;
   const weighted = part?.scopes.length ?? 0;
   const targets = problem.targets.filter((v) => !isContinuous(model.variables[v]));
   const scopes = [...(part?.scopes ?? []), ...targets.map((v) => [v]), ...(joint.length > 0 ? [joint] : [])];
-  const { findings } = part ?? problem;
-  const plan = planDiscrete({ model: part?.model ?? model, findings, scopes, weighted }, method);
+  const [chosen, plan] = planDiscrete({ ...(part ?? problem), scopes, weighted }, method);
   const run = (): Posterior => {
     const integrated = part?.integrate();
     const { logEvidence, posteriors } = plan.run(integrated?.logWeights ?? []);
@@ -33,11 +32,11 @@ function planProblem(problem: Problem, method: ExactMethod | 'exact'): Plan {
     const posterior = { logEvidence: logEvidence + logCorrection, marginals, moments };
     return joint.length > 0 ? { ...posterior, joint: posteriors.at(-1) } : posterior;
   };
-  return { method: plan.method, cost: plan.cost + (part?.cost ?? 0), run };
+  return { method: chosen, cost: plan.cost + (part?.cost ?? 0), run };
 }
 
 /** The plan that was last costed, since it is usually the next to run. */
-let costed: { readonly problem: Problem; readonly plan: Plan } | undefined;
+let lastCosted: { readonly problem: Problem; readonly plan: ExactPlan } | undefined;
 
 /** The cost of a plan, or infinity if it is refused. Evidence that planning shows to be impossible costs nothing. */
 export function costOf(plan: () => { readonly cost: number }): number {
@@ -53,19 +52,18 @@ export function costOf(plan: () => { readonly cost: number }): number {
 /** The estimated multiply-adds of the method `exact`; infinite where it does not apply or does not fit. */
 export function exactCost(problem: Problem): number {
   return costOf(() => {
-    costed = { problem, plan: planProblem(problem, 'exact') };
-    return costed.plan;
+    lastCosted = { problem, plan: planProblem(problem, 'exact') };
+    return lastCosted.plan;
   });
 }
 
-/** Answers in float64. `exact` takes the cheaper of the junction tree and elimination. */
 export function solveExact(
   problem: Problem,
   method: ExactMethod | 'exact',
 ): { method: ExactMethod; posterior: Posterior } {
-  const plan = method === 'exact' && costed?.problem === problem ? costed.plan : planProblem(problem, method);
-  costed = undefined;
-  if (plan.cost > MAX_COST) throw tooLarge();
+  const plan = method === 'exact' && lastCosted?.problem === problem ? lastCosted.plan : planProblem(problem, method);
+  lastCosted = undefined;
+  if (plan.cost > MAX_COST) throw tooLargeError();
   const posterior = plan.run();
   // The rows of a network sum to one, so without findings any other value is rounding.
   const certain = problem.model.kind === 'network' && problem.findings.size === 0;

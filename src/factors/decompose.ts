@@ -1,29 +1,31 @@
 /**
- * A noisy-max or deterministic node as a chain of small, non-negative factors. Each link takes in one parent, and an
- * auxiliary variable carries the result so far to the next link.
+ * A noisy-max or deterministic node as a chain of small, non-negative factors. Each factor takes in one parent, and an
+ * auxiliary variable carries the result so far to the next. A chain's `order` lists the positions of the node's parents
+ * in the order in which it takes them.
  */
 import { NoAnswerError } from '../model/errors.ts';
 import type { DeterministicNode, Factor, Node, NoisyMaxNode } from '../model/types.ts';
 
-/** A table over (result so far, parent, new result). The first link starts from a single state. */
-export interface Link {
+/** A table over (result so far, parent, new result). In the first factor, the result so far has a single state. */
+export interface ChainFactor {
   readonly parent: number;
+  /** The number of states of the new result. */
   readonly size: number;
   readonly values: Float64Array;
 }
 
-/** The most entries in the links of one deterministic node. */
+/** The most entries in the chain of one deterministic node. */
 const MAX_ENTRIES = 2 ** 25;
 
-/** `turns` lists the positions of the node's parents in the order in which the chain takes them. */
-export function noisyMaxLinks({ parents, ranking, effects, leak }: NoisyMaxNode, turns: readonly number[]): Link[] {
+export function noisyMaxChain(node: NoisyMaxNode, order: readonly number[]): ChainFactor[] {
+  const { parents, ranking, effects, leak } = node;
   const size = ranking.length;
-  return turns.map((position, turn) => {
+  return order.map((position, step) => {
     const effect = effects[position];
-    const values = new Float64Array((turn === 0 ? 1 : size) * effect.length);
+    const values = new Float64Array((step === 0 ? 1 : size) * effect.length);
     ranking.forEach((before, beforeRank) => {
-      const start = turn === 0 ? 0 : before * effect.length;
-      const weight = turn === 0 ? leak[before] : 1;
+      const start = step === 0 ? 0 : before * effect.length;
+      const weight = step === 0 ? leak[before] : 1;
       for (let row = 0; row < effect.length; row += size) {
         for (let rank = 0; rank < size; rank++) {
           values[start + row + ranking[Math.max(rank, beforeRank)]] += weight * effect[row + ranking[rank]];
@@ -47,7 +49,8 @@ const combiners = {
   max: { start: -Infinity, apply: Math.max },
 };
 
-function cellOf(cuts: readonly number[], score: number): number {
+/** The number of cuts at or below a score, by binary search. */
+function intervalOf(cuts: readonly number[], score: number): number {
   let low = 0;
   for (let high = cuts.length; low < high; ) {
     const middle = (low + high) >> 1;
@@ -57,71 +60,80 @@ function cellOf(cuts: readonly number[], score: number): number {
   return low;
 }
 
-/** For each turn, the next state for each state and score; and the child's state for each final state. */
-function scoreAutomaton(node: DeterministicNode, scores: readonly (readonly number[])[], name: string) {
+/** A finite automaton that reads one parent in each step. Its states are the distinct scores so far. */
+interface ScoreAutomaton {
+  /** The next state, by step, state and the parent's state. */
+  readonly transitions: number[][][];
+  /** The child's state for each final state. */
+  readonly outcomes: number[];
+}
+
+function scoreAutomaton(node: DeterministicNode, scores: DeterministicNode['scores'], name: string): ScoreAutomaton {
   const { start, apply } = combiners[node.combine];
-  const least = new Float64Array(scores.length + 1).fill(start);
-  const most = least.slice();
-  for (let turn = scores.length - 1; turn >= 0; turn--) {
-    least[turn] = apply(least[turn + 1], Math.min(...scores[turn]));
-    most[turn] = apply(most[turn + 1], Math.max(...scores[turn]));
+  // The range of the combined scores of the parents from each step onwards.
+  const minRest = new Float64Array(scores.length + 1).fill(start);
+  const maxRest = minRest.slice();
+  for (let step = scores.length - 1; step >= 0; step--) {
+    minRest[step] = apply(minRest[step + 1], Math.min(...scores[step]));
+    maxRest[step] = apply(maxRest[step + 1], Math.max(...scores[step]));
   }
-  const slack = node.combine === 'sum' ? 1e-9 * (1 + Math.abs(least[0]) + Math.abs(most[0])) : 0;
-  let partials = [start];
+  const slack = node.combine === 'sum' ? 1e-9 * (1 + Math.abs(minRest[0]) + Math.abs(maxRest[0])) : 0;
+  let partialScores = [start];
   let entries = 0;
-  const moves = scores.map((row, turn) => {
+  const transitions = scores.map((row, step) => {
     const states = new Map<number | string, number>();
     const next: number[] = [];
     const stateOf = (score: number): number => {
       // Scores whose outcome no later parent can change are one state.
-      const cell = cellOf(node.cuts, apply(score, least[turn + 1]) - slack);
-      const key = cell === cellOf(node.cuts, apply(score, most[turn + 1]) + slack) ? `${cell}` : score;
+      const interval = intervalOf(node.cuts, apply(score, minRest[step + 1]) - slack);
+      const key = interval === intervalOf(node.cuts, apply(score, maxRest[step + 1]) + slack) ? `${interval}` : score;
       if (!states.has(key)) states.set(key, next.push(score) - 1);
       return states.get(key) as number;
     };
-    const move = partials.map((partial) => row.map((score) => stateOf(apply(partial, score))));
-    entries += partials.length * row.length * next.length;
+    const successors = partialScores.map((partial) => row.map((score) => stateOf(apply(partial, score))));
+    entries += partialScores.length * row.length * next.length;
     if (entries > MAX_ENTRIES) {
       throw new NoAnswerError(`${name} has too many partial sums for this method; use --method likelihood-weighting`);
     }
-    partials = next;
-    return move;
+    partialScores = next;
+    return successors;
   });
-  return { moves, outcomes: partials.map((score) => node.outcomes[cellOf(node.cuts, score)]) };
+  return { transitions, outcomes: partialScores.map((score) => node.outcomes[intervalOf(node.cuts, score)]) };
 }
 
-/** The links of the smallest automaton that reads the parents and ends in the child's state. */
-export function deterministicLinks(
+/** The chain of the smallest automaton that reads the parents and ends in the child's state. */
+export function deterministicChain(
   node: DeterministicNode,
-  turns: readonly number[],
+  preferredOrder: readonly number[],
   size: number,
   name: string,
-): Link[] {
+): ChainFactor[] {
   // A sum of fractions is rounded differently in another order, which could move it across a cut.
-  const order = node.scores.flat().every(Number.isInteger) ? turns : node.parents.map((_, i) => i);
+  const order = node.scores.flat().every(Number.isInteger) ? preferredOrder : node.parents.map((_, i) => i);
   const scores = order.map((position) => node.scores[position]);
-  const { moves, outcomes } = scoreAutomaton(node, scores, name);
-  const links: Link[] = [];
+  const { transitions, outcomes } = scoreAutomaton(node, scores, name);
+  const chain: ChainFactor[] = [];
+  // Minimise from the last step backwards: states with the same successors form one class.
   let classes = outcomes;
   let count = size;
-  for (let turn = order.length - 1; turn >= 0; turn--) {
+  for (let step = order.length - 1; step >= 0; step--) {
     const known = new Map<string, number>();
     const rows: number[][] = [];
-    classes = moves[turn]
-      .map((move) => move.map((state) => classes[state]))
+    classes = transitions[step]
+      .map((successors) => successors.map((state) => classes[state]))
       .map((row) => {
         if (!known.has(`${row}`)) known.set(`${row}`, rows.push(row) - 1);
         return known.get(`${row}`) as number;
       });
-    const values = new Float64Array(rows.length * scores[turn].length * count);
+    const values = new Float64Array(rows.length * scores[step].length * count);
     for (const [i, next] of rows.flat().entries()) values[i * count + next] = 1;
-    links.push({ parent: node.parents[order[turn]], size: count, values });
+    chain.push({ parent: node.parents[order[step]], size: count, values });
     count = rows.length;
   }
-  return links.reverse();
+  return chain.reverse();
 }
 
-/** Whether a node is discrete throughout, and sure to give factors of a modest size. */
+/** Whether a node has only discrete parents, and is sure to give factors of a modest size. */
 export function decomposesCheaply(node: Node): boolean {
   if (node.type !== 'deterministic') return node.type === 'table' || node.type === 'noisy-max';
   if (node.combine !== 'sum') return true;

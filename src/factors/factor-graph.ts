@@ -1,6 +1,8 @@
-import type { Findings } from '../model/problem.ts';
-import type { Factor, Network, StaticModel } from '../model/types.ts';
-import { absenceFactors, deterministicLinks, type Link, noisyMaxLinks } from './decompose.ts';
+/** A model and its findings as a product of discrete factors. */
+import { type Findings, observedValue } from '../model/problem.ts';
+import { type Factor, type Network, type Node, type StaticModel, stateCounts } from '../model/types.ts';
+import { absenceFactors, type ChainFactor, deterministicChain, noisyMaxChain } from './decompose.ts';
+import { ranksOf } from './ordering.ts';
 import type { Domains } from './tables.ts';
 
 /** Part of a model and its findings, as exp(logScale) times a product of factors. */
@@ -16,43 +18,34 @@ export interface FactorGraph {
   readonly variables: readonly number[];
 }
 
-/** The variables of a model with parents first, or those of them that are marked. */
-export function variablesInOrder(model: StaticModel, marked?: Uint8Array): readonly number[] {
-  if (model.kind === 'field') return model.variables.map((_, v) => v);
-  return marked ? model.order.filter((v) => marked[v]) : model.order;
-}
-
-function networkFactors(network: Network, findings: Findings, kept: readonly number[], sizes: number[]) {
+function networkFactors(network: Network, findings: Findings, kept: readonly number[]): FactorGraph {
+  const sizes = stateCounts(network);
   const factors: Factor[] = [];
-  const place = new Map(kept.map((v, i) => [v, i]));
-  const auxiliaries = new Map<number, number[]>();
-  const addChain = (child: number, links: readonly Link[]): void => {
+  const ranks = ranksOf(kept, sizes.length);
+  const auxiliariesBefore = new Map<number, number[]>();
+  const chainOrder = ({ parents }: Node): number[] =>
+    parents.map((_, i) => i).sort((a, b) => ranks[parents[a]] - ranks[parents[b]]);
+  const addChain = (child: number, chain: readonly ChainFactor[]): void => {
     let before: number[] = [];
-    links.forEach(({ parent, size, values }, i) => {
-      const after = i === links.length - 1 ? child : sizes.push(size) - 1;
+    chain.forEach(({ parent, size, values }, i) => {
+      const after = i === chain.length - 1 ? child : sizes.push(size) - 1;
       factors.push({ scope: [...before, parent, after], values });
-      if (!auxiliaries.has(parent)) auxiliaries.set(parent, []);
-      auxiliaries.get(parent)?.push(...before);
+      if (!auxiliariesBefore.has(parent)) auxiliariesBefore.set(parent, []);
+      auxiliariesBefore.get(parent)?.push(...before);
       before = [after];
     });
   };
   for (const v of kept) {
     const node = network.nodes[v];
-    const { parents } = node;
-    const finding = findings.get(v);
-    const placeOf = (position: number): number => place.get(parents[position]) ?? 0;
-    const turns = (): number[] => parents.map((_, i) => i).sort((a, b) => placeOf(a) - placeOf(b));
-    if (node.type === 'table') factors.push({ scope: [...parents, v], values: node.probabilities });
+    if (node.type === 'table') factors.push({ scope: [...node.parents, v], values: node.probabilities });
     else if (node.type === 'deterministic') {
-      addChain(v, deterministicLinks(node, turns(), sizes[v], network.variables[v].name));
-    } else if (node.type === 'noisy-max') {
-      if (parents.length === 0) factors.push({ scope: [v], values: node.leak });
-      else if (finding?.type === 'state' && finding.state === node.ranking[0]) {
-        for (const factor of absenceFactors(node)) factors.push(factor);
-      } else addChain(v, noisyMaxLinks(node, turns()));
-    }
+      addChain(v, deterministicChain(node, chainOrder(node), sizes[v], network.variables[v].name));
+    } else if (node.type !== 'noisy-max') continue;
+    else if (node.parents.length === 0) factors.push({ scope: [v], values: node.leak });
+    else if (observedValue(findings, v) !== node.ranking[0]) addChain(v, noisyMaxChain(node, chainOrder(node)));
+    else for (const factor of absenceFactors(node)) factors.push(factor);
   }
-  return { factors, logScale: 0, variables: kept.flatMap((v) => [...(auxiliaries.get(v) ?? []), v]) };
+  return { sizes, factors, logScale: 0, variables: kept.flatMap((v) => [...(auxiliariesBefore.get(v) ?? []), v]) };
 }
 
 /**
@@ -64,11 +57,12 @@ export function factorise(
   findings: Findings,
   kept: readonly number[],
 ): FactorGraph & { readonly domains: Domains } {
-  const sizes = model.variables.map((variable) => variable.states.length);
-  const { factors, logScale, variables } =
-    model.kind === 'field'
-      ? { factors: [...model.factors], logScale: model.logScale, variables: kept }
-      : networkFactors(model, findings, kept, sizes);
+  const graph =
+    model.kind === 'network'
+      ? networkFactors(model, findings, kept)
+      : { ...model, sizes: stateCounts(model), variables: kept };
+  const { sizes, logScale, variables } = graph;
+  const factors = [...graph.factors];
   const domains = sizes.map((): number[] | undefined => undefined);
   for (const [v, finding] of findings) {
     if (finding.type === 'state') domains[v] = [finding.state];

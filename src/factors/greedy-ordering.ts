@@ -1,16 +1,21 @@
-/** Greedy elimination orders. Fill-in is kept up to date edge by edge, so a step costs only what it changes. */
+/**
+ * Greedy elimination orders: min-fill, weighted min-fill and min-size. Each variable's fill-in is updated as edges come
+ * and go, so a step costs only as much as it changes.
+ */
+import type { Scopes } from '../model/graph.ts';
+import { ScoreHeap } from './score-heap.ts';
 
-/** What an elimination order depends on. `variables` includes all that are in a scope. */
-export interface Structure {
+/** A product of tables without their values. `variables` includes all that are in a scope. */
+export interface Hypergraph {
   readonly sizes: readonly number[];
-  readonly scopes: readonly (readonly number[])[];
+  readonly scopes: Scopes;
   readonly variables: readonly number[];
 }
 
-export type Heuristic = 'weighted-fill' | 'fill' | 'size';
+export type OrderHeuristic = 'weighted-fill' | 'fill' | 'size';
 
-export interface GreedyOptions {
-  readonly heuristic: Heuristic;
+interface GreedyOptions {
+  readonly heuristic: OrderHeuristic;
   /** A positive number by which a score is multiplied, to vary the order. */
   readonly jitter: () => number;
   /** Variables to eliminate first, whatever their scores. */
@@ -19,113 +24,100 @@ export interface GreedyOptions {
   readonly limit: number;
 }
 
-export interface GreedyOrder {
-  /** If the search gave up, the variables that were left follow by their number of neighbours. */
-  readonly order: number[];
-  /** The entries of all cliques; infinite if the search gave up. */
+export interface Ordering {
+  readonly order: readonly number[];
+  /** The entries of all cliques. If the search gave up it is infinite, and the order ends by number of neighbours. */
   readonly entries: number;
-  /** A count of the work done. */
-  readonly steps: number;
 }
 
-/** A binary heap of variables by score, in which a variable's score can change. */
-export function scoreHeap(count: number) {
-  const heap = new Int32Array(count);
-  const place = new Int32Array(count).fill(-1);
-  const scores = new Float64Array(count);
-  let length = 0;
-  const settle = (v: number, from: number): void => {
-    let at = from;
-    const pull = (other: number): void => {
-      heap[at] = heap[other];
-      place[heap[at]] = at;
-      at = other;
-    };
-    while (at > 0 && scores[heap[(at - 1) >> 1]] > scores[v]) pull((at - 1) >> 1);
-    for (let child = 2 * at + 1; child < length; child = 2 * at + 1) {
-      if (child + 1 < length && scores[heap[child + 1]] < scores[heap[child]]) child++;
-      if (scores[heap[child]] >= scores[v]) break;
-      pull(child);
-    }
-    heap[at] = v;
-    place[v] = at;
-  };
-  return {
-    set(v: number, score: number): void {
-      scores[v] = score;
-      settle(v, place[v] < 0 ? length++ : place[v]);
-    },
-    pop(): number {
-      const first = heap[0];
-      if (--length > 0) settle(heap[length], 0);
-      return first;
-    },
-  };
-}
+/** The interaction graph while variables are eliminated from it. */
+class EliminationGraph {
+  readonly neighbours: Set<number>[];
+  /** For each variable, the sum over the missing edges among its neighbours of the product of their ends' weights. */
+  readonly fill: Float64Array;
+  /** For each variable, log2 of the entries of the clique that eliminating it would make. */
+  readonly cliqueBits: Float64Array;
+  /** The variables whose fill or clique has changed since this set was cleared. */
+  readonly changed: Set<number>;
+  steps: number;
+  private readonly bits: readonly number[];
+  /** For each variable, the sum of its neighbours' weights. */
+  private readonly neighbourWeight: Float64Array;
 
-/** The interaction graph, with the weight of the missing edges among each variable's neighbours. */
-function fillGraph({ sizes, variables }: Structure, weights: readonly number[]) {
-  const neighbours = new Array<Set<number>>(sizes.length);
-  for (const v of variables) neighbours[v] = new Set();
-  const fill = new Float64Array(sizes.length);
-  const around = new Float64Array(sizes.length);
-  const bits = sizes.map(Math.log2);
-  const cliqueBits = Float64Array.from(bits);
-  const changed = new Set<number>(variables);
-  const work = { steps: sizes.length };
-  const attach = (a: number, b: number, shared: number): void => {
-    fill[a] += weights[b] * (around[a] - shared);
-    around[a] += weights[b];
-    cliqueBits[a] += bits[b];
-    neighbours[a].add(b);
-  };
-  const connect = (a: number, b: number): void => {
-    const swap = neighbours[a].size > neighbours[b].size;
-    const few = neighbours[swap ? b : a];
-    const many = neighbours[swap ? a : b];
-    let shared = 0;
-    for (const c of few) {
-      if (!many.has(c)) continue;
-      shared += weights[c];
-      fill[c] -= weights[a] * weights[b];
-      changed.add(c);
-    }
-    work.steps += few.size + 4;
-    attach(a, b, shared);
-    attach(b, a, shared);
-  };
-  const complete = (scope: readonly number[]): void => {
-    work.steps += (scope.length * scope.length) >> 1;
-    for (let i = 1; i < scope.length; i++) {
-      for (let j = 0; j < i; j++) if (!neighbours[scope[i]].has(scope[j])) connect(scope[i], scope[j]);
-    }
-  };
-  const eliminate = (v: number): void => {
+  constructor(
+    { sizes, scopes, variables }: Hypergraph,
+    private readonly weights: readonly number[],
+  ) {
+    this.neighbours = new Array(sizes.length);
+    for (const v of variables) this.neighbours[v] = new Set();
+    this.fill = new Float64Array(sizes.length);
+    this.neighbourWeight = new Float64Array(sizes.length);
+    this.bits = sizes.map(Math.log2);
+    this.cliqueBits = Float64Array.from(this.bits);
+    this.changed = new Set(variables);
+    this.steps = sizes.length;
+    for (const scope of scopes) this.connectAll(scope);
+  }
+
+  eliminate(v: number): void {
+    const { neighbours, neighbourWeight, weights, fill, changed } = this;
     const others = [...neighbours[v]];
-    if (fill[v] > 0) complete(others);
+    if (fill[v] > 0) this.connectAll(others);
     for (const a of others) {
-      around[a] -= weights[v];
-      fill[a] -= weights[v] * (around[a] - (around[v] - weights[a]));
-      cliqueBits[a] -= bits[v];
+      neighbourWeight[a] -= weights[v];
+      fill[a] -= weights[v] * (neighbourWeight[a] - (neighbourWeight[v] - weights[a]));
+      this.cliqueBits[a] -= this.bits[v];
       neighbours[a].delete(v);
       changed.add(a);
     }
     changed.delete(v);
-    work.steps += 10 + 4 * changed.size;
-  };
-  return { neighbours, fill, cliqueBits, changed, work, complete, eliminate };
+    this.steps += 10 + 4 * changed.size;
+  }
+
+  private connectAll(scope: readonly number[]): void {
+    this.steps += (scope.length * scope.length) >> 1;
+    for (let i = 1; i < scope.length; i++) {
+      for (let j = 0; j < i; j++) if (!this.neighbours[scope[i]].has(scope[j])) this.connect(scope[i], scope[j]);
+    }
+  }
+
+  private connect(a: number, b: number): void {
+    const { neighbours, weights, fill, changed } = this;
+    const swap = neighbours[a].size > neighbours[b].size;
+    const few = neighbours[swap ? b : a];
+    const many = neighbours[swap ? a : b];
+    let sharedWeight = 0;
+    for (const c of few) {
+      if (!many.has(c)) continue;
+      sharedWeight += weights[c];
+      fill[c] -= weights[a] * weights[b];
+      changed.add(c);
+    }
+    this.steps += few.size + 4;
+    this.addNeighbour(a, b, sharedWeight);
+    this.addNeighbour(b, a, sharedWeight);
+  }
+
+  private addNeighbour(a: number, b: number, sharedWeight: number): void {
+    this.fill[a] += this.weights[b] * (this.neighbourWeight[a] - sharedWeight);
+    this.neighbourWeight[a] += this.weights[b];
+    this.cliqueBits[a] += this.bits[b];
+    this.neighbours[a].add(b);
+  }
 }
 
-export function greedyOrder(structure: Structure, { heuristic, jitter, prefix, limit }: GreedyOptions): GreedyOrder {
-  const { sizes, scopes, variables } = structure;
-  const graph = fillGraph(structure, heuristic === 'weighted-fill' ? sizes : sizes.map(() => 1));
-  const { neighbours, fill, cliqueBits, changed, work } = graph;
-  for (const scope of scopes) graph.complete(scope);
+/** `steps` is a count of the work done. */
+export function greedyOrder(hypergraph: Hypergraph, options: GreedyOptions): Ordering & { readonly steps: number } {
+  const { heuristic, jitter, prefix, limit } = options;
+  const { sizes, variables } = hypergraph;
+  const graph = new EliminationGraph(hypergraph, heuristic === 'weighted-fill' ? sizes : sizes.map(() => 1));
+  const { neighbours, fill, cliqueBits, changed } = graph;
   const score = (v: number): number => {
+    // A variable without fill-in is always safe to eliminate, so it goes first.
     if (fill[v] === 0) return -1 / (1 + cliqueBits[v]);
     return jitter() * (heuristic === 'size' ? 2 ** Math.min(cliqueBits[v], 999) : fill[v] + cliqueBits[v] / 64);
   };
-  const heap = scoreHeap(sizes.length);
+  const heap = new ScoreHeap(sizes.length);
   const order: number[] = [];
   let entries = 0;
   while (order.length < variables.length) {
@@ -138,10 +130,10 @@ export function greedyOrder(structure: Structure, { heuristic, jitter, prefix, l
     if (entries > limit) {
       const done = new Set(order);
       const rest = variables.filter((u) => !done.has(u)).sort((a, b) => neighbours[a].size - neighbours[b].size);
-      return { order: order.concat(rest), entries: Infinity, steps: work.steps };
+      return { order: order.concat(rest), entries: Infinity, steps: graph.steps };
     }
     graph.eliminate(v);
     order.push(v);
   }
-  return { order, entries, steps: work.steps };
+  return { order, entries, steps: graph.steps };
 }

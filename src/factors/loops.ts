@@ -15,13 +15,27 @@ export interface Operand {
 }
 
 /** Small enough that a block and its index maps stay in the first-level cache. */
-const BLOCK = 1024;
-const sharedBlock = new Float64Array(BLOCK);
+const BLOCK_SIZE = 1024;
+const sharedBlock = new Float64Array(BLOCK_SIZE);
 
 export function tableSize(scope: readonly number[], sizes: readonly number[]): number {
   let size = 1;
   for (const v of scope) size *= sizes[v];
   return size;
+}
+
+/** Where the configuration in `states`, which is indexed by variable, lies in a table over `scope`. */
+export function entryOf(scope: readonly number[], sizes: readonly number[], states: ArrayLike<number>): number {
+  let entry = 0;
+  for (const v of scope) entry = entry * sizes[v] + states[v];
+  return entry;
+}
+
+/** The inverse of `entryOf`: writes the states of `scope` at an entry of its table into `states`. */
+export function setStates(scope: readonly number[], sizes: readonly number[], entry: number, states: Int32Array): void {
+  for (let i = scope.length - 1, rest = entry; i >= 0; rest = Math.floor(rest / sizes[scope[i--]])) {
+    states[scope[i]] = rest % sizes[scope[i]];
+  }
 }
 
 /** For each variable of `scope`, its stride in a table over `part`, or 0. */
@@ -46,23 +60,23 @@ function offsets(counts: readonly number[], strides: readonly number[], from: nu
 
 /** Makes the index maps from a scope to its parts. Maps of the same shape are built once. */
 export function indexMapper(sizes: readonly number[]): (scope: readonly number[], part: readonly number[]) => IndexMap {
-  const known = new Map<string, IndexMap>();
+  const cache = new Map<string, IndexMap>();
   return (scope, part) => {
     const counts = scope.map((v) => sizes[v]);
     const strides = stridesOf(scope, part, sizes);
     const key = `${counts}|${strides}`;
-    const cached = known.get(key);
+    const cached = cache.get(key);
     if (cached) return cached;
     let split = Math.max(0, scope.length - 1);
-    for (let block = counts[split]; split > 0 && block * counts[split - 1] <= BLOCK; ) block *= counts[--split];
+    for (let block = counts[split]; split > 0 && block * counts[split - 1] <= BLOCK_SIZE; ) block *= counts[--split];
     const map = { outer: offsets(counts, strides, 0, split), inner: offsets(counts, strides, split, scope.length) };
-    known.set(key, map);
+    cache.set(key, map);
     return map;
   };
 }
 
 function blockFor({ inner }: IndexMap): Float64Array {
-  return inner.length <= BLOCK ? sharedBlock : new Float64Array(inner.length);
+  return inner.length <= BLOCK_SIZE ? sharedBlock : new Float64Array(inner.length);
 }
 
 function load(block: Float64Array, i: number, { values, map: { outer, inner } }: Operand): void {

@@ -7,12 +7,12 @@ import { type IndexMap, maxSum, type Operand, sumExponential, sumProduct } from 
 export interface Potential {
   readonly values: Float64Array;
   /** The log of the smallest positive entry. At or below `MIN_LOG`, `values` holds logarithms. */
-  readonly floor: number;
+  readonly logMin: number;
   /** The log of what the table was divided by; −∞ for a table of zeros. */
   readonly logScale: number;
 }
 
-export interface Input {
+export interface PotentialOperand {
   readonly potential: Potential;
   readonly map: IndexMap;
 }
@@ -26,69 +26,69 @@ function logarithms(values: Float64Array): Float64Array {
   return logs;
 }
 
-/** Takes over `logs`. */
+/** Overwrites `logs`, and keeps it as the potential's values. */
 export function potentialOfLogs(logs: Float64Array): Potential {
-  let most = -Infinity;
-  let least = Infinity;
+  let max = -Infinity;
+  let min = Infinity;
   for (let i = 0; i < logs.length; i++) {
-    if (logs[i] > most) most = logs[i];
-    if (logs[i] < least && logs[i] > -Infinity) least = logs[i];
+    if (logs[i] > max) max = logs[i];
+    if (logs[i] < min && logs[i] > -Infinity) min = logs[i];
   }
-  if (most === -Infinity) return { values: logs.fill(0), floor: 0, logScale: most };
-  const floor = least - most;
-  for (let i = 0; i < logs.length; i++) logs[i] = floor > MIN_LOG ? Math.exp(logs[i] - most) : logs[i] - most;
-  return { values: logs, floor, logScale: most };
+  if (max === -Infinity) return { values: logs.fill(0), logMin: 0, logScale: max };
+  const logMin = min - max;
+  for (let i = 0; i < logs.length; i++) logs[i] = logMin > MIN_LOG ? Math.exp(logs[i] - max) : logs[i] - max;
+  return { values: logs, logMin, logScale: max };
 }
 
-/** Takes over `values`, unless their largest is 1 already. */
+/** Scales `values` in place, which changes nothing if their largest is 1 already. */
 export function potentialOf(values: Float64Array): Potential {
-  let most = 0;
-  let least = Infinity;
+  let max = 0;
+  let min = Infinity;
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
-    if (value > most) most = value;
-    if (value < least && value > 0) least = value;
+    if (value > max) max = value;
+    if (value < min && value > 0) min = value;
   }
-  if (most === 0) return { values, floor: 0, logScale: -Infinity };
-  const floor = Math.log(least / most);
-  if (floor <= MIN_LOG) return potentialOfLogs(logarithms(values));
-  if (most !== 1) for (let i = 0; i < values.length; i++) values[i] /= most;
-  return { values, floor, logScale: Math.log(most) };
+  if (max === 0) return { values, logMin: 0, logScale: -Infinity };
+  const logMin = Math.log(min / max);
+  if (logMin <= MIN_LOG) return potentialOfLogs(logarithms(values));
+  if (max !== 1) for (let i = 0; i < values.length; i++) values[i] /= max;
+  return { values, logMin, logScale: Math.log(max) };
 }
 
-export function holdsLogs({ floor }: Potential): boolean {
-  return floor <= MIN_LOG;
+export function holdsLogs({ logMin }: Potential): boolean {
+  return logMin <= MIN_LOG;
 }
 
 export function logsOf(potential: Potential): Float64Array {
   return holdsLogs(potential) ? potential.values : logarithms(potential.values);
 }
 
-/** Whether every positive product of the inputs is a normal number. */
-export function multipliesSafely(inputs: readonly Input[]): boolean {
-  let floor = 0;
-  for (const { potential } of inputs) floor += potential.floor;
-  // The margin keeps the scaled sums of such products out of logarithms too.
-  return floor > MIN_LOG + 30;
+/** Whether no positive product of the inputs can underflow. */
+export function multipliesSafely(inputs: readonly { readonly potential: Potential }[]): boolean {
+  let logMin = 0;
+  for (const { potential } of inputs) logMin += potential.logMin;
+  // The margin lets the sums of such products be scaled without needing logarithms either.
+  return logMin > MIN_LOG + 30;
 }
 
-export function plainOperands(inputs: readonly Input[]): Operand[] {
+export function plainOperands(inputs: readonly PotentialOperand[]): Operand[] {
   return inputs.map(({ potential, map }) => ({ values: potential.values, map }));
 }
 
-export function logOperands(inputs: readonly Input[]): Operand[] {
+export function logOperands(inputs: readonly PotentialOperand[]): Operand[] {
   return inputs.map(({ potential, map }) => ({ values: logsOf(potential), map }));
 }
 
 /** The product of the inputs, without their scales, summed into a table of `size` entries. */
-export function sumOut(inputs: readonly Input[], map: IndexMap, size: number): Potential {
+export function sumOut(inputs: readonly PotentialOperand[], map: IndexMap, size: number): Potential {
   const values = new Float64Array(size);
   if (multipliesSafely(inputs)) {
     sumProduct(plainOperands(inputs), [{ values, map }]);
     return potentialOf(values);
   }
   const operands = logOperands(inputs);
-  const shifts = maxSum(operands, map, size).map((peak) => (peak > -Infinity ? -peak : 0));
+  const shifts = maxSum(operands, map, size).map((max) => (max > -Infinity ? -max : 0));
   sumExponential([...operands, { values: shifts, map }], [{ values, map }]);
   return potentialOfLogs(values.map((sum, i) => Math.log(sum) - shifts[i]));
 }

@@ -1,24 +1,25 @@
-import type { Factor } from '../model/types.ts';
-import { indexMapper, sumProduct, tableSize } from './loops.ts';
+/** Whole tables: writing one out, and cutting one down to some of the states of its variables. */
+import { tableOf } from '../model/density.ts';
+import type { Scopes } from '../model/graph.ts';
+import type { Factor, Network, TableNode } from '../model/types.ts';
+
+/** The most entries of the tables that are written out for one job. */
+export const MAX_TABULATED = 2 ** 22;
+
+/** A discrete variable's node as a full table, with its continuous parents fixed at `inputValues`. */
+export function tabulate({ nodes, variables }: Network, v: number, inputValues?: readonly number[]): TableNode {
+  const probabilities = tableOf(variables, nodes[v], v, inputValues);
+  return { type: 'table', parents: nodes[v].parents, inputs: [], probabilities };
+}
 
 /** For each variable, the states that are kept, in ascending order; all of them where there is no list. */
 export type Domains = readonly (readonly number[] | undefined)[];
 
 /** The variables of all the scopes, each once, in order of appearance. */
-export function unionOf(scopes: readonly (readonly number[])[]): number[] {
+export function unionOf(scopes: Scopes): number[] {
   const all = new Set<number>();
   for (const scope of scopes) for (const v of scope) all.add(v);
   return [...all];
-}
-
-/** The product of the factors as a table over `scope`, with every other variable summed out. It is not rescaled. */
-export function product(factors: readonly Factor[], scope: readonly number[], sizes: readonly number[]): Factor {
-  const all = unionOf([scope, ...factors.map((factor) => factor.scope)]);
-  const mapOf = indexMapper(sizes);
-  const values = new Float64Array(tableSize(scope, sizes));
-  const inputs = factors.map((factor) => ({ values: factor.values, map: mapOf(all, factor.scope) }));
-  sumProduct(inputs, [{ values, map: mapOf(all, scope) }]);
-  return { scope, values };
 }
 
 /** Where the configurations that `domains` keeps lie in a whole table over `scope`. */
@@ -36,7 +37,7 @@ export function keptEntries(scope: readonly number[], sizes: readonly number[], 
   return entries;
 }
 
-/** The variables of a scope that have a choice of states. */
+/** The variables of a scope that keep more than one state. */
 export function freeScope(scope: readonly number[], sizes: readonly number[], domains: Domains): number[] {
   return scope.filter((v) => (domains[v]?.length ?? sizes[v]) > 1);
 }

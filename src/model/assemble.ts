@@ -1,7 +1,10 @@
+/** Makes a checked model from variables, and nodes or factors, that are already numbered. All builders end here. */
 import { InputError } from './errors.ts';
 import { checkLimit, LIMITS } from './limits.ts';
 import { checkTableLength, configurationCount } from './rows.ts';
 import { allParents, type Factor, type Field, isContinuous, type Network, type Node, type Variable } from './types.ts';
+
+const kindOf = (variable: Variable): string => (isContinuous(variable) ? 'continuous' : 'discrete');
 
 function firstRepeat<T>(items: readonly T[]): T | undefined {
   const seen = new Set<T>();
@@ -29,14 +32,12 @@ export function checkScope(
   scope: readonly number[],
   owner: string,
   continuous = false,
-) {
+): void {
   for (const index of scope) {
-    if (variables[index] === undefined)
-      throw new InputError(`${owner} include variable ${index}, which does not exist`);
-    if (isContinuous(variables[index]) === continuous) continue;
-    throw new InputError(
-      `${owner} include ${variables[index].name}, which is ${continuous ? 'discrete' : 'continuous'}`,
-    );
+    const variable = variables[index];
+    if (variable === undefined) throw new InputError(`${owner} include variable ${index}, which does not exist`);
+    if (isContinuous(variable) === continuous) continue;
+    throw new InputError(`${owner} include ${variable.name}, which is ${kindOf(variable)}`);
   }
   const repeat = firstRepeat(scope);
   if (repeat !== undefined) throw new InputError(`${owner} include ${variables[repeat].name} twice`);
@@ -46,9 +47,7 @@ function checkNode(variables: readonly Variable[], child: Variable, node: Node):
   checkScope(variables, node.parents, `the discrete parents of ${child.name}`);
   checkScope(variables, node.inputs, `the continuous parents of ${child.name}`, true);
   if (isContinuous(child) !== (node.type === 'gaussian')) {
-    throw new InputError(
-      `${child.name} is ${isContinuous(child) ? 'continuous' : 'discrete'}, unlike its distribution`,
-    );
+    throw new InputError(`${child.name} is ${kindOf(child)}, unlike its distribution`);
   }
   const rows = configurationCount(node.parents.map((parent) => variables[parent]));
   if (node.type === 'table') checkTableLength(child.name, node.probabilities.length, rows * child.states.length);
@@ -63,24 +62,24 @@ function cycleError(variables: readonly Variable[], cycle: readonly number[]): I
   return new InputError(`the network has a cycle: ${shown.join(' → ')}; remove one of these arcs`);
 }
 
-/** Every variable after its parents, and otherwise in the order given. */
+/** A topological order, by depth-first search: every variable after its parents, and otherwise in the order given. */
 export function parentsFirst(variables: readonly Variable[], parents: readonly (readonly number[])[]): number[] {
   const order: number[] = [];
   const [ON_PATH, PLACED] = [1, 2];
   const status = new Uint8Array(variables.length);
-  const visited = new Int32Array(variables.length);
+  const parentsVisited = new Int32Array(variables.length);
   for (let root = 0; root < variables.length; root++) {
     const path = status[root] === PLACED ? [] : [root];
     while (path.length > 0) {
       const variable = path[path.length - 1];
       status[variable] = ON_PATH;
-      if (visited[variable] === parents[variable].length) {
+      if (parentsVisited[variable] === parents[variable].length) {
         status[variable] = PLACED;
         order.push(variable);
         path.pop();
         continue;
       }
-      const parent = parents[variable][visited[variable]++];
+      const parent = parents[variable][parentsVisited[variable]++];
       if (status[parent] === ON_PATH) throw cycleError(variables, path.slice(path.indexOf(parent)));
       if (status[parent] !== PLACED) path.push(parent);
     }

@@ -1,16 +1,16 @@
 /**
- * What each node type means, in float64. `values` holds, by variable, the index of a state or a real number;
- * only a node's parents are read from it.
+ * The probability or density of each node type, and of a whole model, in float64. `values` holds, by variable, the
+ * index of a state or a real number. Only a node's parents are read from it.
  */
-
-import { LOG_ROOT_TWO_PI, logNormalCdf } from '../math/normal.ts';
+import { largest, logSumExp } from '../math/log-space.ts';
+import { logNormalCdf, logNormalDensity } from '../math/normal.ts';
 import { InputError } from './errors.ts';
 import { type Evidence, resolveEvidence } from './evidence.ts';
 import { checkLimit, LIMITS } from './limits.ts';
+import { observedValue } from './problem.ts';
 import { configurationCount, configurationStates } from './rows.ts';
 import type {
   DeterministicNode,
-  GaussianComponent,
   GaussianNode,
   Linear,
   Node,
@@ -22,8 +22,6 @@ import type {
   Variable,
 } from './types.ts';
 
-export { logNormalCdf, normalCdf } from '../math/normal.ts';
-
 type Values = ArrayLike<number>;
 
 export function configurationOf(variables: readonly Variable[], scope: readonly number[], values: Values): number {
@@ -34,12 +32,7 @@ export function linearAt({ intercept, coefficients }: Linear, inputs: readonly n
   return inputs.reduce((sum, v, j) => sum + coefficients[j] * values[v], intercept);
 }
 
-function logSumExp(terms: readonly number[]): number {
-  const most = terms.reduce((a, b) => Math.max(a, b), -Infinity);
-  return most === -Infinity ? most : most + Math.log(terms.reduce((sum, term) => sum + Math.exp(term - most), 0));
-}
-
-/** Takes in one cause at a time. Nothing is subtracted, so a rare state keeps its digits. */
+/** Takes the maximum with one cause at a time. Nothing is subtracted, so a rare state keeps its digits. */
 function noisyMaxRow({ parents, ranking, effects, leak }: NoisyMaxNode, values: Values): Float64Array {
   const row = leak.slice();
   for (const [i, parent] of parents.entries()) {
@@ -71,7 +64,10 @@ function logRow(variables: readonly Variable[], node: ThresholdNode | SoftmaxNod
   return activations.map((activation) => activation - total);
 }
 
-/** The probabilities of a discrete node's states. A deterministic node may never reach its last ones: give `size`. */
+/**
+ * The probabilities of a discrete node's states.
+ * @param size the number of states. Without it, a deterministic node's row ends at the last state that it can take.
+ */
 export function conditional(variables: readonly Variable[], node: Node, values: Values, size?: number): Float64Array {
   switch (node.type) {
     case 'table': {
@@ -82,7 +78,7 @@ export function conditional(variables: readonly Variable[], node: Node, values: 
     case 'noisy-max':
       return noisyMaxRow(node, values);
     case 'deterministic': {
-      const row = new Float64Array(size ?? 1 + node.outcomes.reduce((a, b) => Math.max(a, b)));
+      const row = new Float64Array(size ?? 1 + largest(node.outcomes));
       row[outcomeOf(node, values)] = 1;
       return row;
     }
@@ -93,18 +89,13 @@ export function conditional(variables: readonly Variable[], node: Node, values: 
   }
 }
 
-/** A component without spread is a point mass. Where one is hit, its probability counts in place of any density. */
-function logMixture(
-  row: readonly GaussianComponent[],
-  { inputs }: GaussianNode,
-  values: Values,
-  value: number,
-): number {
+/** A component with a deviation of 0 is a point mass. At its value, its probability counts in place of any density. */
+function logMixture(variables: readonly Variable[], node: GaussianNode, values: Values, value: number): number {
   let mass = 0;
-  const terms = row.map((component) => {
+  const terms = node.rows[configurationOf(variables, node.parents, values)].map((component) => {
     const { weight, deviation } = component;
-    const distance = value - linearAt(component, inputs, values);
-    if (deviation > 0) return Math.log(weight / deviation) - LOG_ROOT_TWO_PI - 0.5 * (distance / deviation) ** 2;
+    const distance = value - linearAt(component, node.inputs, values);
+    if (deviation > 0) return Math.log(weight) + logNormalDensity(distance, 0, deviation);
     if (Math.abs(distance) <= 1e-12 * Math.abs(value)) mass += weight;
     return -Infinity;
   });
@@ -113,25 +104,36 @@ function logMixture(
 
 /** The log probability, or the log density, of a node's own `value`. */
 export function logDensity(variables: readonly Variable[], node: Node, values: Values, value: number): number {
-  if (node.type === 'gaussian')
-    return logMixture(node.rows[configurationOf(variables, node.parents, values)], node, values, value);
+  if (node.type === 'gaussian') return logMixture(variables, node, values, value);
   if ('rows' in node) return logRow(variables, node, values)[value];
   return Math.log(conditional(variables, node, values)[value] ?? 0);
 }
 
-/** The full table of a discrete node without continuous parents. `child` is its variable, or that one's index. */
-export function tableOf(variables: readonly Variable[], node: Node, child: Variable | number): Float64Array {
+/**
+ * The full table of a discrete node.
+ * @param child the node's variable, or its index
+ * @param inputValues the value of each continuous parent
+ */
+export function tableOf(
+  variables: readonly Variable[],
+  node: Node,
+  child: Variable | number,
+  inputValues: readonly number[] = [],
+): Float64Array {
   if (node.type === 'table') return node.probabilities;
   const { name, states } = typeof child === 'number' ? variables[child] : child;
-  if (node.type === 'gaussian' || node.inputs.length > 0)
+  if (node.type === 'gaussian' || node.inputs.length > inputValues.length)
     throw new InputError(`${name} has no table: it is continuous, or a parent is`);
   const scope = node.parents.map((parent) => variables[parent]);
   const rows = configurationCount(scope);
   checkLimit(`entries in a full table of ${name}`, rows * states.length, LIMITS.writtenEntries);
-  const local = { ...node, parents: scope.map((_, i) => i) };
+  const renumbered = { ...node, parents: [...scope.keys()], inputs: node.inputs.map((_, j) => scope.length + j) };
   const table = new Float64Array(rows * states.length);
-  for (let row = 0; row < rows; row++)
-    table.set(conditional(scope, local, configurationStates(scope, row), states.length), row * states.length);
+  for (let row = 0; row < rows; row++) {
+    const values = configurationStates(scope, row);
+    for (const value of inputValues) values.push(value);
+    table.set(conditional(scope, renumbered, values, states.length), row * states.length);
+  }
   return table;
 }
 
@@ -154,12 +156,10 @@ export type Assignment<S extends Schema = Schema> = {
 /** The log joint probability (or density) of an assignment. For a field it is not normalised: subtract log Z. */
 export function logProbability<S extends Schema>(model: StaticModel<S>, assignment: NoInfer<Assignment<S>>): number {
   if ('transition' in model) throw new InputError('a dynamic network has no fixed set of variables; unroll it first');
-  const { variables } = model;
   const findings = resolveEvidence(model, assignment as Evidence);
-  const values = variables.map(({ name }, v) => {
-    const finding = findings.get(v);
-    if (finding?.type === 'state') return finding.state;
-    if (finding?.type === 'value') return finding.value;
+  const values = model.variables.map(({ name }, v) => {
+    const value = observedValue(findings, v);
+    if (value !== undefined) return value;
     throw new InputError(`the assignment needs one value for ${name}`);
   });
   return logJoint(model, values);

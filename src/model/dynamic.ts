@@ -1,18 +1,20 @@
+/** Builds dynamic networks from specs, and unrolls them. Variable v of n, k steps earlier, is numbered k·n + v. */
 import { assembleNetwork, parentsFirst } from './assemble.ts';
 import { checkInteger } from './checks.ts';
-import { checkLimit, entryBudget, LIMITS, type Reserve } from './limits.ts';
-import { type Declaration, declare, declareAll, type Lookup, lookupIn, variableOf } from './spec/declare.ts';
+import { checkLimit, type EntryBudget, entryBudget, LIMITS } from './limits.ts';
+import { type Declaration, declare, declareAll, lookupIn, type ParentLookup, variableOf } from './spec/declare.ts';
 import { buildNode } from './spec/network.ts';
 import { fail, header, record, texts, within } from './spec/shape.ts';
 import type { CheckNodes, DynamicSpec, HiddenMarkovSpec, NodeSpecs, SchemaOf } from './spec/types.ts';
-import { allParents, type DynamicNetwork, type Network, type Node, type Variable } from './types.ts';
+import { allParents, type DynamicNetwork, isContinuous, type Network, type Node, type Variable } from './types.ts';
 
 /** The name of a variable at one time. */
 export function nameAt(name: string, time: number | string): string {
   return `${name}[${time}]`;
 }
 
-function lagged(slice: Lookup, size: number): Lookup {
+/** Looks up names such as `Rain` and `Rain[t-1]` in a slice of `size` variables. */
+function laggedLookup(slice: ParentLookup, size: number): ParentLookup {
   return (name, path) => {
     const [, base = name, lag = '0'] = /^(.*)\[t(?: ?- ?(\d+))?\]$/s.exec(name) ?? [];
     within(path, () => checkLimit('steps back', Number(lag), LIMITS.lags));
@@ -23,11 +25,11 @@ function lagged(slice: Lookup, size: number): Lookup {
 
 function buildPrior(
   specs: unknown,
-  slice: Lookup,
+  slice: ParentLookup,
   size: number,
-  reserve: Reserve,
+  reserve: EntryBudget,
 ): Pick<DynamicNetwork, 'prior' | 'priorOf'> {
-  const past: Lookup = (name, path) => {
+  const past: ParentLookup = (name, path) => {
     const [, base = name, time = '0'] = /^(.*)\[(0|-[1-9]\d*)\]$/s.exec(name) ?? [];
     const lag = 1 - Number(time);
     within(path, () => checkLimit('steps back', lag, LIMITS.lags));
@@ -37,14 +39,10 @@ function buildPrior(
   const entries = Object.entries(record(specs, 'prior'));
   const sources = entries.map(([name]) => past(name, 'prior'));
   const declared = entries.map(([name, spec], i): Declaration => {
-    const declaration = declare(
-      sources[i].name,
-      spec,
-      `prior.${name}`,
-      sources[i].states.length > 0 ? sources[i] : undefined,
-    );
-    if (JSON.stringify(declaration.states) === JSON.stringify(sources[i].states)) return declaration;
-    const wanted = sources[i].states.length === 0 ? 'be continuous' : `have the states ${sources[i].states.join(', ')}`;
+    const source = sources[i];
+    const declaration = declare(source.name, spec, `prior.${name}`, isContinuous(source) ? undefined : source);
+    if (JSON.stringify(declaration.states) === JSON.stringify(source.states)) return declaration;
+    const wanted = isContinuous(source) ? 'be continuous' : `have the states ${source.states.join(', ')}`;
     return fail(`prior.${name}`, `it must ${wanted}, as in "variables"`);
   });
   const known = lookupIn(declared);
@@ -67,7 +65,7 @@ export function dynamicNetwork<const V extends NodeSpecs>(
   const size = declared.length;
   const slice = lookupIn(declared);
   const reserve = entryBudget();
-  const transition = declared.map((child) => buildNode(child, lagged(slice, size), reserve));
+  const transition = declared.map((child) => buildNode(child, laggedLookup(slice, size), reserve));
   const { prior, priorOf } = buildPrior(fields.prior ?? {}, slice, size, reserve);
   const given = new Set(priorOf);
   for (const parent of new Set(transition.flatMap(allParents))) {
@@ -78,11 +76,9 @@ export function dynamicNetwork<const V extends NodeSpecs>(
     }
   }
   const variables = declared.map(variableOf);
-  const order = parentsFirst(
-    variables,
-    transition.map((node) => allParents(node).filter((parent) => parent < size)),
-  );
-  const lags = priorOf.reduce((most, index) => Math.max(most, Math.floor(index / size)), 1);
+  const parentsInSlice = transition.map((node) => allParents(node).filter((parent) => parent < size));
+  const order = parentsFirst(variables, parentsInSlice);
+  const lags = priorOf.reduce((max, index) => Math.max(max, Math.floor(index / size)), 1);
   return { kind: 'dynamic', name: fields.name, variables, lags, transition, order, prior, priorOf };
 }
 
@@ -96,11 +92,11 @@ export function hiddenMarkov<const State extends string, const Reading extends s
   const reserve = entryBudget();
   const state = declare('State', { states, table: 0 }, '');
   const observation = declare('Observation', symbols ? { states: symbols, table: 0 } : { gaussian: 0 }, '');
-  const lookup = lagged(lookupIn([state, observation]), 2);
-  const part = (child: Declaration, key: string, parents: string[]): Node =>
+  const lookup = laggedLookup(lookupIn([state, observation]), 2);
+  const nodeOf = (child: Declaration, key: string, parents: string[]): Node =>
     buildNode({ ...child, fields: { parents, [child.distribution]: fields[key] } }, lookup, reserve, key);
-  const prior = assembleNetwork('prior', [{ name: nameAt('State', 0), states }], [part(state, 'prior', [])]);
-  const transition = [part(state, 'transition', ['State[t-1]']), part(observation, 'emission', ['State'])];
+  const prior = assembleNetwork('prior', [{ name: nameAt('State', 0), states }], [nodeOf(state, 'prior', [])]);
+  const transition = [nodeOf(state, 'transition', ['State[t-1]']), nodeOf(observation, 'emission', ['State'])];
   const variables = [state, observation].map(variableOf);
   return { kind: 'dynamic', name: fields.name, variables, lags: 1, transition, order: [0, 1], prior, priorOf: [2] };
 }
@@ -116,13 +112,13 @@ export function unroll(model: DynamicNetwork, steps: number): Network {
   const variables: Variable[] = [...model.prior.variables];
   const nodes: Node[] = [...model.prior.nodes];
   for (let t = 1; t <= steps; t++) {
-    const place = (index: number): number => {
+    const unrolledIndex = (index: number): number => {
       const time = t - Math.floor(index / size);
       return time >= 1 ? first + (time - 1) * size + (index % size) : (inPrior.get(index - (t - 1) * size) as number);
     };
     for (const [v, node] of model.transition.entries()) {
       variables.push({ name: nameAt(model.variables[v].name, t), states: model.variables[v].states });
-      nodes.push({ ...node, parents: node.parents.map(place), inputs: node.inputs.map(place) });
+      nodes.push({ ...node, parents: node.parents.map(unrolledIndex), inputs: node.inputs.map(unrolledIndex) });
     }
   }
   return assembleNetwork(model.name, variables, nodes);

@@ -1,3 +1,4 @@
+/** The errors that Ergodic throws, and the suggestions in their messages. */
 import { closest, distance } from 'fastest-levenshtein';
 
 /** A wrong call or a bad file. The message names the place, what is wrong, and the repair. */
@@ -5,7 +6,7 @@ export class InputError extends Error {
   override readonly name: string = 'InputError';
 }
 
-/** A fair question with no answer: impossible evidence, no sample with any weight, too large for the method. */
+/** A valid question with no answer: impossible evidence, no sample with any weight, too large for the method. */
 export class NoAnswerError extends Error {
   override readonly name: string = 'NoAnswerError';
 }
@@ -28,8 +29,8 @@ export function nearestName(name: string, known: readonly string[]): string | un
   const lower = known.map((each) => each.toLowerCase());
   const wanted = name.toLowerCase();
   const nearest = closest(wanted, lower);
-  const slips = wanted.length > 1 ? Math.max(1, wanted.length / 3) : 0;
-  return distance(wanted, nearest) <= slips ? known[lower.indexOf(nearest)] : undefined;
+  const maxDistance = wanted.length > 1 ? Math.max(1, wanted.length / 3) : 0;
+  return distance(wanted, nearest) <= maxDistance ? known[lower.indexOf(nearest)] : undefined;
 }
 
 /** The end of a message about an unknown name: the nearest known name, or else some of the choices. */

@@ -1,5 +1,7 @@
+/** Evidence as users write it, with names, and its translation into findings, with indexes. */
 import { InputError, suggestion } from './errors.ts';
 import type { Finding, Findings } from './problem.ts';
+import { isRecord } from './spec/shape.ts';
 import { isContinuous, type Schema, type Variable } from './types.ts';
 
 type DiscreteObservation<State extends string> =
@@ -22,7 +24,9 @@ interface HasVariables {
   readonly variables: readonly Variable[];
 }
 
-const indexes = new WeakMap<readonly Variable[], Map<string, number>>();
+const INTERVAL_KEYS = ['low', 'high'];
+const LIKELIHOOD_KEYS = ['not', 'likelihood'];
+const indexesByName = new WeakMap<readonly Variable[], Map<string, number>>();
 
 /** The one name that equals `name` but for letter case and outer spaces, or -1. */
 function looseIndex(name: string, known: readonly string[]): number {
@@ -32,17 +36,13 @@ function looseIndex(name: string, known: readonly string[]): number {
   return first === known.findLastIndex(matches) ? first : -1;
 }
 
-/** The index of a variable, or -1. Letter case counts only where it tells two variables apart. */
-function findVariable({ variables }: HasVariables, name: string): number {
-  const index = indexes.get(variables) ?? new Map(variables.map((variable, i) => [variable.name, i]));
-  indexes.set(variables, index);
-  return index.get(name) ?? looseIndex(name, [...index.keys()]);
-}
-
-export function variableIndex(model: HasVariables, name: string): number {
-  const index = findVariable(model, name);
+/** The index of a variable. Letter case counts only where it tells two variables apart. */
+export function variableIndex({ variables }: HasVariables, name: string): number {
+  const byName = indexesByName.get(variables) ?? new Map(variables.map((variable, i) => [variable.name, i]));
+  indexesByName.set(variables, byName);
+  const index = byName.get(name) ?? looseIndex(name, [...byName.keys()]);
   if (index >= 0) return index;
-  const names = model.variables.map((variable) => variable.name);
+  const names = variables.map((variable) => variable.name);
   throw new InputError(`no variable ${JSON.stringify(name)}${suggestion(name, names)}`);
 }
 
@@ -57,29 +57,38 @@ function stateIndex({ name, states }: Variable, state: string): number {
   throw new InputError(`${name} has no state ${JSON.stringify(state)}${suggestion(state, states)}`);
 }
 
+/** The end of a message about the first key of an observation that is not among `keys`; empty if there is none. */
+function unknownKeyMessage(given: unknown, keys: readonly string[]): string {
+  const key = isRecord(given) ? Object.keys(given).find((each) => !keys.includes(each)) : undefined;
+  return key === undefined ? '' : `; there is no key ${JSON.stringify(key)}${suggestion(key, keys)}`;
+}
+
 function continuousFinding({ name }: Variable, given: unknown): Finding {
-  if (typeof given === 'object' && given !== null && !Array.isArray(given)) {
-    const { low = -Infinity, high = Infinity, ...others } = given as Record<string, unknown>;
-    if (Object.keys(others).length === 0 && typeof low === 'number' && typeof high === 'number') {
+  const unknown = unknownKeyMessage(given, INTERVAL_KEYS);
+  if (isRecord(given) && !unknown) {
+    const { low = -Infinity, high = Infinity } = given;
+    if (typeof low === 'number' && typeof high === 'number') {
       if (low < high) return { type: 'interval', low, high };
       throw new InputError(`the interval for ${name} is empty: ${low} is not below ${high}`);
     }
   }
   const value = typeof given === 'string' && given.trim() !== '' ? Number(given) : given;
   if (typeof value === 'number' && Number.isFinite(value)) return { type: 'value', value };
-  throw new InputError(`${name} is continuous: give a number or an interval, not ${JSON.stringify(given)}`);
+  throw new InputError(`${name} is continuous: give a number or an interval, not ${JSON.stringify(given)}${unknown}`);
 }
 
 function likelihoodOf(variable: Variable, given: unknown): number[] {
-  const allow = (states: unknown[], listed: number): number[] => {
+  const indicator = (states: unknown[], weightIfListed: 0 | 1): number[] => {
     const chosen = new Set(states.map((state) => stateIndex(variable, String(state))));
-    return variable.states.map((_, i) => (chosen.has(i) ? listed : 1 - listed));
+    return variable.states.map((_, i) => (chosen.has(i) ? weightIfListed : 1 - weightIfListed));
   };
-  if (Array.isArray(given)) return allow(given, 1);
+  if (Array.isArray(given)) return indicator(given, 1);
   const { not, likelihood } = (given ?? {}) as Record<string, unknown>;
-  if (not !== undefined && likelihood === undefined) return allow([not].flat(), 0);
-  if (not !== undefined || typeof likelihood !== 'object' || likelihood === null) {
-    throw new InputError(`evidence on ${variable.name} must be a state, a list of states, {not} or {likelihood}`);
+  const unknown = unknownKeyMessage(given, LIKELIHOOD_KEYS);
+  if (!unknown && not !== undefined && likelihood === undefined) return indicator([not].flat(), 0);
+  if (unknown || not !== undefined || typeof likelihood !== 'object' || likelihood === null) {
+    const forms = 'a state, a list of states, {not} or {likelihood}';
+    throw new InputError(`evidence on ${variable.name} must be ${forms}${unknown}`);
   }
   const weights = variable.states.map(() => Number.NaN);
   for (const [state, weight] of Object.entries(likelihood)) weights[stateIndex(variable, state)] = weight;

@@ -5,11 +5,10 @@ import { ancestors, scopeSearch, scopesOf } from './graph.ts';
 import { relativeName } from './outline.ts';
 import { allParents, type DynamicNetwork, type Model, type Schema, type StaticModel } from './types.ts';
 
-type Name<S extends Schema> = keyof S & string;
-type Names<S extends Schema> = Name<S> | readonly Name<S>[];
+type NameOrNames<S extends Schema> = (keyof S & string) | readonly (keyof S & string)[];
 
-/** Numbers variable v, k steps earlier, as k·n + v, where k is negative for the future. */
-function blanketInTime({ variables, transition, lags }: DynamicNetwork, v: number): string[] {
+/** Variable v, k steps earlier, is numbered k·n + v here, with a negative k for the future. */
+function dynamicBlanket({ variables, transition, lags }: DynamicNetwork, v: number): string[] {
   const n = variables.length;
   const blanket = new Set<number>();
   for (let ahead = 0; ahead <= lags; ahead++) {
@@ -28,14 +27,17 @@ function blanketInTime({ variables, transition, lags }: DynamicNetwork, v: numbe
  * A variable's parents, children and children's other parents; in a field, its neighbours. In a dynamic network those
  * at other times have names such as Rain[t+1].
  */
-export function markovBlanket<S extends Schema>(model: Model<S>, name: Name<S>): string[] {
+export function markovBlanket<S extends Schema>(model: Model<S>, name: keyof S & string): string[] {
   const v = variableIndex(model, name);
-  if (model.kind === 'dynamic') return blanketInTime(model, v);
+  if (model.kind === 'dynamic') return dynamicBlanket(model, v);
   const blanket = new Set(scopesOf(model).flatMap((scope) => (scope.includes(v) ? scope : [])));
   return model.variables.filter((_, u) => u !== v && blanket.has(u)).map((variable) => variable.name);
 }
 
-/** Walks the moral graph of the ancestors of all that is named, from `starts`, and never onward from a `given`. */
+/**
+ * The variables that paths from `starts` reach in the moral graph of the ancestors of `starts`, `given` and `ends`.
+ * A path may end at a variable of `given`, but not pass through it.
+ */
 export function reachable(
   model: StaticModel,
   starts: readonly number[],
@@ -56,11 +58,11 @@ export function reachable(
  */
 export function separated<S extends Schema>(
   model: StaticModel<S>,
-  first: Names<S>,
-  second: Names<S>,
-  given: Names<S> = [],
+  first: NameOrNames<S>,
+  second: NameOrNames<S>,
+  given: NameOrNames<S> = [],
 ): boolean {
-  const indexes = (names: Names<S>): number[] =>
+  const indexes = (names: NameOrNames<S>): number[] =>
     (typeof names === 'string' ? [names] : names).map((name) => variableIndex(model, name));
   const [starts, ends, known] = [first, second, given].map(indexes);
   const isKnown = new Set(known);

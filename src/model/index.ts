@@ -1,7 +1,10 @@
+/** The public part of the model layer: builders, examples, joint probabilities and graph queries. */
 export { type Assignment, logProbability, probability } from './density.ts';
 export { dynamicNetwork, hiddenMarkov, unroll } from './dynamic.ts';
-export { EXAMPLE_NAMES, type ExampleName, example, nearestExample } from './examples.ts';
+export { markovBlanket, separated } from './independence.ts';
 export { LIMITS } from './limits.ts';
+export { type Outline, outlineOf, parameterCount } from './outline.ts';
+export { EXAMPLE_NAMES, type ExampleName, example, nearestExample } from './spec/examples.ts';
 export { field } from './spec/field.ts';
 export { network } from './spec/network.ts';
 export { specOf } from './spec/spec-of.ts';

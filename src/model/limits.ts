@@ -1,6 +1,6 @@
+/** The largest model that is built or read. Anything larger is refused before its memory is taken. */
 import { InputError } from './errors.ts';
 
-/** The largest model that is built or read. Anything larger is refused before its memory is taken. */
 export const LIMITS = {
   variables: 1_000_000,
   /** Of one variable. */
@@ -23,10 +23,10 @@ export function checkLimit(what: string, count: number, limit: number): void {
   throw new InputError(`too many ${what}: ${shown}, and the limit is ${limit.toLocaleString('en-US')}`);
 }
 
-/** Counts the table entries that `owner` is about to take. */
-export type Reserve = (entries: number, owner: string) => void;
+/** Adds the table entries of `owner` to those of its model, and throws once they pass the limit. */
+export type EntryBudget = (entries: number, owner: string) => void;
 
-export function entryBudget(): Reserve {
+export function entryBudget(): EntryBudget {
   let taken = 0;
   return (entries, owner) => {
     taken += entries;

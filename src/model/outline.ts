@@ -3,7 +3,7 @@ import { nameAt } from './dynamic.ts';
 import { allParents, type DynamicNetwork, type Model, type Node, type Variable } from './types.ts';
 
 export interface Outline {
-  /** A dynamic network's own come first, then the earlier ones that they depend on, with names such as Rain[t-1]. */
+  /** For a dynamic network: one slice, then the earlier variables that it depends on, such as Rain[t-1]. */
   readonly variables: readonly Variable[];
   readonly directed: boolean;
   /** From parent to child, or each pair of a field that shares a factor. */
@@ -51,7 +51,7 @@ function nodeParameters(node: Node, size: number): number {
     case 'noisy-max': {
       const rows = [node.leak, ...node.effects];
       const absent = rows.flatMap((values) => [...values.filter((_, i) => i % size === node.ranking[0])]);
-      // A row that is sure to produce nothing is the state "off" of its cause, and no choice of the modeller's.
+      // A row that is sure to produce nothing is the state "off" of its cause, and has no free parameter.
       return absent.filter((probability) => probability < 1).length * (size - 1);
     }
     case 'deterministic':

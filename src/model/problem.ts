@@ -1,3 +1,4 @@
+/** What an inference method is given, and what it returns. Variables and states are indexes here. */
 import type { StaticModel } from './types.ts';
 
 /** What is known about one variable. Ruling states out is a likelihood of zeros and ones. */
@@ -9,16 +10,19 @@ export type Finding =
 
 export type Findings = ReadonlyMap<number, Finding>;
 
-/** The state's index or the value at which a variable is observed; nothing if it is not pinned to one. */
+/** The state's index or the value at which a variable is observed; undefined for any other finding, or none. */
 export function observedValue(findings: Findings, v: number): number | undefined {
   const finding = findings.get(v);
   return finding?.type === 'state' ? finding.state : finding?.type === 'value' ? finding.value : undefined;
 }
 
-/** A question with its names resolved and its interventions already applied to the model. */
-export interface Problem {
+export interface ObservedModel {
   readonly model: StaticModel;
   readonly findings: Findings;
+}
+
+/** A question with its names resolved and its interventions already applied to the model. */
+export interface Problem extends ObservedModel {
   /** The variables to report. An observed one may be among them. */
   readonly targets: readonly number[];
   /** Discrete variables whose joint posterior is wanted; usually none. */

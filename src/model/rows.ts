@@ -1,3 +1,4 @@
+/** The rows of a conditional table, one for each configuration of the parents: numbering, naming and normalising. */
 import { InputError } from './errors.ts';
 import type { Variable } from './types.ts';
 

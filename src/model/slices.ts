@@ -1,4 +1,4 @@
-/** How one slice of a dynamic network ties to the next. Variable v, k steps earlier, is numbered k·n + v. */
+/** How a slice of a dynamic network depends on earlier ones. Variable v, k steps earlier, is numbered k·n + v. */
 import { allParents, type DynamicNetwork } from './types.ts';
 
 /** The earlier values that this step or a later one depends on: all that a filter has to remember. */

@@ -9,7 +9,7 @@ export interface Variable {
   readonly states: readonly string[];
 }
 
-interface Family {
+interface NodeParents {
   /** The discrete parents. */
   readonly parents: readonly number[];
   /** The continuous parents. */
@@ -17,13 +17,13 @@ interface Family {
 }
 
 /** One row for each configuration of the parents, with the child fastest. Rows sum to one. */
-export interface TableNode extends Family {
+export interface TableNode extends NodeParents {
   readonly type: 'table';
   readonly probabilities: Float64Array;
 }
 
 /** Each parent and the leak produce a state independently; the child takes the strongest. Noisy-OR has two states. */
-export interface NoisyMaxNode extends Family {
+export interface NoisyMaxNode extends NodeParents {
   readonly type: 'noisy-max';
   /** The child's states from the weakest (absent) to the strongest. */
   readonly ranking: readonly number[];
@@ -32,15 +32,15 @@ export interface NoisyMaxNode extends Family {
   readonly leak: Float64Array;
 }
 
-export type Operator = 'and' | 'or' | 'not' | 'xor' | 'at-least' | 'min' | 'max' | 'sum';
+export type DeterministicOperator = 'and' | 'or' | 'not' | 'xor' | 'at-least' | 'min' | 'max' | 'sum';
 
 /**
  * The parents' states have scores, which `combine` reduces to one. The child is `outcomes[n]`, where n is the number
- * of `cuts` (ascending) that are at or below that score. `operator` is the name that the user gave to all this.
+ * of `cuts` (ascending) that are at or below that score. `operator` is what the spec called this rule.
  */
-export interface DeterministicNode extends Family {
+export interface DeterministicNode extends NodeParents {
   readonly type: 'deterministic';
-  readonly operator: Operator;
+  readonly operator: DeterministicOperator;
   readonly scores: readonly (readonly number[])[];
   readonly combine: 'sum' | 'min' | 'max';
   readonly cuts: readonly number[];
@@ -60,19 +60,19 @@ export interface GaussianComponent extends Linear {
 }
 
 /** A mixture of linear Gaussians for each configuration of the parents. Every row has as many components. */
-export interface GaussianNode extends Family {
+export interface GaussianNode extends NodeParents {
   readonly type: 'gaussian';
   readonly rows: readonly (readonly GaussianComponent[])[];
 }
 
-/** A two-state child whose first state has probability Φ(linear) or 1 / (1 + exp(−linear)); a row a configuration. */
-export interface ThresholdNode extends Family {
+/** The first of two states has probability Φ(a) or 1 / (1 + exp(−a)), where a is the row of the configuration. */
+export interface ThresholdNode extends NodeParents {
   readonly type: 'probit' | 'logit';
   readonly rows: readonly Linear[];
 }
 
 /** State k has probability proportional to exp(rows[configuration][k]). */
-export interface SoftmaxNode extends Family {
+export interface SoftmaxNode extends NodeParents {
   readonly type: 'softmax';
   readonly rows: readonly (readonly Linear[])[];
 }
@@ -82,7 +82,7 @@ export type Node = TableNode | NoisyMaxNode | DeterministicNode | GaussianNode |
 /** For each variable's name, the union of its states' names, or `number` for a continuous variable. */
 export type Schema = Record<string, string | number>;
 
-interface Named<S extends Schema> {
+interface ModelBase<S extends Schema> {
   readonly name: string;
   readonly variables: readonly Variable[];
   /** Never set: it carries the names to the type checker. */
@@ -90,7 +90,7 @@ interface Named<S extends Schema> {
 }
 
 /** A Bayesian network. `nodes[i]` is the distribution of `variables[i]`. */
-export interface Network<S extends Schema = Schema> extends Named<S> {
+export interface Network<S extends Schema = Schema> extends ModelBase<S> {
   readonly kind: 'network';
   readonly nodes: readonly Node[];
   /** Every variable, after its parents. */
@@ -104,7 +104,7 @@ export interface Factor {
 }
 
 /** A Markov random field over discrete variables: exp(logScale) times the product of its factors. */
-export interface Field<S extends Schema = Schema> extends Named<S> {
+export interface Field<S extends Schema = Schema> extends ModelBase<S> {
   readonly kind: 'field';
   readonly factors: readonly Factor[];
   readonly logScale: number;
@@ -114,7 +114,7 @@ export interface Field<S extends Schema = Schema> extends Named<S> {
  * A network that repeats in time, with `variables` in each slice. With n variables, a node of `transition` refers
  * to variable v, k steps earlier, as k·n + v, for k from 0 to `lags`.
  */
-export interface DynamicNetwork<S extends Schema = Schema> extends Named<S> {
+export interface DynamicNetwork<S extends Schema = Schema> extends ModelBase<S> {
   readonly kind: 'dynamic';
   /** The Markov order. */
   readonly lags: number;
@@ -132,6 +132,11 @@ export type Model<S extends Schema = Schema> = StaticModel<S> | DynamicNetwork<S
 
 export function isContinuous(variable: Variable): boolean {
   return variable.states.length === 0;
+}
+
+/** The number of states of each variable; 0 for a continuous one. */
+export function stateCounts({ variables }: Model): number[] {
+  return variables.map((variable) => variable.states.length);
 }
 
 export function allParents(node: Node): number[] {

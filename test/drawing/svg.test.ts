@@ -1,7 +1,8 @@
 import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { expect, test } from 'vitest';
 import { drawDot, drawSvg, layoutModel } from '../../src/drawing/index.ts';
-import { example } from '../../src/model/examples.ts';
+import { example } from '../../src/model/spec/examples.ts';
+import { query } from '../../src/query/index.ts';
 import { binaryNetwork, gridField, table } from '../exact/models.ts';
 import { randomNetwork } from '../random-models.ts';
 
@@ -60,4 +61,23 @@ test('a field has no arrows, and a dynamic network shows its past', async () => 
 
 test('a model too large to draw is refused', async () => {
   await expect(drawSvg(gridField(60))).rejects.toThrow(/write DOT instead/);
+});
+
+test('a misspelt option is refused', async () => {
+  const model = example('burglary');
+  await expect(drawSvg(model, { marginal: {} })).rejects.toThrow('did you mean "marginals"?');
+  await expect(layoutModel(model, { bar: true })).rejects.toThrow('did you mean "bars"?');
+  expect(() => drawDot(model, { evidense: {} })).toThrow('did you mean "evidence"?');
+  await expect(drawSvg(model, { moments: [] })).rejects.toThrow('moments must be an object');
+});
+
+test.each([
+  { method: 'exact', joint: ['Burglary', 'Alarm'] },
+  { method: 'likelihood-weighting', samples: 1000, seed: 1, backend: 'cpu', shard: { index: 1, count: 2 } },
+])('the whole result of a query is accepted as annotations: %j', async (options) => {
+  const model = example('burglary');
+  const evidence = { JohnCalls: true };
+  const annotations = { ...(await query(model, { ...options, evidence })), evidence };
+  expect(await drawSvg(model, annotations)).toContain('class="bar"');
+  expect(drawDot(model, annotations)).toContain('style=filled');
 });

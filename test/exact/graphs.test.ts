@@ -1,14 +1,6 @@
 import { expect, test } from 'vitest';
-import {
-  markovBlanket,
-  moralise,
-  outlineOf,
-  parameterCount,
-  reorder,
-  separated,
-  treewidth,
-} from '../../src/exact/index.ts';
-import { example } from '../../src/model/examples.ts';
+import { moralise, reorder, treewidth } from '../../src/exact/index.ts';
+import { example, markovBlanket, outlineOf, parameterCount, separated } from '../../src/model/index.ts';
 import { randomField, randomNetwork } from '../random-models.ts';
 import { assignments, bruteForce, sizesOf, weightOf } from './brute-force.ts';
 import { binaryNetwork, gridField, noisyOr, table } from './models.ts';

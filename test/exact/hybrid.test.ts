@@ -3,7 +3,7 @@ import { discretise } from '../../src/exact/discretise.ts';
 import { exactCost, solveExact } from '../../src/exact/solve.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
 import { resolveEvidence } from '../../src/model/evidence.ts';
-import { example } from '../../src/model/examples.ts';
+import { example } from '../../src/model/spec/examples.ts';
 import { intervene } from '../../src/model/transform.ts';
 import { distance } from './brute-force.ts';
 import { binaryNetwork, everything, table } from './models.ts';
@@ -91,4 +91,9 @@ test('bins have equal mass or equal width, and are named by their edges', () => 
   expect(distance(solve(model).marginals.get(2), [0.25, 0.25, 0.25, 0.25])).toBeLessThan(1e-3);
   expect(discretise(harvest, { bins: 4, by: 'width' }).variables[1].states[1]).toBe('3.455..5');
   expect(() => discretise(harvest, { bins: 1 })).toThrow(/bins must be/);
+});
+
+test('discretise refuses a misspelt option', () => {
+  expect(() => discretise(harvest, { bin: 4 })).toThrow('discretise has no option "bin"; did you mean "bins"?');
+  expect(() => discretise(harvest, { by: 'widht' })).toThrow('no way to place bins "widht"');
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { mostProbable, mostProbableCost } from '../../src/exact/most-probable.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
-import { example } from '../../src/model/examples.ts';
+import { example } from '../../src/model/spec/examples.ts';
 import { randomField, randomFindings, randomNetwork } from '../random-models.ts';
 import { bruteForce, weightOf } from './brute-force.ts';
 import { everything, gridField } from './models.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { exactCost, solveExact } from '../../src/exact/solve.ts';
-import { forcesWidth } from '../../src/exact/treewidth-bound.ts';
+import { treewidthAtLeast } from '../../src/exact/treewidth.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
 import { intervene } from '../../src/model/transform.ts';
 import { randomField, randomFindings, randomNetwork } from '../random-models.ts';
@@ -110,7 +110,7 @@ test('an intervention moves the children and leaves the parents', () => {
 test('thousands of unobserved findings force a wide tree, and the diseases alone are exact', () => {
   const problem = diagnosisProblem(8);
   const { model, findings } = problem;
-  expect(forcesWidth(model, findings, model.order, 33)).toBe(true);
-  expect(forcesWidth(model, findings, model.order.slice(0, 710), 1)).toBe(false);
+  expect(treewidthAtLeast(model, findings, model.order, 33)).toBe(true);
+  expect(treewidthAtLeast(model, findings, model.order.slice(0, 710), 1)).toBe(false);
   expect(exactCost({ ...problem, targets: model.order.slice(0, 600) })).toBeLessThan(1e7);
 });

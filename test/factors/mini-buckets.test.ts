@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { loopyMessages } from '../../src/factors/loopy-propagation.ts';
 import { miniBuckets, miniBucketWork } from '../../src/factors/mini-buckets.ts';
 import { possibleStates, reduceProblem } from '../../src/factors/reduce.ts';
-import { product } from '../../src/factors/tables.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
 import { assignments, bruteForce, indexOf } from '../exact/brute-force.ts';
 import { binaryNetwork, diagnosisProblem, everything, gridField, observed, table } from '../exact/models.ts';
@@ -20,9 +19,11 @@ function* randomProblems() {
 
 test('the reduced factors sum to the probability of the evidence', () => {
   for (const { problem, truth } of randomProblems()) {
-    const { factors, sizes, logScale } = reduceProblem(problem);
-    const free = reduceProblem(problem).variables.filter((v) => !factors.some(({ scope }) => scope.includes(v)));
-    const total = free.reduce((all, v) => all * sizes[v], product(factors, [], sizes).values[0]);
+    const { factors, sizes, logScale, variables } = reduceProblem(problem);
+    let total = 0;
+    for (const states of assignments(variables, sizes)) {
+      total += factors.reduce((all, { scope, values }) => all * values[indexOf(scope, sizes, states)], 1);
+    }
     expect(logScale + Math.log(total)).toBeCloseTo(Math.log(truth.total), 10);
   }
 });

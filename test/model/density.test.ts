@@ -1,6 +1,7 @@
 import erfc from '@stdlib/math-base-special-erfc';
 import { expect, it } from 'vitest';
-import { conditional, logDensity, logNormalCdf, normalCdf } from '../../src/model/density.ts';
+import { logNormalCdf, normalCdf } from '../../src/math/normal.ts';
+import { conditional, logDensity } from '../../src/model/density.ts';
 import { example, logProbability, network, probability } from '../../src/model/index.ts';
 import { everyNode } from './specs.ts';
 

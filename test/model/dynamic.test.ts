@@ -58,3 +58,10 @@ it('refuses a bad number of steps', () => {
   expect(() => unroll(example('umbrella'), 0)).toThrow('steps must be a whole number');
   expect(() => unroll(example('umbrella'), 1e9)).toThrow('too many variables');
 });
+
+it('refuses a misspelt key', () => {
+  expect(() => dynamicNetwork({ ...secondOrder, priors: {} })).toThrow('no key "priors"; did you mean "prior"?');
+  const spec = { states: ['a'], prior: [1], transition: [[1]], emission: [{ deviation: 1 }] };
+  expect(() => hiddenMarkov({ ...spec, symbol: ['x'] })).toThrow('no key "symbol"; did you mean "symbols"?');
+  expect(() => hiddenMarkov({ ...spec, emission: [{ deviation: 1, means: 2 }] })).toThrow('did you mean "mean"?');
+});

@@ -1,7 +1,7 @@
 /** The first pass over a spec: its variables, and what their states mean. */
 import { checkVariable } from '../assemble.ts';
 import { suggestion } from '../errors.ts';
-import { checkLimit, LIMITS, type Reserve } from '../limits.ts';
+import { checkLimit, type EntryBudget, LIMITS } from '../limits.ts';
 import type { Variable } from '../types.ts';
 import {
   byName,
@@ -35,44 +35,44 @@ const NODE_KEYS = ['states', 'parents', ...DISTRIBUTIONS, 'trueState', 'descript
 const TRUE_AND_FALSE = ['true/false', 'yes/no', 'on/off', 'present/absent', 'positive/negative', '1/0', 't/f', 'y/n'];
 
 /** A variable, with the index of its true state if it has one. */
-export interface Declared extends Variable {
-  readonly truth?: number;
+export interface SpecVariable extends Variable {
+  readonly trueIndex?: number;
 }
 
-export interface Declaration extends Declared {
+/** A variable with its spec, and the key under which the spec gives the distribution. */
+export interface Declaration extends SpecVariable {
   readonly path: string;
   readonly fields: Fields;
   readonly distribution: (typeof DISTRIBUTIONS)[number];
 }
 
-/** A variable as a parent: under the name by which its child knows it, and with the number by which a node does. */
-export interface Parent extends Declared {
+/** A parent, with the name that its child's spec uses, such as `Rain[t-1]`, and the index that the node stores. */
+export interface SpecParent extends SpecVariable {
   readonly index: number;
 }
 
-/** What a distribution is built from. */
-export interface Family {
-  readonly child: Declared;
-  readonly parents: readonly Parent[];
-  readonly inputs: readonly Parent[];
-  readonly reserve: Reserve;
+/** What a node is built from, besides the spec of its distribution. */
+export interface NodeContext {
+  readonly child: SpecVariable;
+  readonly parents: readonly SpecParent[];
+  readonly inputs: readonly SpecParent[];
+  readonly reserve: EntryBudget;
 }
 
-export type Lookup = (name: string, path: string) => Parent;
+export type ParentLookup = (name: string, path: string) => SpecParent;
 
 /** The true one of two states, if their names are a well-known pair. Their order never decides. */
-export function truthByName(states: readonly string[]): number | undefined {
+export function trueIndexByName(states: readonly string[]): number | undefined {
   if (states.length !== 2) return undefined;
-  const index = [states, states.toReversed()].findIndex((pair) =>
-    TRUE_AND_FALSE.includes(pair.join('/').toLowerCase()),
-  );
-  return index < 0 ? undefined : index;
+  if (TRUE_AND_FALSE.includes(`${states[0]}/${states[1]}`.toLowerCase())) return 0;
+  return TRUE_AND_FALSE.includes(`${states[1]}/${states[0]}`.toLowerCase()) ? 1 : undefined;
 }
 
-export function truthOf({ name, states, truth }: Declared, path: string, otherwise?: string): number {
-  if (truth !== undefined) return truth;
+/** @param advice ends the message for a variable that does not have two states */
+export function trueIndexOf({ name, states, trueIndex }: SpecVariable, path: string, advice?: string): number {
+  if (trueIndex !== undefined) return trueIndex;
   if (states.length !== 2)
-    fail(path, `${name} has ${states.length} states, not a true and a false one${otherwise ? `; ${otherwise}` : ''}`);
+    fail(path, `${name} has ${states.length} states, not a true and a false one${advice ? `; ${advice}` : ''}`);
   fail(path, `which of "${states[0]}" and "${states[1]}" counts as true? Give ${name} a "trueState"`);
 }
 
@@ -84,7 +84,7 @@ export function discreteVariable(name: string, states: unknown, path: string): V
 }
 
 /** `inherited` is the same variable in another slice, whose states are the default. */
-export function declare(name: string, spec: unknown, path: string, inherited?: Declared): Declaration {
+export function declare(name: string, spec: unknown, path: string, inherited?: SpecVariable): Declaration {
   const fields = record(spec, path, NODE_KEYS);
   const distribution = oneOf(fields, path, DISTRIBUTIONS);
   const declaration = { name, path, fields, distribution };
@@ -94,10 +94,11 @@ export function declare(name: string, spec: unknown, path: string, inherited?: D
   }
   const variable = discreteVariable(name, fields.states ?? inherited?.states ?? ['true', 'false'], `${path}.states`);
   const { states } = variable;
-  if (fields.trueState === undefined) return { ...declaration, states, truth: inherited?.truth ?? truthByName(states) };
+  if (fields.trueState === undefined)
+    return { ...declaration, states, trueIndex: inherited?.trueIndex ?? trueIndexByName(states) };
   if (states.length !== 2)
     fail(`${path}.trueState`, `only one of two states can be the true one, and ${name} has ${states.length}`);
-  return { ...declaration, states, truth: stateAt(fields.trueState, `${path}.trueState`, variable) };
+  return { ...declaration, states, trueIndex: stateAt(fields.trueState, `${path}.trueState`, variable) };
 }
 
 export function variableEntries(specs: unknown, path: string): [string, unknown][] {
@@ -111,8 +112,10 @@ export function declareAll(specs: unknown): Declaration[] {
   return variableEntries(specs, 'variables').map(([name, spec]) => declare(name, spec, `variables.${name}`));
 }
 
-export function lookupIn(declared: readonly Declared[]): Lookup {
-  const known = new Map(declared.map(({ name, states, truth }, index) => [name, { name, states, truth, index }]));
+export function lookupIn(declared: readonly SpecVariable[]): ParentLookup {
+  const known = new Map(
+    declared.map(({ name, states, trueIndex }, index) => [name, { name, states, trueIndex, index }]),
+  );
   return (name, path) =>
     known.get(name) ?? fail(path, `no variable ${JSON.stringify(name)}${suggestion(name, [...known.keys()])}`);
 }
@@ -122,36 +125,28 @@ export function variableOf({ name, states }: Variable): Variable {
 }
 
 /** Reads a `RowSpec`. */
-export function probabilityRow(value: unknown, path: string, child: Declared): Float64Array {
+export function probabilityRow(value: unknown, path: string, child: SpecVariable): Float64Array {
   const { name, states } = child;
   if (typeof value === 'number') {
-    const truth = truthOf(child, path, 'give a probability for each');
-    return Float64Array.from(states, (_, state) => (state === truth ? probabilityAt(value, path) : 1 - value));
+    const trueIndex = trueIndexOf(child, path, 'give a probability for each');
+    return Float64Array.from(states, (_, state) => (state === trueIndex ? probabilityAt(value, path) : 1 - value));
   }
   if (!isList(value)) {
-    return normalised(
-      byState(value, path, child).map((p, i) => probabilityAt(p ?? 0, `${path}.${states[i]}`)),
-      path,
-    );
+    const row = byState(value, path, child).map((p, i) => probabilityAt(p ?? 0, `${path}.${states[i]}`));
+    return normalised(row, path);
   }
   if (value.length !== states.length)
     fail(path, `has ${value.length} numbers, but ${name} has ${states.length} states`);
-  return normalised(
-    list(value, path).map((p, i) => probabilityAt(p, `${path}[${i}]`)),
-    path,
-  );
+  const row = list(value, path).map((p, i) => probabilityAt(p, `${path}[${i}]`));
+  return normalised(row, path);
 }
 
-export function familyIndexes({ parents, inputs }: Family): { parents: number[]; inputs: number[] } {
+export function parentIndexes({ parents, inputs }: NodeContext): { parents: number[]; inputs: number[] } {
   return { parents: parents.map(({ index }) => index), inputs: inputs.map(({ index }) => index) };
 }
 
-/** The values of an object in the order of some parents. */
-export function byParent(value: unknown, path: string, parents: readonly Parent[], what: string): unknown[] {
-  return byName(
-    value ?? {},
-    path,
-    parents.map(({ name }) => name),
-    what,
-  );
+/** The values of an object in the order of `parents`, which by default are the discrete ones. */
+export function byParent(value: unknown, path: string, context: NodeContext, parents = context.parents): unknown[] {
+  const names = parents.map(({ name }) => name);
+  return byName(value ?? {}, path, names, `parent of ${context.child.name}`);
 }

@@ -1,3 +1,4 @@
+/** Builds a Markov random field from its spec. */
 import { assembleField, checkScope } from '../assemble.ts';
 import { entryBudget } from '../limits.ts';
 import { configurationCount } from '../rows.ts';
@@ -6,24 +7,21 @@ import { discreteVariable, lookupIn, variableEntries } from './declare.ts';
 import { byConfiguration, fail, finite, header, list, nonNegative, oneOf, record, texts, within } from './shape.ts';
 import type { CheckFactors, FactorSpec, FieldSpec, SchemaOf, StateLists } from './types.ts';
 
-/** exp(−700) is still a normal float64. */
-const WIDEST_GAP = 700;
+/** The range of energies that one factor can hold: exp(−700) is still a normal float64. */
+const MAX_ENERGY_RANGE = 700;
 const MAX_PARTS = 16;
 
 function energyAt(value: unknown, path: string): number {
   return value === Infinity ? value : finite(value, path);
 }
 
-/** exp(−energies) as exp(−lowest) times `parts` equal factors of at most 1, none of which underflows. */
-function fromEnergies(
-  energies: readonly number[],
-  path: string,
-): { values: Float64Array; lowest: number; parts: number } {
-  const lowest = energies.reduce((a, b) => Math.min(a, b));
-  if (lowest === Infinity) fail(path, 'every energy is infinite');
-  const needed = energies.map((energy) => Math.ceil((energy - lowest) / WIDEST_GAP));
-  const parts = needed.reduce((most, each) => (each <= MAX_PARTS ? Math.max(most, each) : most), 1);
-  return { values: Float64Array.from(energies, (energy) => Math.exp((lowest - energy) / parts)), lowest, parts };
+/** exp(−energies) as exp(−min) times `parts` equal factors of at max 1, none of which underflows. */
+function fromEnergies(energies: readonly number[], path: string): { values: Float64Array; min: number; parts: number } {
+  const min = energies.reduce((a, b) => Math.min(a, b));
+  if (min === Infinity) fail(path, 'every energy is infinite');
+  const needed = energies.map((energy) => Math.ceil((energy - min) / MAX_ENERGY_RANGE));
+  const parts = needed.reduce((max, each) => (each <= MAX_PARTS ? Math.max(max, each) : max), 1);
+  return { values: Float64Array.from(energies, (energy) => Math.exp((min - energy) / parts)), min, parts };
 }
 
 /** Builds a Markov random field from factors or energies over cliques. */
@@ -45,15 +43,12 @@ export function field<const V extends StateLists, const F extends readonly Facto
     within(`${path}.scope`, () => checkScope(variables, scope, 'its variables'));
     reserve(configurationCount(clique), path);
     if (oneOf(factor, path, ['values', 'energies']) === 'values') {
-      return [
-        { scope, values: Float64Array.from(byConfiguration(factor.values, `${path}.values`, clique, nonNegative)) },
-      ];
+      const values = byConfiguration(factor.values, `${path}.values`, clique, nonNegative);
+      return [{ scope, values: Float64Array.from(values) }];
     }
-    const { values, lowest, parts } = fromEnergies(
-      byConfiguration(factor.energies, `${path}.energies`, clique, energyAt),
-      path,
-    );
-    logScale = finite(logScale - lowest, `${path}.energies (summed)`);
+    const energies = byConfiguration(factor.energies, `${path}.energies`, clique, energyAt);
+    const { values, min, parts } = fromEnergies(energies, path);
+    logScale = finite(logScale - min, `${path}.energies (summed)`);
     return Array.from({ length: parts }, () => ({ scope, values }));
   });
   return assembleField(fields.name, variables, factors, logScale) as Field<SchemaOf<V>>;

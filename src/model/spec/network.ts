@@ -1,14 +1,15 @@
+/** Builds a Bayesian network from its spec, one node at a time. */
 import { assembleNetwork } from '../assemble.ts';
-import { entryBudget, type Reserve } from '../limits.ts';
+import { type EntryBudget, entryBudget } from '../limits.ts';
 import { configurationCount } from '../rows.ts';
 import { isContinuous, type Network, type Node, type TableNode } from '../types.ts';
 import {
   type Declaration,
   declareAll,
-  type Family,
-  familyIndexes,
-  type Lookup,
   lookupIn,
+  type NodeContext,
+  type ParentLookup,
+  parentIndexes,
   probabilityRow,
   variableOf,
 } from './declare.ts';
@@ -18,8 +19,8 @@ import { noisyMaxNode, noisyOrNode } from './noisy-nodes.ts';
 import { byConfiguration, fail, header, isRecord, texts } from './shape.ts';
 import type { CheckNodes, NetworkSpec, NodeSpecs, SchemaOf } from './types.ts';
 
-function tableNode(spec: unknown, path: string, family: Family): TableNode {
-  const { child, parents, reserve } = family;
+function tableNode(spec: unknown, path: string, context: NodeContext): TableNode {
+  const { child, parents, reserve } = context;
   const size = child.states.length;
   reserve(configurationCount(parents) * size, child.name);
   const rows = byConfiguration(spec, path, parents, (value, place, listed) => {
@@ -29,7 +30,7 @@ function tableNode(spec: unknown, path: string, family: Family): TableNode {
   });
   const probabilities = new Float64Array(rows.length * size);
   for (const [i, row] of rows.entries()) probabilities.set(row, i * size);
-  return { type: 'table', ...familyIndexes(family), probabilities };
+  return { type: 'table', ...parentIndexes(context), probabilities };
 }
 
 const discreteBuilders = {
@@ -38,7 +39,7 @@ const discreteBuilders = {
   noisyMax: noisyMaxNode,
   deterministic: deterministicNode,
 };
-const builders: Record<Declaration['distribution'], (spec: unknown, path: string, family: Family) => Node> = {
+const builders: Record<Declaration['distribution'], (spec: unknown, path: string, context: NodeContext) => Node> = {
   ...discreteBuilders,
   gaussian: gaussianNode,
   mixture: mixtureNode,
@@ -49,29 +50,24 @@ const builders: Record<Declaration['distribution'], (spec: unknown, path: string
 
 export function buildNode(
   child: Declaration,
-  lookup: Lookup,
-  reserve: Reserve,
+  lookup: ParentLookup,
+  reserve: EntryBudget,
   path = `${child.path}.${child.distribution}`,
 ): Node {
   const { fields, distribution } = child;
   const spec = fields[distribution];
+  // A noisy node need not list its parents: they are the keys of its causes.
   const causes = distribution.startsWith('noisy') && isRecord(spec) && isRecord(spec.causes) ? spec.causes : {};
   const place = fields.parents === undefined ? `${path}.causes` : `${child.path}.parents`;
   const all = texts(fields.parents ?? Object.keys(causes), place).map((name) => lookup(name, place));
   if (new Set(all.map(({ index }) => index)).size < all.length) fail(place, 'a parent is listed twice');
   const inputs = all.filter(isContinuous);
   if (inputs.length > 0 && distribution in discreteBuilders) {
-    fail(
-      place,
-      `${inputs[0].name} is continuous, which ${distribution} cannot depend on; use probit, logit or softmax`,
-    );
+    const { name } = inputs[0];
+    fail(place, `${name} is continuous, which ${distribution} cannot depend on; use probit, logit or softmax`);
   }
-  return builders[distribution](spec, path, {
-    child,
-    parents: all.filter((each) => !isContinuous(each)),
-    inputs,
-    reserve,
-  });
+  const parents = all.filter((parent) => !isContinuous(parent));
+  return builders[distribution](spec, path, { child, parents, inputs, reserve });
 }
 
 /** Builds a Bayesian network. In TypeScript its type carries the names of its variables and their states. */

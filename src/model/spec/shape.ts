@@ -9,10 +9,10 @@ export function fail(path: string, message: string): never {
   throw new InputError(path === '' ? message : `${path}: ${message}`);
 }
 
-/** Runs `job`, and puts the place before the message of any input error. */
-export function within<T>(place: string | (() => string), job: () => T): T {
+/** Runs `action`, and puts the place before the message of any input error. */
+export function within<T>(place: string | (() => string), action: () => T): T {
   try {
-    return job();
+    return action();
   } catch (error) {
     if (error instanceof InputError) fail(typeof place === 'string' ? place : place(), error.message);
     throw error;
@@ -27,7 +27,7 @@ export function isList(value: unknown): value is readonly unknown[] {
   return Array.isArray(value) || ArrayBuffer.isView(value);
 }
 
-function wrong(value: unknown, path: string, wanted: string): never {
+function failExpecting(value: unknown, path: string, wanted: string): never {
   if (value === undefined) fail(path, `missing; give ${wanted}`);
   const plain = typeof value === 'string' ? JSON.stringify(value.slice(0, 40)) : undefined;
   const found = isList(value) ? 'a list' : isRecord(value) ? 'an object' : (plain ?? String(value));
@@ -36,18 +36,18 @@ function wrong(value: unknown, path: string, wanted: string): never {
 
 /** An object, with none but the given keys. */
 export function record(value: unknown, path: string, keys?: readonly string[]): Fields {
-  if (!isRecord(value)) wrong(value, path, 'an object');
+  if (!isRecord(value)) failExpecting(value, path, 'an object');
   const unknown = keys && Object.keys(value).find((key) => !keys.includes(key));
   if (keys && unknown !== undefined) fail(path, `no key ${JSON.stringify(unknown)}${suggestion(unknown, keys)}`);
   return value;
 }
 
 export function list(value: unknown, path: string): readonly unknown[] {
-  return isList(value) ? Array.from(value) : wrong(value, path, 'a list');
+  return isList(value) ? Array.from(value) : failExpecting(value, path, 'a list');
 }
 
 export function text(value: unknown, path: string): string {
-  return typeof value === 'string' ? value : wrong(value, path, 'a name in quotes');
+  return typeof value === 'string' ? value : failExpecting(value, path, 'a name in quotes');
 }
 
 export function texts(value: unknown, path: string): string[] {
@@ -55,17 +55,16 @@ export function texts(value: unknown, path: string): string[] {
 }
 
 export function finite(value: unknown, path: string): number {
-  return typeof value === 'number' && Number.isFinite(value) ? value : wrong(value, path, 'a number');
+  return typeof value === 'number' && Number.isFinite(value) ? value : failExpecting(value, path, 'a number');
 }
 
 export function nonNegative(value: unknown, path: string): number {
-  return finite(value, path) >= 0 ? (value as number) : wrong(value, path, 'a number of 0 or more');
+  return finite(value, path) >= 0 ? (value as number) : failExpecting(value, path, 'a number of 0 or more');
 }
 
 export function probabilityAt(value: unknown, path: string): number {
-  return typeof value === 'number' && value >= 0 && value <= 1
-    ? value
-    : wrong(value, path, 'a probability from 0 to 1');
+  if (typeof value === 'number' && value >= 0 && value <= 1) return value;
+  failExpecting(value, path, 'a probability from 0 to 1');
 }
 
 export function normalised(values: ArrayLike<number>, path: string): Float64Array {
@@ -100,7 +99,11 @@ export function stateAt(value: unknown, path: string, { name, states }: Variable
   fail(path, `${JSON.stringify(state)} is no state of ${name}${suggestion(state, states)}`);
 }
 
-/** Reads one leaf for each configuration of `scope`. See `ByConfiguration`. */
+export function statesAt(value: unknown, path: string, variable: Variable): number[] {
+  return list(value, path).map((state) => stateAt(state, path, variable));
+}
+
+/** Reads a `ByConfiguration`: one leaf for each configuration of `scope`. `listed` is true for an item of a list. */
 export function byConfiguration<T>(
   value: unknown,
   path: string,
@@ -119,7 +122,7 @@ export function byConfiguration<T>(
     const names = scope.map((variable) => variable.name).join(', ');
     fail(path, `has ${items.length} entries and needs ${count}, one for each configuration of ${names}`);
   }
-  if (!isRecord(value)) wrong(value, path, `an entry for each state of ${first.name}`);
+  if (!isRecord(value)) failExpecting(value, path, `an entry for each state of ${first.name}`);
   const given = byName(value, path, [...first.states, '*'], `state of ${first.name}`);
   const others = value['*'] === undefined ? undefined : byConfiguration(value['*'], `${path}.*`, rest, leaf);
   return first.states.flatMap((state, i) => {
@@ -128,13 +131,11 @@ export function byConfiguration<T>(
   });
 }
 
-/** The keys that every kind of spec may have, checked, with its own `keys`. */
+/** Checks the top level of a spec: its version and kind, and that it has only `keys` and those that all kinds share. */
 export function header(spec: unknown, kind: string, keys: readonly string[]): Fields & { readonly name: string } {
   const { version = 1, kind: given = kind, name = kind } = record(spec, '');
   if (version !== 1) fail('version', `this Ergodic reads version 1, not ${JSON.stringify(version)}`);
   if (given !== kind) fail('kind', `expected "${kind}", not ${JSON.stringify(given)}`);
-  return {
-    ...record(spec, '', [...keys, 'name', 'description', 'kind', 'version', '$schema']),
-    name: text(name, 'name'),
-  };
+  const fields = record(spec, '', [...keys, 'name', 'description', 'kind', 'version', '$schema']);
+  return { ...fields, name: text(name, 'name') };
 }

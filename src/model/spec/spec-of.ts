@@ -1,5 +1,4 @@
 /** From a model back to a spec that builds it. */
-
 import { nameAt } from '../dynamic.ts';
 import { configurationCount } from '../rows.ts';
 import {
@@ -14,7 +13,7 @@ import {
   type NoisyMaxNode,
   type Variable,
 } from '../types.ts';
-import { truthByName } from './declare.ts';
+import { trueIndexByName } from './declare.ts';
 import { negated } from './linear-nodes.ts';
 import type {
   ByConfiguration,
@@ -35,10 +34,7 @@ function keyed<T>(names: readonly string[], entry: (index: number) => T): Record
   return Object.fromEntries(names.map((name, i) => [name, entry(i)]));
 }
 
-function byVariable<T>(
-  variables: readonly Variable[],
-  entry: (variable: Variable, index: number) => T,
-): Record<string, T> {
+function byVariable<T>(variables: readonly Variable[], entry: (variable: Variable, i: number) => T): Record<string, T> {
   return Object.fromEntries(variables.map((variable, i) => [variable.name, entry(variable, i)]));
 }
 
@@ -57,11 +53,8 @@ function rowOf(values: Float64Array, row: number, size: number): number[] {
   return Array.from(values.subarray(row * size, (row + 1) * size));
 }
 
-function noisySpec(
-  { ranking, effects, leak }: NoisyMaxNode,
-  { states }: Variable,
-  parents: readonly Variable[],
-): NodeSpec {
+function noisySpec(node: NoisyMaxNode, { states }: Variable, parents: readonly Variable[]): NodeSpec {
+  const { ranking, effects, leak } = node;
   const [absent, present] = ranking;
   const size = states.length;
   const causes = <T>(entry: (row: number[]) => T): Record<string, Record<string, T>> =>
@@ -74,9 +67,8 @@ function noisySpec(
   const tiny = [leak, ...effects].some((rows) => rows.some((p, i) => i % size === absent && p > 0 && p < 1e-4));
   if (size === 2 && !tiny)
     return { trueState: states[present], noisyOr: { causes: causes((row) => row[present]), leak: leak[present] } };
-  return {
-    noisyMax: { ranking: ranking.map((state) => states[state]), causes: causes((row) => row), leak: Array.from(leak) },
-  };
+  const names = ranking.map((state) => states[state]);
+  return { noisyMax: { ranking: names, causes: causes((row) => row), leak: Array.from(leak) } };
 }
 
 function deterministicSpec(node: DeterministicNode, { states }: Variable, parents: readonly Variable[]): NodeSpec {
@@ -117,25 +109,28 @@ function distributionSpec(node: Node, child: Variable, at: (index: number) => Va
     case 'softmax':
       return { softmax: nested(parents, (row) => keyed(child.states, (state) => linear(node.rows[row][state]))) };
     default: {
-      const truth = truthByName(child.states) ?? 0;
-      const rows = nested(parents, (row) => linear(truth === 0 ? node.rows[row] : negated(node.rows[row])));
-      return { trueState: child.states[truth], [node.type]: rows };
+      const trueIndex = trueIndexByName(child.states) ?? 0;
+      const rows = nested(parents, (row) => linear(trueIndex === 0 ? node.rows[row] : negated(node.rows[row])));
+      return { trueState: child.states[trueIndex], [node.type]: rows };
     }
   }
 }
 
-/** `at` gives a parent under the name by which the spec refers to it. A prior would inherit an unstated true state. */
+/**
+ * @param at gives a parent, under the name that the spec uses for it
+ * @param isPrior a prior inherits its true states from the slice unless it states them, so it always does
+ */
 function nodeSpecs(
   variables: readonly Variable[],
   nodes: readonly Node[],
   at: (index: number) => Variable,
-  inherits = false,
+  isPrior = false,
 ): NodeSpecs {
   return byVariable(variables, (child, v) => {
     const { states } = child;
     const { trueState, ...distribution } = distributionSpec(nodes[v], child, at);
     const parents = allParents(nodes[v]).map((parent) => at(parent).name);
-    const implied = trueState === undefined || (!inherits && states.indexOf(trueState) === truthByName(states));
+    const implied = trueState === undefined || (!isPrior && states.indexOf(trueState) === trueIndexByName(states));
     return {
       ...(isContinuous(child) ? {} : { states }),
       ...(implied ? {} : { trueState }),
@@ -168,12 +163,6 @@ export function specOf(model: Model): NetworkSpec | FieldSpec | DynamicSpec {
     scope: scope.map((v) => variables[v].name),
     values: scope.length === 0 ? values[0] : Array.from(values),
   }));
-  return {
-    version: 1,
-    kind: 'field',
-    name,
-    variables: byVariable(variables, ({ states }) => states),
-    factors,
-    logScale: model.logScale,
-  };
+  const stateLists = byVariable(variables, ({ states }) => states);
+  return { version: 1, kind: 'field', name, variables: stateLists, factors, logScale: model.logScale };
 }

@@ -1,5 +1,5 @@
 /** Models as people write them: the arguments of the builders, and the content of a JSON model file. */
-import type { Operator, Schema } from '../types.ts';
+import type { DeterministicOperator, Schema } from '../types.ts';
 
 type ByName<T> = { readonly [name: string]: T };
 
@@ -39,7 +39,7 @@ export interface NoisyMaxSpec {
 }
 
 export interface DeterministicSpec {
-  readonly operator: Operator;
+  readonly operator: DeterministicOperator;
   /** For at-least. */
   readonly k?: number;
   /** For logical operators: the states in which a parent counts as true. */
@@ -64,7 +64,7 @@ export interface NodeSpec {
   readonly table?: ByConfiguration<RowSpec>;
   readonly noisyOr?: NoisyOrSpec;
   readonly noisyMax?: NoisyMaxSpec;
-  readonly deterministic?: Operator | DeterministicSpec;
+  readonly deterministic?: DeterministicOperator | DeterministicSpec;
   readonly gaussian?: ByConfiguration<GaussianSpec>;
   readonly mixture?: ByConfiguration<readonly (GaussianSpec & { readonly weight: number })[]>;
   readonly probit?: ByConfiguration<LinearSpec>;
@@ -74,7 +74,7 @@ export interface NodeSpec {
 
 export type NodeSpecs = ByName<NodeSpec>;
 
-interface Header<Kind extends string> {
+interface SpecHeader<Kind extends string> {
   readonly $schema?: string;
   readonly version?: 1;
   readonly kind?: Kind;
@@ -82,7 +82,7 @@ interface Header<Kind extends string> {
   readonly description?: string;
 }
 
-export interface NetworkSpec<V = NodeSpecs> extends Header<'network'> {
+export interface NetworkSpec<V = NodeSpecs> extends SpecHeader<'network'> {
   readonly variables: V;
 }
 
@@ -95,7 +95,7 @@ export interface FactorSpec<Name extends string = string> {
 
 export type StateLists = ByName<readonly string[]>;
 
-export interface FieldSpec<V = StateLists, F = readonly FactorSpec[]> extends Header<'field'> {
+export interface FieldSpec<V = StateLists, F = readonly FactorSpec[]> extends SpecHeader<'field'> {
   /** The states of each variable. */
   readonly variables: V;
   readonly factors: F;
@@ -103,7 +103,7 @@ export interface FieldSpec<V = StateLists, F = readonly FactorSpec[]> extends He
   readonly logScale?: number;
 }
 
-export interface DynamicSpec<V = NodeSpecs> extends Header<'dynamic'> {
+export interface DynamicSpec<V = NodeSpecs> extends SpecHeader<'dynamic'> {
   /** One slice. A parent in an earlier slice is `NAME[t-1]`, `NAME[t-2]` and so on. */
   readonly variables: V;
   /** The past that the first steps depend on: `NAME` or `NAME[0]` at t = 0, `NAME[-1]` before it. */
@@ -111,7 +111,7 @@ export interface DynamicSpec<V = NodeSpecs> extends Header<'dynamic'> {
 }
 
 export interface HiddenMarkovSpec<State extends string = string, Reading extends string = string>
-  extends Header<'hidden-markov'> {
+  extends SpecHeader<'hidden-markov'> {
   readonly states: readonly State[];
   /** The states of a discrete reading. Without them, `emission` holds a Gaussian for each state. */
   readonly symbols?: readonly Reading[];
@@ -123,7 +123,7 @@ export interface HiddenMarkovSpec<State extends string = string, Reading extends
 
 export type ModelSpec = NetworkSpec | FieldSpec | DynamicSpec | HiddenMarkovSpec;
 
-type Names<V> = `${keyof V & (string | number)}`;
+type NamesOf<V> = `${keyof V & (string | number)}`;
 
 type StatesOf<Spec> = Spec extends readonly (infer State extends string)[]
   ? State
@@ -136,7 +136,7 @@ type StatesOf<Spec> = Spec extends readonly (infer State extends string)[]
 /** The names and states that a spec declares. */
 export type SchemaOf<V> = string extends keyof V
   ? Schema
-  : { -readonly [K in keyof V as Names<Pick<V, K>>]: StatesOf<V[K]> };
+  : { -readonly [K in keyof V as NamesOf<Pick<V, K>>]: StatesOf<V[K]> };
 
 type StatesNamed<S, Name> = Name extends keyof S
   ? S[Name]
@@ -144,29 +144,29 @@ type StatesNamed<S, Name> = Name extends keyof S
     ? S[Base]
     : string;
 
-/** Each of the checks below is `unknown` where all is well, and has a `never` at a wrong name. */
-type Keys<T, Allowed, Inner = unknown> = T extends readonly unknown[] | number | string
+/** Each `Check…` type is intersected with a spec. It is `unknown` where a name is right, and `never` where it is wrong. */
+type CheckKeys<T, Allowed, Inner = unknown> = T extends readonly unknown[] | number | string
   ? unknown
   : string extends keyof T
     ? unknown
-    : { readonly [K in keyof T]: Names<Pick<T, K>> extends Allowed ? Inner : never };
+    : { readonly [K in keyof T]: NamesOf<Pick<T, K>> extends Allowed ? Inner : never };
 
 type CheckLeaf<T, States, Parent> = T extends { readonly coefficients: infer C }
-  ? { readonly coefficients: Keys<C, Parent> }
-  : Keys<T, States>;
+  ? { readonly coefficients: CheckKeys<C, Parent> }
+  : CheckKeys<T, States>;
 
 type CheckRows<T, Scope, S, States, Parent> = Scope extends readonly [infer First, ...infer Rest]
   ? number extends StatesNamed<S, First>
     ? CheckRows<T, Rest, S, States, Parent>
-    : Keys<T, StatesNamed<S, First> | '*'> &
+    : CheckKeys<T, StatesNamed<S, First> | '*'> &
         (T extends readonly unknown[] ? unknown : { readonly [K in keyof T]: CheckRows<T[K], Rest, S, States, Parent> })
   : Scope extends readonly []
     ? CheckLeaf<T, States, Parent>
     : unknown;
 
 /** `causes`, `when`, `scores` and `weights` are keyed by parent, and then hold or are keyed by its states. */
-type CheckByParent<T, S, Parent> = Keys<T, Parent> & {
-  readonly [K in keyof T]: CheckStates<T[K], StatesNamed<S, K>> & Keys<T[K], StatesNamed<S, K>>;
+type CheckByParent<T, S, Parent> = CheckKeys<T, Parent> & {
+  readonly [K in keyof T]: CheckStates<T[K], StatesNamed<S, K>> & CheckKeys<T[K], StatesNamed<S, K>>;
 };
 
 type CheckStates<T, States> = T extends string | readonly string[]
@@ -206,14 +206,14 @@ type CheckNode<Spec, S, Name> = {
 /** Makes a wrong name of a variable or a state a compile error. `Suffix` is what may follow a parent's name. */
 export type CheckNodes<V, Suffix extends string = ''> = string extends keyof V
   ? unknown
-  : { readonly [K in keyof V]: CheckNode<V[K], SchemaOf<V>, `${Names<V>}${Suffix}`> };
+  : { readonly [K in keyof V]: CheckNode<V[K], SchemaOf<V>, `${NamesOf<V>}${Suffix}`> };
 
 type CheckFactor<F, V> = F extends { readonly scope: infer Scope extends readonly string[] }
   ? string extends Scope[number]
     ? unknown
     : {
         readonly [K in keyof F]: K extends 'scope'
-          ? readonly Names<V>[]
+          ? readonly NamesOf<V>[]
           : CheckRows<F[K], Scope, SchemaOf<V>, never, never>;
       }
   : unknown;

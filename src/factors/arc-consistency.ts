@@ -1,3 +1,4 @@
+/** Generalised arc consistency (AC-3), which finds states that the zeros in the tables rule out. */
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import { scopesByVariable } from '../model/graph.ts';
 import type { Factor } from '../model/types.ts';
@@ -11,14 +12,12 @@ function isSupported(values: Float64Array, stride: number, size: number, state: 
   return false;
 }
 
-/** Arc consistency: drops each state that some factor gives weight 0 whatever the other variables' kept states are. */
+/** Drops each state that some factor gives weight 0 whatever the other variables' kept states are. */
 export function consistentDomains(all: readonly Factor[], sizes: readonly number[], given: Domains): Domains {
   const domains = [...given];
   const factors = all.filter((factor) => factor.values.includes(0));
-  const holders = scopesByVariable(
-    factors.map((factor) => factor.scope),
-    sizes.length,
-  );
+  const scopes = factors.map((factor) => factor.scope);
+  const holders = scopesByVariable(scopes, sizes.length);
   const queue = factors.map((_, i) => i);
   const queued = new Uint8Array(factors.length).fill(1);
   for (const f of queue) {

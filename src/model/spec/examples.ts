@@ -1,8 +1,8 @@
 /** Textbook models after Russell and Norvig. A bare number is the probability of `true`. */
-import { dynamicNetwork } from './dynamic.ts';
-import { InputError, nearestName, suggestion } from './errors.ts';
-import { network } from './spec/network.ts';
-import type { Model } from './types.ts';
+import { dynamicNetwork } from '../dynamic.ts';
+import { InputError, nearestName, suggestion } from '../errors.ts';
+import type { Model } from '../types.ts';
+import { network } from './network.ts';
 
 const harvestCauses = {
   Subsidy: { table: 0.3 },
@@ -21,7 +21,6 @@ const lanes = ['left', 'middle', 'right'] as const;
 const builders = {
   burglary: () =>
     network({
-      name: 'burglary',
       variables: {
         Burglary: { table: 0.001 },
         Earthquake: { table: 0.002 },
@@ -35,7 +34,6 @@ const builders = {
     }),
   sprinkler: () =>
     network({
-      name: 'sprinkler',
       variables: {
         Cloudy: { table: 0.5 },
         Sprinkler: { parents: ['Cloudy'], table: { true: 0.1, false: 0.5 } },
@@ -48,7 +46,6 @@ const builders = {
     }),
   toothache: () =>
     network({
-      name: 'toothache',
       variables: {
         Weather: { states: ['sunny', 'rain', 'cloudy', 'snow'], table: [0.6, 0.1, 0.29, 0.01] },
         Cavity: { table: 0.2 },
@@ -58,7 +55,6 @@ const builders = {
     }),
   fever: () =>
     network({
-      name: 'fever',
       variables: {
         Cold: { table: 0.2 },
         Flu: { table: 0.1 },
@@ -68,7 +64,6 @@ const builders = {
     }),
   car: () =>
     network({
-      name: 'car',
       variables: {
         BatteryOld: { table: 0.2 },
         AlternatorBroken: { table: 0.03 },
@@ -94,7 +89,6 @@ const builders = {
     }),
   harvest: () =>
     network({
-      name: 'harvest',
       variables: {
         ...harvestCauses,
         Buys: { parents: ['Cost'], probit: { intercept: 6, coefficients: { Cost: -1 } } },
@@ -102,7 +96,6 @@ const builders = {
     }),
   'harvest-logit': () =>
     network({
-      name: 'harvest-logit',
       variables: {
         ...harvestCauses,
         Buys: { parents: ['Cost'], logit: { intercept: 12, coefficients: { Cost: -2 } } },
@@ -110,7 +103,6 @@ const builders = {
     }),
   umbrella: () =>
     dynamicNetwork({
-      name: 'umbrella',
       prior: { Rain: { table: 0.7 } },
       variables: {
         Rain: { parents: ['Rain[t-1]'], table: { true: 0.7, false: 0.3 } },
@@ -120,7 +112,6 @@ const builders = {
   // After the BATmobile of Forbes et al. A step is a second, and speeds are in metres a second.
   highway: () =>
     dynamicNetwork({
-      name: 'highway',
       prior: {
         Intent: { table: [0.8, 0.1, 0.1] },
         Lane: { table: [0.2, 0.4, 0.4] },
@@ -182,7 +173,7 @@ export const EXAMPLE_NAMES = Object.keys(builders) as readonly ExampleName[];
 export function example<Name extends ExampleName>(name: Name): ReturnType<(typeof builders)[Name]>;
 export function example(name: string): Model;
 export function example(name: string): Model {
-  if (Object.hasOwn(builders, name)) return builders[name as ExampleName]();
+  if (Object.hasOwn(builders, name)) return { ...builders[name as ExampleName](), name };
   throw new InputError(`no built-in example ${JSON.stringify(name)}${suggestion(name, EXAMPLE_NAMES)}`);
 }
 
