@@ -24,9 +24,9 @@ interface DiscreteProblem extends ObservedModel {
 
 /** A junction tree that costs less than this is used without looking for something better. */
 const CHEAP_TREE_COST = 3e8;
-/** The cost of elimination is estimated from the plans of a sample of its groups, with about this many variables in all. */
+/** The cost of elimination is estimated from a sample of its groups, with about this many variables in all. */
 const MAX_SAMPLED_VARIABLES = 1e4;
-/** Noisy and deterministic nodes with more parents than this in all are decomposed only if the treewidth may allow it. */
+/** Before noisy and deterministic nodes with this many parents in all are decomposed, the treewidth is checked. */
 const MANY_CHAIN_FACTORS = 5000;
 
 /** One tree for `scopes`, without the barren variables. */

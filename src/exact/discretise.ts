@@ -44,7 +44,7 @@ function mixtureAt(row: readonly GaussianComponent[], inputs: readonly BinMoment
   });
 }
 
-/** A node's table, averaged over sigma points: two for each input, which together have the bins' means and variances. */
+/** A node's table, averaged over sigma points: two for each input, which match the bins' means and variances. */
 function averageTable(network: Network, v: number, inputs: readonly BinMoments[]): Float64Array {
   const means = inputs.map((input) => input.mean);
   const points = inputs.flatMap(({ mean, variance }, j) =>

@@ -34,7 +34,7 @@ const GROUP_RATIO = 6;
 
 const tooLargeTree = (graph: Hypergraph): JunctionTree => ({ graph, cliques: [], cost: Infinity });
 
-/** The root of the tree of an order's maximal cliques. A table goes to the clique of its first variable to be eliminated. */
+/** Joins an order's maximal cliques, and returns the root. A table goes to the clique of its first variable. */
 function cliqueTree(graph: Hypergraph, order: readonly number[], ranks: Int32Array): Clique {
   const root: Clique = { scope: [], separator: [], children: [], tables: [] };
   const childrenByRank = [...order.map((): Clique[] => []), root.children];

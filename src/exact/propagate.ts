@@ -26,7 +26,7 @@ import {
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import type { JunctionTree } from './junction-tree.ts';
 
-/** How a clique reads or writes a table over some of its variables. `index` is that of a table, or of a message's sender. */
+/** A table over some of a clique's variables. `index` is that of its scope in the graph, or of a message's sender. */
 interface CliquePart {
   readonly index: number;
   readonly size: number;

@@ -1,4 +1,4 @@
-/** Exact posteriors in float64: integrate out the continuous variables, then solve the discrete problem that is left. */
+/** Exact posteriors in float64: integrate out the continuous variables, then solve the discrete problem. */
 import { ImpossibleEvidenceError, NoAnswerError } from '../model/errors.ts';
 import type { Posterior, Problem } from '../model/problem.ts';
 import { isContinuous } from '../model/types.ts';
@@ -8,7 +8,7 @@ import { tooLargeError } from './tree-plans.ts';
 
 export type { ExactMethod };
 
-interface ExactPlan {
+interface ProblemPlan {
   readonly method: ExactMethod;
   readonly cost: number;
   run(): Posterior;
@@ -17,7 +17,7 @@ interface ExactPlan {
 /** About a quarter of an hour of one core. */
 export const MAX_COST = 1e12;
 
-function planProblem(problem: Problem, method: ExactMethod | 'exact'): ExactPlan {
+function planProblem(problem: Problem, method: ExactMethod | 'exact'): ProblemPlan {
   const { model, joint } = problem;
   const part = model.kind === 'network' && isHybrid(model) ? discretePart(model, problem) : undefined;
   const weighted = part?.scopes.length ?? 0;
@@ -36,7 +36,7 @@ function planProblem(problem: Problem, method: ExactMethod | 'exact'): ExactPlan
 }
 
 /** The plan that was last costed, since it is usually the next to run. */
-let lastCosted: { readonly problem: Problem; readonly plan: ExactPlan } | undefined;
+let lastCosted: { readonly problem: Problem; readonly plan: ProblemPlan } | undefined;
 
 /** The cost of a plan, or infinity if it is refused. Evidence that planning shows to be impossible costs nothing. */
 export function costOf(plan: () => { readonly cost: number }): number {

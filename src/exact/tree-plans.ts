@@ -83,7 +83,7 @@ export function prunedTreePlan(pruned: PrunedModel, tree: JunctionTree, scopes: 
   };
 }
 
-/** A tree of a whole model. Its first scopes are the single variables, for findings and marginals, then the factors'. */
+/** A tree of a whole model. Its scopes are the single variables, for findings and marginals, then the factors'. */
 interface ModelTree {
   readonly tree: JunctionTree;
   readonly tables: readonly (Potential | undefined)[];

@@ -40,10 +40,11 @@ function networkFactors(network: Network, findings: Findings, kept: readonly num
     if (node.type === 'table') factors.push({ scope: [...node.parents, v], values: node.probabilities });
     else if (node.type === 'deterministic') {
       addChain(v, deterministicChain(node, chainOrder(node), sizes[v], network.variables[v].name));
-    } else if (node.type !== 'noisy-max') continue;
-    else if (node.parents.length === 0) factors.push({ scope: [v], values: node.leak });
-    else if (observedValue(findings, v) !== node.ranking[0]) addChain(v, noisyMaxChain(node, chainOrder(node)));
-    else for (const factor of absenceFactors(node)) factors.push(factor);
+    } else if (node.type === 'noisy-max') {
+      if (node.parents.length === 0) factors.push({ scope: [v], values: node.leak });
+      else if (observedValue(findings, v) !== node.ranking[0]) addChain(v, noisyMaxChain(node, chainOrder(node)));
+      else for (const factor of absenceFactors(node)) factors.push(factor);
+    }
   }
   return { sizes, factors, logScale: 0, variables: kept.flatMap((v) => [...(auxiliariesBefore.get(v) ?? []), v]) };
 }

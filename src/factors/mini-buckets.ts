@@ -51,7 +51,7 @@ interface BucketProduct {
 /** What an entry costs besides its products: scaling, summing and, in a split bucket, the powers. */
 const WHOLE_ENTRY_WORK = 5;
 const SPLIT_ENTRY_WORK = 25;
-/** Belief propagation is overconfident, so its beliefs are raised to this. That also bounds the kept tables' entries. */
+/** Belief propagation is overconfident, so its beliefs are raised to this. That also bounds the kept tables. */
 const MIN_BELIEF = 1e-4;
 /** Keeps the logs that are matched finite. */
 const MIN_MARGINAL = 1e-30;
@@ -137,7 +137,7 @@ function sendMessage(product: BucketProduct, width: number, count: number, weigh
   return rowLogs ? potentialOfLogs(norms.map((norm, row) => Math.log(norm) + rowLogs[row])) : potentialOf(norms);
 }
 
-/** For each mini-bucket, the log marginal of x: the product of the loopy messages from the factors that went into it. */
+/** For each mini-bucket, the log marginal of x: the product of the loopy messages from the factors within it. */
 function loopyLogMarginals(reduced: ReducedProblem, plan: BucketPartition): Float64Array[][] | undefined {
   const messages = loopyMessages(reduced);
   if (!messages) return undefined;

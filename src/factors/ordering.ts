@@ -64,8 +64,8 @@ export function breadthFirstOrder({ sizes, scopes, variables }: Hypergraph): num
 }
 
 /**
- * The best of the given order, a breadth-first one, and greedy ones with randomised restarts. The effort grows with what
- * the best order so far would cost to use. It is counted in steps, so the result is the same on every run.
+ * The best of the given order, a breadth-first one, and greedy ones with randomised restarts. The effort grows with
+ * what the best order so far would cost to use. It is counted in steps, so the result is the same on every run.
  */
 export function eliminationOrder(graph: Hypergraph, limit = MAX_ENTRIES): Ordering {
   const first = greedyOrder(graph, { heuristic: 'weighted-fill', jitter: () => 1, prefix: [], limit });

@@ -101,7 +101,7 @@ export function hiddenMarkov<const State extends string, const Reading extends s
   return { kind: 'dynamic', name: fields.name, variables, lags: 1, transition, order: [0, 1], prior, priorOf: [2] };
 }
 
-/** An ordinary network of the prior's variables, then `NAME[1]` to `NAME[steps]`, slice by slice. Slices share tables. */
+/** An ordinary network of the prior's variables, then `NAME[1]` to `NAME[steps]`. The slices share tables. */
 export function unroll(model: DynamicNetwork, steps: number): Network {
   if (model.kind !== 'dynamic') fail('', `${model.name} is not a dynamic network, so it cannot be unrolled`);
   checkInteger('steps', steps ?? Number.NaN, 1);

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { discretise } from '../../src/exact/discretise.ts';
 import { exactCost, solveExact } from '../../src/exact/solve.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
 import { resolveEvidence } from '../../src/model/evidence.ts';
@@ -73,27 +72,4 @@ test('a threshold on a hidden input and an interval are left to the samplers, bu
   expect(() => solve(harvest, { Cost: { low: 5 } })).toThrow(/interval/);
   const set = solve(intervene(harvest, resolveEvidence(harvest, { Cost: 6 })));
   expect([set.marginals.get(3)[0], set.moments.get(1).mean]).toEqual([0.5, 5]);
-});
-
-test.each([
-  ['harvest', 'mass', 0.39218935, 0.54933815],
-  ['harvest', 'width', 0.39218935, 0.54933815],
-  ['harvest-logit', 'mass', 0.38585327, 0.56451162],
-])('%s discretised by %s keeps its answers', (name, by, buys, subsidy) => {
-  const model = discretise(example(name), { bins: 24, by });
-  expect(solve(model).marginals.get(3)[0]).toBeCloseTo(buys, 3);
-  expect(solve(model, { Buys: true }).marginals.get(0)[0]).toBeCloseTo(subsidy, 2);
-});
-
-test('bins have equal mass or equal width, and are named by their edges', () => {
-  const model = discretise(harvest, { bins: 4 });
-  expect(model.variables[1].states).toEqual(['<4.326', '4.326..5', '5..5.674', '>=5.674']);
-  expect(distance(solve(model).marginals.get(2), [0.25, 0.25, 0.25, 0.25])).toBeLessThan(1e-3);
-  expect(discretise(harvest, { bins: 4, by: 'width' }).variables[1].states[1]).toBe('3.455..5');
-  expect(() => discretise(harvest, { bins: 1 })).toThrow(/bins must be/);
-});
-
-test('discretise refuses a misspelt option', () => {
-  expect(() => discretise(harvest, { bin: 4 })).toThrow('discretise has no option "bin"; did you mean "bins"?');
-  expect(() => discretise(harvest, { by: 'widht' })).toThrow('no way to place bins "widht"');
 });

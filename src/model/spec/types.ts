@@ -144,7 +144,7 @@ type StatesNamed<S, Name> = Name extends keyof S
     ? S[Base]
     : string;
 
-/** Each `Check…` type is intersected with a spec. It is `unknown` where a name is right, and `never` where it is wrong. */
+/** Each `Check…` type is intersected with a spec. It is `unknown` at a right name, and `never` at a wrong one. */
 type CheckKeys<T, Allowed, Inner = unknown> = T extends readonly unknown[] | number | string
   ? unknown
   : string extends keyof T
