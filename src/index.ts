@@ -13,6 +13,7 @@ export {
   type TableSource,
 } from './formats/tables/cases.ts';
 export * from './images/index.ts';
+export * from './lattice/index.ts';
 export * from './learning/index.ts';
 export { DeviceError, ImpossibleEvidenceError, InputError, NoAnswerError } from './model/errors.ts';
 export { type Evidence, type Observation, variableNamed } from './model/evidence.ts';

@@ -1,3 +1,4 @@
+/** Denoising: its quality on standard images, its speed, and binary annealing against an exact graph cut. */
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -18,7 +19,7 @@ function tiled({ width, height, channels, data }: Raster, across = width, down =
   return { width: across, height: down, channels: 1, data: new Uint8Array(across * down).map(at) };
 }
 
-function parted(picture: Raster, threshold: number): Raster {
+function thresholded(picture: Raster, threshold: number): Raster {
   return { ...picture, data: picture.data.map((level) => (level >= threshold ? 255 : 0)) };
 }
 
@@ -28,7 +29,7 @@ async function* quality(backend: Backend): AsyncIterable<Figure> {
     ['horse', 128],
     ['text', 100],
   ] as const) {
-    const clean = parted(tiled(await image(name)), threshold);
+    const clean = thresholded(tiled(await image(name)), threshold);
     const { accuracy = 0 } = await denoise(flipped(clean, 0.1), { ...options, clean });
     yield { name: `${name} with 10% flipped, restored`, value: 100 * accuracy, unit: '%' };
   }
@@ -51,7 +52,7 @@ async function* quality(backend: Backend): AsyncIterable<Figure> {
 /** The command runs as a process of its own, so its seconds include compiling the kernels. */
 async function* againstGraphCut(backend: Backend, folder: string): AsyncIterable<Figure> {
   const [input, output] = [join(folder, 'noisy.png'), join(folder, 'restored.png')];
-  const picture = flipped(parted(tiled(await image('horse'), 4096, 4096), 128), 0.1);
+  const picture = flipped(thresholded(tiled(await image('horse'), 4096, 4096), 128), 0.1);
   await writeImage(input, picture);
   const couplings = ['--h', '0', '--beta', '1', '--eta', '2.1'];
   const options = ['--method', 'anneal', '--backend', backend, '--threads', '1', '--seed', '1', '--json'];

@@ -1,3 +1,4 @@
+/** Ising sweeps against plain JavaScript, and the distance from Onsager's energy. */
 import { ising, openIsing } from '../../src/index.ts';
 import { bestSeconds, type Suite } from '../suite.ts';
 

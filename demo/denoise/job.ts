@@ -1,23 +1,23 @@
-/** The worker's side of the Denoise view: sweeps a grid, and sends the page its viewport after each few. */
+/** The worker's side of the Denoise view: sweeps a grid, and sends the page its viewport after every few sweeps. */
 import { DeviceError, type GridRun, openDenoise, openIsing, type View, type Viewport } from '../../src/index.ts';
 import type { BackendChoice, Link } from '../engine/protocol.ts';
-import type { GridNews, Knobs, Measures, Subject, Wishes } from './messages.ts';
+import type { Controls, GridMessage, GridRequest, Measures, ParameterValues } from './messages.ts';
 import { decoded, generated, type Kind, pngOf, withNoise } from './pictures.ts';
 
-type Run = GridRun<Knobs, Wishes['settings'], Measures>;
+type Run = GridRun<ParameterValues, Controls['settings'], Measures>;
 
-interface Opener {
+interface RunOpener {
   readonly kind: Kind | 'ising';
   open(backend: BackendChoice): Promise<Run>;
 }
 
 const FRAME_MS = 33;
-const SLOWEST_FRAME_MS = 250;
+const MAX_FRAME_MS = 250;
 /** Gibbs goes on refining its mean past its own schedule, up to this many sweeps. */
 const GIBBS_SWEEPS = 300;
 const CRITICAL_TEMPERATURE = 2.27;
 
-async function openerOf({ picture, size, kind, noise }: Subject): Promise<Opener> {
+async function openerOf({ picture, size, kind, noise }: GridRequest): Promise<RunOpener> {
   if (picture === 'ising') {
     const setup = { size, temperature: CRITICAL_TEMPERATURE, start: 'random' } as const;
     return { kind: 'ising', open: (backend) => openIsing({ ...setup, backend }) };
@@ -28,10 +28,11 @@ async function openerOf({ picture, size, kind, noise }: Subject): Promise<Opener
   return { kind: clean.kind, open: (backend) => openDenoise(noisy, { ...setup, backend }) };
 }
 
-/** A run, and how far it has followed the page's wishes. */
-class Session {
+/** Steps and draws a run, a frame at a time, under the page's latest controls. */
+class GridAnimation {
   private readonly canvas = new OffscreenCanvas(1, 1);
-  private granted?: Wishes;
+  /** The controls of the last frame. */
+  private applied?: Controls;
   /** The run's count of sweeps when it was last restarted, and when its schedule last began. */
   private restartedAt = 0;
   private scheduledAt = 0;
@@ -44,55 +45,55 @@ class Session {
 
   constructor(
     private readonly run: Run,
-    private readonly kind: Opener['kind'],
-    private readonly link: Link<GridNews, Wishes>,
+    private readonly kind: RunOpener['kind'],
+    private readonly link: Link<GridMessage, Controls>,
   ) {}
 
-  async follow(): Promise<void> {
+  async animate(): Promise<void> {
     for (let idle = true; ; ) {
-      const wishes = await this.link.commandAfter(idle ? this.granted : undefined);
+      const controls = await this.link.commandAfter(idle ? this.applied : undefined);
       const started = performance.now();
-      const fresh = await this.obey(wishes);
-      if (!fresh && !wishes.paused && !this.isDone(wishes)) await this.sweep(wishes);
-      idle = wishes.paused || this.isDone(wishes);
+      const atStart = await this.applyControls(controls);
+      if (!atStart && !controls.paused && !this.isDone(controls)) await this.sweep(controls);
+      idle = controls.paused || this.isDone(controls);
       const swept = performance.now();
-      await this.draw(wishes);
-      await this.report(wishes, fresh || idle);
-      this.sweepingMs = Math.max(FRAME_MS, Math.min(SLOWEST_FRAME_MS, 2 * (performance.now() - swept)));
-      this.granted = wishes;
-      const rest = wishes.fullSpeed || idle ? 0 : FRAME_MS - (performance.now() - started);
+      await this.draw(controls);
+      await this.report(controls, atStart || idle);
+      this.sweepingMs = Math.max(FRAME_MS, Math.min(MAX_FRAME_MS, 2 * (performance.now() - swept)));
+      this.applied = controls;
+      const rest = controls.fullSpeed || idle ? 0 : FRAME_MS - (performance.now() - started);
       await new Promise((resolve) => setTimeout(resolve, rest));
     }
   }
 
-  /** Whether the run is now at its very start, which is shown before any sweep. */
-  private async obey(wishes: Wishes): Promise<boolean> {
-    const { run, granted } = this;
-    const restarted = wishes.restarts !== granted?.restarts;
-    if (restarted || JSON.stringify(wishes.settings) !== JSON.stringify(granted.settings)) {
-      await run.set(wishes.settings);
+  /** Applies what has changed. Returns whether the run is now at its start, which is shown before any sweep. */
+  private async applyControls(controls: Controls): Promise<boolean> {
+    const { run, applied } = this;
+    const restarted = controls.restarts !== applied?.restarts;
+    if (restarted || JSON.stringify(controls.settings) !== JSON.stringify(applied.settings)) {
+      await run.set(controls.settings);
       this.scheduledAt = run.sweeps;
     }
-    if (granted && restarted) {
+    if (applied && restarted) {
       await run.restart();
       this.restartedAt = run.sweeps;
     }
-    if (granted && wishes.downloads !== granted.downloads) {
-      this.link.send({ type: 'file', png: await pngOf(await run.picture(wishes.view)) });
+    if (applied && controls.downloads !== applied.downloads) {
+      this.link.send({ type: 'file', png: await pngOf(await run.picture(controls.view)) });
     }
     return restarted;
   }
 
-  private isDone({ settings }: Wishes): boolean {
+  private isDone({ settings }: Controls): boolean {
     return this.run.done && (settings.method !== 'gibbs' || this.run.sweeps - this.scheduledAt >= GIBBS_SWEEPS);
   }
 
-  private async sweep({ fullSpeed }: Wishes): Promise<void> {
+  private async sweep({ fullSpeed }: Controls): Promise<void> {
     const { run } = this;
     const [sweeps, updates, started] = [run.sweeps, run.updates, performance.now()];
     // The first sweeps change the most, so those are shown one by one.
-    const watchable = this.kind === 'ising' ? 2 : 1 + Math.floor((sweeps - this.scheduledAt) / 40);
-    await run.step(fullSpeed ? this.batch : Math.min(this.batch, watchable));
+    const maxSweepsPerFrame = this.kind === 'ising' ? 2 : 1 + Math.floor((sweeps - this.scheduledAt) / 40);
+    await run.step(fullSpeed ? this.batch : Math.min(this.batch, maxSweepsPerFrame));
     const elapsed = Math.max(0.1, performance.now() - started);
     if (run.sweeps === sweeps) return;
     this.batch = Math.max(1, Math.floor(((run.sweeps - sweeps) * this.sweepingMs) / elapsed));
@@ -102,24 +103,24 @@ class Session {
 
   private async bitmap(view: View, viewport: Viewport): Promise<ImageBitmap> {
     const { run, canvas } = this;
-    const { width, height } = viewport;
+    const { width, height, ...panAndZoom } = viewport;
     if (!run.device) return createImageBitmap(new ImageData(await run.draw(view, viewport), width, height));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    await run.present(view, canvas.getContext('webgpu') as GPUCanvasContext, viewport);
+    await run.present(view, canvas.getContext('webgpu') as GPUCanvasContext, panAndZoom);
     return canvas.transferToImageBitmap();
   }
 
-  private async draw({ view, viewport }: Wishes): Promise<void> {
-    const moved = JSON.stringify(viewport) !== JSON.stringify(this.granted?.viewport);
+  private async draw({ view, viewport }: Controls): Promise<void> {
+    const moved = JSON.stringify(viewport) !== JSON.stringify(this.applied?.viewport);
     const before = moved && this.kind !== 'ising' ? await this.bitmap('input', viewport) : undefined;
     const after = await this.bitmap(view, viewport);
     this.link.send({ type: 'frame', viewport, before, after }, before ? [before, after] : [after]);
   }
 
-  private async report(wishes: Wishes, urgent: boolean): Promise<void> {
-    const { run, granted, updatesPerSecond } = this;
+  private async report(controls: Controls, urgent: boolean): Promise<void> {
+    const { run, applied, updatesPerSecond } = this;
     const started = performance.now();
-    const wasAtRest = granted && this.measuredAt === run.sweeps && wishes.restarts === granted.restarts;
+    const wasAtRest = applied && this.measuredAt === run.sweeps && controls.restarts === applied.restarts;
     let measures: Measures | undefined;
     if (!wasAtRest && (urgent || started >= this.nextMeasure)) {
       const { energy, ...others } = await run.measure();
@@ -129,24 +130,24 @@ class Session {
       };
       // Measuring a large picture costs more than sweeping it, so it gets a fifth of the time at most.
       // The first measurement compiles a kernel, and says nothing of the next.
-      if (granted) this.nextMeasure = started + 5 * (performance.now() - started);
+      if (applied) this.nextMeasure = started + 5 * (performance.now() - started);
       this.measuredAt = run.sweeps;
     }
     const sweeps = run.sweeps - this.restartedAt;
-    this.link.send({ type: 'progress', sweeps, done: this.isDone(wishes), updatesPerSecond, measures });
+    this.link.send({ type: 'progress', sweeps, done: this.isDone(controls), updatesPerSecond, measures });
   }
 }
 
-export async function runGrid(subject: Subject, link: Link<GridNews, Wishes>): Promise<void> {
-  const { kind, open } = await openerOf(subject);
-  for (let { backend } = subject; ; backend = 'cpu') {
+export async function runGrid(request: GridRequest, link: Link<GridMessage, Controls>): Promise<void> {
+  const { kind, open } = await openerOf(request);
+  for (let { backend } = request; ; backend = 'cpu') {
     let run: Run | undefined;
     try {
       link.signal.throwIfAborted();
       run = await open(backend);
       const { width, height } = run.lattice;
-      link.send({ type: 'opened', kind, width, height, backend: run.origin.backend, knobs: run.parameters });
-      await new Session(run, kind, link).follow();
+      link.send({ type: 'opened', kind, width, height, backend: run.origin.backend, parameters: run.parameters });
+      await new GridAnimation(run, kind, link).animate();
     } catch (error) {
       if (!(error instanceof DeviceError) || backend === 'cpu') throw error;
       link.send({ type: 'lost', message: error.message });

@@ -3,7 +3,8 @@ import type { GridMethod, View, Viewport } from '../../src/index.ts';
 import type { BackendChoice } from '../engine/protocol.ts';
 import type { Kind } from './pictures.ts';
 
-export interface Subject {
+/** What to open. */
+export interface GridRequest {
   readonly picture: Kind | 'ising' | File;
   /** The side of a generated picture or a lattice. */
   readonly size: number;
@@ -13,14 +14,14 @@ export interface Subject {
   readonly backend: BackendChoice;
 }
 
-export type Knob = 'h' | 'beta' | 'eta' | 'lambda' | 'chroma' | 'temperature' | 'field';
-export type Knobs = Partial<Record<Knob, number>>;
+export type ParameterName = 'h' | 'beta' | 'eta' | 'lambda' | 'chroma' | 'temperature' | 'field';
+export type ParameterValues = Partial<Record<ParameterName, number>>;
 
-export interface Wishes {
+/** The whole state of the page's controls. The worker acts on what has changed. */
+export interface Controls {
   /** The sliders that the user has moved, and the method. */
-  readonly settings: Knobs & { readonly method?: GridMethod };
+  readonly settings: ParameterValues & { readonly method?: GridMethod };
   readonly view: View;
-
   readonly viewport: Required<Viewport>;
   readonly paused: boolean;
   readonly fullSpeed: boolean;
@@ -44,7 +45,7 @@ export interface Frame {
   readonly before?: ImageBitmap;
 }
 
-export type GridNews =
+export type GridMessage =
   | {
       readonly type: 'opened';
       readonly kind: Kind | 'ising';
@@ -52,7 +53,7 @@ export type GridNews =
       readonly height: number;
       readonly backend: 'gpu' | 'cpu';
       /** The parameters that were estimated from the picture. */
-      readonly knobs: Knobs;
+      readonly parameters: ParameterValues;
     }
   | ({ readonly type: 'frame' } & Frame)
   | {

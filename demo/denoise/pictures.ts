@@ -13,16 +13,16 @@ export interface Picture extends Bitmap {
 /** Pictures pass through a canvas this many rows at a time, since browsers limit its area. */
 const STRIP = 512;
 
-function rgbOf(width: number, height: number, paint: (pen: OffscreenCanvasRenderingContext2D) => void): Picture {
+function rgbOf(width: number, height: number, paint: (context: OffscreenCanvasRenderingContext2D) => void): Picture {
   const data = new Uint8Array(3 * width * height);
   const canvas = new OffscreenCanvas(width, Math.min(STRIP, height));
-  const pen = canvas.getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
+  const context = canvas.getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
   for (let top = 0, to = 0; top < height; top += STRIP) {
-    pen.setTransform(1, 0, 0, 1, 0, -top);
-    pen.fillStyle = '#fff';
-    pen.fillRect(0, 0, width, height);
-    paint(pen);
-    const strip = pen.getImageData(0, 0, width, Math.min(STRIP, height - top)).data;
+    context.setTransform(1, 0, 0, 1, 0, -top);
+    context.fillStyle = '#fff';
+    context.fillRect(0, 0, width, height);
+    paint(context);
+    const strip = context.getImageData(0, 0, width, Math.min(STRIP, height - top)).data;
     for (let from = 0; from < strip.length; from += 4) {
       data[to++] = strip[from];
       data[to++] = strip[from + 1];
@@ -45,7 +45,8 @@ function kindOf({ data }: Picture): Kind {
   return binary && second >= 0 ? 'binary' : grey ? 'grey' : 'colour';
 }
 
-function reduced(picture: Picture, kind: Kind): Picture {
+/** Converts a colour picture to a simpler kind. */
+function convertedTo(picture: Picture, kind: Kind): Picture {
   if (kind === 'colour') return picture;
   const rgb = picture.data;
   const data = new Uint8Array(rgb.length / 3);
@@ -61,11 +62,11 @@ function reduced(picture: Picture, kind: Kind): Picture {
 }
 
 export function generated(kind: Kind, size: number): Picture {
-  const picture = rgbOf(size, size, (pen) => {
-    pen.scale(size / 1000, size / 1000);
-    (kind === 'binary' ? lettering : landscape)(pen);
+  const picture = rgbOf(size, size, (context) => {
+    context.scale(size / 1000, size / 1000);
+    (kind === 'binary' ? lettering : landscape)(context);
   });
-  return reduced(picture, kind);
+  return convertedTo(picture, kind);
 }
 
 export async function decoded(file: File, kind?: Kind): Promise<Picture> {
@@ -74,8 +75,8 @@ export async function decoded(file: File, kind?: Kind): Promise<Picture> {
   });
   try {
     checkPictureSize(file.name, bitmap.width, bitmap.height);
-    const picture = rgbOf(bitmap.width, bitmap.height, (pen) => pen.drawImage(bitmap, 0, 0));
-    return reduced(picture, kind ?? kindOf(picture));
+    const picture = rgbOf(bitmap.width, bitmap.height, (context) => context.drawImage(bitmap, 0, 0));
+    return convertedTo(picture, kind ?? kindOf(picture));
   } finally {
     bitmap.close();
   }
@@ -100,7 +101,7 @@ export function withNoise(picture: Picture, amount: number): Picture {
 
 export function pngOf({ width, height, channels, data }: Raster): Promise<Blob> {
   const canvas = new OffscreenCanvas(width, height);
-  const pen = canvas.getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
+  const context = canvas.getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
   const step = channels === 1 ? 0 : 1;
   for (let top = 0, from = 0; top < height; top += STRIP) {
     const strip = new ImageData(width, Math.min(STRIP, height - top));
@@ -108,7 +109,7 @@ export function pngOf({ width, height, channels, data }: Raster): Promise<Blob> 
     for (let to = 0; to < rgba.length; to += 4, from += channels) {
       for (let channel = 0; channel < 3; channel++) rgba[to + channel] = data[from + step * channel];
     }
-    pen.putImageData(strip, 0, top);
+    context.putImageData(strip, 0, top);
   }
   return canvas.convertToBlob({ type: 'image/png' });
 }

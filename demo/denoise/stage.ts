@@ -5,7 +5,7 @@ import { byId } from '../shell/dom.ts';
 import type { Frame } from './messages.ts';
 
 /** Denser screens are drawn at this many pixels for each of the page's. */
-const DENSEST = 2;
+const MAX_PIXEL_RATIO = 2;
 
 export class Stage {
   private readonly element = byId('denoise-stage');
@@ -37,7 +37,7 @@ export class Stage {
   }
 
   private get sitesPerPixel(): number {
-    return 1 / (this.camera.zoom * Math.min(DENSEST, devicePixelRatio));
+    return 1 / (this.camera.zoom * Math.min(MAX_PIXEL_RATIO, devicePixelRatio));
   }
 
   /** @param divided whether there is a noisy picture to compare with */
@@ -76,22 +76,22 @@ export class Stage {
     const scale = this.sitesPerPixel;
     const [width, height] = [Math.round(visible.width / scale), Math.round(visible.height / scale)];
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    const pen = canvas.getContext('2d') as CanvasRenderingContext2D;
-    pen.clearRect(0, 0, width, height);
+    const context = canvas.getContext('2d') as CanvasRenderingContext2D;
+    context.clearRect(0, 0, width, height);
     const share = this.divider.valueAsNumber / 100;
     this.element.style.setProperty('--share', `${share}`);
     if (!frame) return;
     const stretch = frame.viewport.scale / scale;
     const [x, y] = [(frame.viewport.left - left) / scale, (frame.viewport.top - top) / scale];
     const place = (bitmap: ImageBitmap): void =>
-      pen.drawImage(bitmap, x, y, bitmap.width * stretch, bitmap.height * stretch);
+      context.drawImage(bitmap, x, y, bitmap.width * stretch, bitmap.height * stretch);
     // Sites show as squares only once they are large enough to come out even.
-    pen.imageSmoothingEnabled = stretch > 1.01 && stretch < 2;
+    context.imageSmoothingEnabled = stretch > 1.01 && stretch < 2;
     place(frame.after);
     if (!frame.before) return;
-    pen.save();
-    pen.clip(new Path2D(`M0 0H${Math.round(share * width)}V${height}H0z`));
+    context.save();
+    context.clip(new Path2D(`M0 0H${Math.round(share * width)}V${height}H0z`));
     place(frame.before);
-    pen.restore();
+    context.restore();
   }
 }

@@ -1,9 +1,10 @@
+/** The plots of energy and accuracy by sweep. */
 import { byId } from '../shell/dom.ts';
 import { Plot } from '../shell/plot.ts';
 import type { Measures } from './messages.ts';
 
 /** A lattice runs for ever, so its plots show only the latest points. */
-const LONGEST = 900;
+const MAX_POINTS = 900;
 
 /** The best measure of a run besides its energy. */
 function quality({ accuracy, psnr, magnetisation }: Measures): { label: string; value: number | null } {
@@ -12,7 +13,6 @@ function quality({ accuracy, psnr, magnetisation }: Measures): { label: string; 
   return { label: 'Accuracy in %', value: accuracy === undefined ? null : 100 * accuracy };
 }
 
-/** The plots of energy and accuracy by sweep. */
 export class Traces {
   private readonly energy = new Plot(byId('denoise-energy'));
   private readonly quality = new Plot(byId('denoise-quality'));
@@ -20,7 +20,7 @@ export class Traces {
 
   /** A point at an earlier sweep means that the run began again. */
   add(sweeps: number, measures: Measures): void {
-    this.points = [...this.points.filter((point) => point.sweeps < sweeps).slice(-LONGEST), { sweeps, measures }];
+    this.points = [...this.points.filter((point) => point.sweeps < sweeps).slice(-MAX_POINTS), { sweeps, measures }];
     const x = this.points.map((point) => point.sweeps);
     const energies = this.points.map((point) => point.measures.energy);
     const qualities = this.points.map((point) => quality(point.measures).value);

@@ -4,13 +4,13 @@ import { Engine } from '../engine/engine.ts';
 import { byId, checkedValue, choose, chooseFile, make, showFigures, showMessages, showPhase } from '../shell/dom.ts';
 import { compact, significant } from '../shell/numbers.ts';
 import type { Shell, View } from '../shell/view.ts';
-import type { GridNews, Knobs, Measures, Subject, Wishes } from './messages.ts';
+import type { Controls, GridMessage, GridRequest, Measures, ParameterValues } from './messages.ts';
 import type { Kind } from './pictures.ts';
 import { slidersFor } from './sliders.ts';
 import { Stage } from './stage.ts';
 import { Traces } from './traces.ts';
 
-type News<Type> = Extract<GridNews, { type: Type }>;
+type MessageOf<Type> = Extract<GridMessage, { type: Type }>;
 
 const DEFAULT_NOISE: Readonly<Record<string, number>> = { colour: 30, grey: 30, binary: 15, file: 0 };
 
@@ -23,17 +23,17 @@ class DenoiseView implements View {
   private readonly messages = byId('denoise-messages');
   private readonly phase = byId('denoise-phase');
   private readonly engine = new Engine('runGrid');
-  private readonly stage = new Stage(() => this.tell());
+  private readonly stage = new Stage(() => this.sendControls());
   private readonly traces = new Traces();
   private file?: File;
-  private opened?: News<'opened'>;
+  private opened?: MessageOf<'opened'>;
   private measures?: Measures;
-  private moved: Knobs = {};
+  private moved: ParameterValues = {};
   private presses = { paused: false, restarts: 0, downloads: 0 };
 
   constructor(private readonly shell: Shell) {
     if (shell.devices.auto === 'gpu') this.size.value = '1024';
-    this.picture.onchange = () => this.startAfresh();
+    this.picture.onchange = () => this.startWithDefaults();
     this.size.onchange =
       this.kind.onchange =
       this.noise.onchange =
@@ -42,16 +42,18 @@ class DenoiseView implements View {
           this.start();
         };
     this.noise.oninput = () => this.labelNoise();
-    byId('denoise-views').onchange = this.fullSpeed.onchange = () => this.tell();
+    byId('denoise-views').onchange = this.fullSpeed.onchange = () => this.sendControls();
     byId('denoise-methods').onchange = byId('denoise-restart').onclick = () =>
       this.press({ restarts: this.presses.restarts + 1, paused: false });
     byId('denoise-pause').onclick = () => this.press({ paused: !this.presses.paused });
     byId('denoise-download').onclick = () => this.press({ downloads: this.presses.downloads + 1 });
     byId('denoise-reset').onclick = () => {
-      const { knobs } = this.opened ?? {};
-      this.moved = Object.fromEntries(Object.keys(this.moved).map((knob) => [knob, knobs?.[knob as keyof Knobs]]));
+      const { parameters } = this.opened ?? {};
+      this.moved = Object.fromEntries(
+        Object.keys(this.moved).map((name) => [name, parameters?.[name as keyof ParameterValues]]),
+      );
       this.showSliders();
-      this.tell();
+      this.sendControls();
     };
   }
 
@@ -63,7 +65,7 @@ class DenoiseView implements View {
       this.file = file;
       chooseFile(this.picture, file);
     }
-    if (file || this.picture.value !== before) this.startAfresh();
+    if (file || this.picture.value !== before) this.startWithDefaults();
     else this.start();
   }
 
@@ -72,7 +74,7 @@ class DenoiseView implements View {
     this.opened = undefined;
   }
 
-  private startAfresh(): void {
+  private startWithDefaults(): void {
     this.noise.valueAsNumber = DEFAULT_NOISE[this.picture.value] ?? 0;
     this.moved = {};
     this.start();
@@ -89,15 +91,15 @@ class DenoiseView implements View {
     showPhase(this.phase, 'running', 'Preparing');
     showFigures(byId('denoise-figures'), {});
     this.shell.remember(new URLSearchParams(preset === 'file' ? {} : { picture: preset, size: this.size.value }));
-    const subject: Subject = {
+    const request: GridRequest = {
       picture: preset === 'file' ? (this.file as File) : (preset as Kind | 'ising'),
       size: Number(this.size.value),
       kind: (this.kind.value as Kind | '') || undefined,
       noise: this.noise.valueAsNumber,
       backend: this.shell.backend(),
     };
-    this.engine.run(subject, {
-      onOutput: (news) => this.take(news),
+    this.engine.run(request, {
+      onOutput: (message) => this.receive(message),
       onError: (message) => {
         this.stage.empty('No picture');
         showMessages(this.messages, 'error', [message]);
@@ -112,12 +114,12 @@ class DenoiseView implements View {
     byId('denoise-noise-reading').textContent = value === '0' ? 'none' : binary ? `${value}% flipped` : `σ = ${value}`;
   }
 
-  private press(change: Partial<Wishes>): void {
+  private press(change: Partial<Controls>): void {
     Object.assign(this.presses, change);
-    this.tell();
+    this.sendControls();
   }
 
-  private tell(): void {
+  private sendControls(): void {
     if (!this.opened) return;
     const method = this.opened.kind === 'ising' ? undefined : (checkedValue('method') as GridMethod);
     const uncertainty = byId<HTMLInputElement>('denoise-uncertainty');
@@ -131,31 +133,31 @@ class DenoiseView implements View {
     this.engine.command({ settings, view, viewport, fullSpeed: this.fullSpeed.checked, ...this.presses });
   }
 
-  private take(news: GridNews): void {
-    if (news.type === 'frame') this.stage.show(news);
-    else if (news.type === 'progress') this.showProgress(news);
-    else if (news.type === 'file') this.save(news.png);
-    else if (news.type === 'lost')
-      showMessages(this.messages, 'warning', [`${news.message}; the run went on with the CPU.`]);
+  private receive(message: GridMessage): void {
+    if (message.type === 'frame') this.stage.show(message);
+    else if (message.type === 'progress') this.showProgress(message);
+    else if (message.type === 'file') this.save(message.png);
+    else if (message.type === 'lost')
+      showMessages(this.messages, 'warning', [`${message.message}; the run went on with the CPU.`]);
     else {
-      this.opened = news;
+      this.opened = message;
       this.labelNoise();
       this.showSliders();
-      this.stage.open(news.width, news.height, news.kind !== 'ising');
-      this.tell();
+      this.stage.open(message.width, message.height, message.kind !== 'ising');
+      this.sendControls();
     }
   }
 
   private showSliders(): void {
-    const sliders = slidersFor(this.opened?.knobs ?? {}, this.moved, (change) => {
+    const sliders = slidersFor(this.opened?.parameters ?? {}, this.moved, (change) => {
       this.moved = { ...this.moved, ...change };
-      this.tell();
+      this.sendControls();
     });
     byId('denoise-sliders').replaceChildren(...sliders);
   }
 
-  private showProgress({ sweeps, done, updatesPerSecond, measures }: News<'progress'>): void {
-    const { width, height, backend } = this.opened as News<'opened'>;
+  private showProgress({ sweeps, done, updatesPerSecond, measures }: MessageOf<'progress'>): void {
+    const { width, height, backend } = this.opened as MessageOf<'opened'>;
     if (measures) this.traces.add(sweeps, measures);
     this.measures = measures ?? this.measures;
     const { energy, accuracy, psnr, magnetisation } = this.measures as Measures;

@@ -14,12 +14,12 @@ export interface Agreement {
 }
 
 /** By chance, the largest of a thousand differences is about 3.5 errors; the errors are themselves estimates. */
-const WIDEST_GAP = 5;
+const MAX_GAP = 5;
 
 export function compare(a: Estimates, b: Estimates): Agreement {
   const gaps = a.values.map((value, i) =>
     value === b.values[i] ? 0 : Math.abs(value - b.values[i]) / Math.hypot(a.errors[i], b.errors[i]),
   );
   const gap = Math.max(...gaps);
-  return { gap, verdict: !a.converged || !b.converged ? 'unsure' : gap <= WIDEST_GAP ? 'agree' : 'differ' };
+  return { gap, verdict: !a.converged || !b.converged ? 'unsure' : gap <= MAX_GAP ? 'agree' : 'differ' };
 }

@@ -1,12 +1,13 @@
+/** One workload's chart and table in the Race view. */
 import { make } from '../shell/dom.ts';
 import { compact, significant } from '../shell/numbers.ts';
 import { type Line, Plot } from '../shell/plot.ts';
-import type { Heat, Runner } from './job.ts';
+import type { BackendKind, Measurement } from './job.ts';
 import { WORKLOADS, type Workload } from './workloads.ts';
 
 const VERDICTS = { agree: 'agree', differ: 'differ', unsure: 'too short to tell' };
 
-function answers({ agreement, failure }: Partial<Heat>): HTMLElement {
+function answers({ agreement, failure }: Partial<Measurement>): HTMLElement {
   if (failure) return make('td', { className: 'differ' }, 'failed');
   if (!agreement) return make('td', {}, '–');
   const { verdict, gap } = agreement;
@@ -19,18 +20,17 @@ function answers({ agreement, failure }: Partial<Heat>): HTMLElement {
   );
 }
 
-/** One workload's chart and table. */
 export class Card {
   readonly element: HTMLElement;
   private readonly host = make('div', { className: 'plot' });
   private readonly rows = make('tbody');
   private readonly plot = new Plot(this.host);
-  private readonly heats = new Map<number, Heat>();
+  private readonly measurements = new Map<number, Measurement>();
 
   /** @param names of the backends that take part */
   constructor(
     private readonly workload: Workload,
-    private readonly names: ReadonlyMap<Runner, string>,
+    private readonly names: ReadonlyMap<BackendKind, string>,
     onRun: () => void,
   ) {
     const { title, about, sizeName, unit } = WORKLOADS[workload];
@@ -48,39 +48,42 @@ export class Card {
   }
 
   clear(): void {
-    this.heats.clear();
+    this.measurements.clear();
     this.show();
   }
 
-  record(heat: Heat): void {
-    this.heats.set(heat.size, heat);
+  record(measurement: Measurement): void {
+    this.measurements.set(measurement.size, measurement);
     this.show();
   }
 
-  /** Takes the mark off a heat that was cut short. */
-  halt(): void {
-    for (const heat of this.heats.values()) if (heat.running) this.record({ ...heat, running: undefined });
+  /** For a race that was stopped in the middle of a measurement. */
+  clearRunningMarks(): void {
+    for (const measurement of this.measurements.values())
+      if (measurement.running) this.record({ ...measurement, running: undefined });
   }
 
   private show(): void {
     const { sizes, sizeName } = WORKLOADS[this.workload];
-    const runners = [...this.names.keys()];
+    const backends = [...this.names.keys()];
     const row = (size: number): HTMLElement => {
-      const heat: Partial<Heat> = this.heats.get(size) ?? {};
-      const { rates = {}, running, retired = [] } = heat;
-      const blank = (runner: Runner): string =>
-        running === runner ? '…' : retired.includes(runner) ? 'too slow' : '–';
-      const cells = runners.map((runner) => make('td', {}, rates[runner] ? compact(rates[runner]) : blank(runner)));
+      const measurement: Partial<Measurement> = this.measurements.get(size) ?? {};
+      const { rates = {}, running, tooSlow = [] } = measurement;
+      const blank = (backend: BackendKind): string =>
+        running === backend ? '…' : tooSlow.includes(backend) ? 'too slow' : '–';
+      const cells = backends.map((backend) =>
+        make('td', {}, rates[backend] ? compact(rates[backend]) : blank(backend)),
+      );
       const ratio = make('td', {}, rates.gpu && rates.cpu ? `${significant(rates.gpu / rates.cpu, 2)}×` : '–');
-      const comparison = runners.length > 1 ? [ratio, answers(heat)] : [];
+      const comparison = backends.length > 1 ? [ratio, answers(measurement)] : [];
       return make('tr', {}, make('th', { scope: 'row' }, `${size}`), ...cells, ...comparison);
     };
     this.rows.replaceChildren(...sizes.map(row));
     const lines = [...this.names].map(
-      ([runner, label]): Line => ({ label, colour: runner === 'gpu' ? 'accent' : 'warm', style: 'marked' }),
+      ([backend, label]): Line => ({ label, colour: backend === 'gpu' ? 'accent' : 'warm', style: 'marked' }),
     );
-    const rates = runners.map((runner) => sizes.map((size) => this.heats.get(size)?.rates[runner] ?? null));
+    const rates = backends.map((backend) => sizes.map((size) => this.measurements.get(size)?.rates[backend] ?? null));
     this.plot.show({ x: sizeName, lines, logX: true, logY: true, xTicks: sizes }, [sizes, ...rates]);
-    this.host.dataset.empty = this.heats.size > 0 ? '' : 'Not run yet';
+    this.host.dataset.empty = this.measurements.size > 0 ? '' : 'Not run yet';
   }
 }

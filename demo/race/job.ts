@@ -4,46 +4,47 @@ import type { Link } from '../engine/protocol.ts';
 import { type Agreement, compare, type Estimates } from './agreement.ts';
 import { WORKLOADS, type Workload } from './workloads.ts';
 
-export type Runner = 'gpu' | 'cpu';
+export type BackendKind = 'gpu' | 'cpu';
 
-export interface Heat {
+/** One workload at one size, on each backend. */
+export interface Measurement {
   readonly workload: Workload;
   readonly size: number;
-  readonly rates: Partial<Record<Runner, number>>;
-  /** Those that were too slow at a smaller size. */
-  readonly retired: readonly Runner[];
-  /** Who is running now. */
-  readonly running?: Runner;
+  readonly rates: Partial<Record<BackendKind, number>>;
+  /** The backends that were too slow at a smaller size. */
+  readonly tooSlow: readonly BackendKind[];
+  /** The backend that is running now. */
+  readonly running?: BackendKind;
   readonly agreement?: Agreement;
   readonly failure?: string;
 }
 
-interface Programme {
+interface RaceRequest {
   readonly workloads: readonly Workload[];
-  readonly runners: readonly Runner[];
+  readonly backends: readonly BackendKind[];
   /** For one size on one backend. */
   readonly seconds: number;
 }
 
-interface Leg {
+interface Trial {
   readonly size: number;
-  readonly backend: Runner;
+  readonly backend: BackendKind;
   readonly seconds: number;
   readonly signal: AbortSignal;
 }
 
-interface Outcome extends Estimates {
+interface TrialResult extends Estimates {
   readonly rate: number;
   readonly seconds: number;
 }
 
 const ISING = { temperature: 4, start: 'random', burnIn: 40 } as const;
 const MIN_SWEEPS = 100;
-/** A backend whose shortest run overshoots by this much sits out the larger sizes. */
+/** A backend whose shortest run overshoots by this much is left out of the larger sizes. */
 const OVERRUN_SECONDS = 2;
 
 /** Each variable has two earlier ones as parents, and the golden ratio spreads the tables between 0.15 and 0.85. */
-function ladder(size: number): Network {
+function generatedNetwork(size: number): Network {
   let entry = 0;
   const chance = (): number => 0.15 + 0.7 * ((++entry * 0.618034) % 1);
   const row = (): Record<string, number> => ({ true: chance(), false: chance() });
@@ -54,9 +55,9 @@ function ladder(size: number): Network {
   return network({ variables: Object.fromEntries(Array.from({ length: size }, (_, i) => [`x${i}`, node(i)])) });
 }
 
-async function sampleNetwork(method: 'likelihood-weighting' | 'gibbs', leg: Leg): Promise<Outcome> {
-  const { size, backend, seconds, signal } = leg;
-  const model = ladder(size);
+async function sampleNetwork(method: 'likelihood-weighting' | 'gibbs', trial: Trial): Promise<TrialResult> {
+  const { size, backend, seconds, signal } = trial;
+  const model = generatedNetwork(size);
   const evidence = Object.fromEntries([1, 2, 3].map((back) => [`x${size - back}`, 'true']));
   const options = { method, evidence, backend, signal, tolerance: 0 };
   await query(model, { ...options, timeLimit: seconds / 4 });
@@ -72,7 +73,7 @@ async function sampleNetwork(method: 'likelihood-weighting' | 'gibbs', leg: Leg)
   };
 }
 
-async function sweepLattice({ size, backend, seconds, signal }: Leg): Promise<Outcome> {
+async function sweepLattice({ size, backend, seconds, signal }: Trial): Promise<TrialResult> {
   const options = { ...ISING, size, backend, signal };
   let perSweep = Infinity;
   // The first trial compiles the kernels, and a longer one hides the cost of starting.
@@ -91,27 +92,27 @@ async function sweepLattice({ size, backend, seconds, signal }: Leg): Promise<Ou
   };
 }
 
-export async function race({ workloads, runners, seconds }: Programme, link: Link<Heat>): Promise<void> {
+export async function race({ workloads, backends, seconds }: RaceRequest, link: Link<Measurement>): Promise<void> {
   const { signal } = link;
   for (const workload of workloads) {
-    const retired = new Set<Runner>();
+    const tooSlow = new Set<BackendKind>();
     for (const size of WORKLOADS[workload].sizes) {
-      let heat: Heat = { workload, size, rates: {}, retired: [...retired] };
-      const outcomes: Outcome[] = [];
-      for (const backend of runners.filter((runner) => !retired.has(runner))) {
-        link.send({ ...heat, running: backend });
+      let measurement: Measurement = { workload, size, rates: {}, tooSlow: [...tooSlow] };
+      const outcomes: TrialResult[] = [];
+      for (const backend of backends.filter((each) => !tooSlow.has(each))) {
+        link.send({ ...measurement, running: backend });
         try {
-          const leg = { size, backend, seconds, signal };
-          const outcome = await (workload === 'ising' ? sweepLattice(leg) : sampleNetwork(workload, leg));
+          const trial = { size, backend, seconds, signal };
+          const outcome = await (workload === 'ising' ? sweepLattice(trial) : sampleNetwork(workload, trial));
           outcomes.push(outcome);
-          if (outcome.seconds > seconds + OVERRUN_SECONDS) retired.add(backend);
-          heat = { ...heat, rates: { ...heat.rates, [backend]: outcome.rate } };
+          if (outcome.seconds > seconds + OVERRUN_SECONDS) tooSlow.add(backend);
+          measurement = { ...measurement, rates: { ...measurement.rates, [backend]: outcome.rate } };
         } catch (error) {
-          heat = { ...heat, failure: (error as Error).message };
+          measurement = { ...measurement, failure: (error as Error).message };
         }
         signal.throwIfAborted();
       }
-      link.send({ ...heat, agreement: outcomes.length === 2 ? compare(outcomes[0], outcomes[1]) : undefined });
+      link.send({ ...measurement, agreement: outcomes.length === 2 ? compare(outcomes[0], outcomes[1]) : undefined });
     }
   }
 }

@@ -3,13 +3,13 @@ import { Engine } from '../engine/engine.ts';
 import { byId, type Phase, showFigures, showMessages, showPhase } from '../shell/dom.ts';
 import type { Shell, View } from '../shell/view.ts';
 import { Card } from './card.ts';
-import type { Runner } from './job.ts';
+import type { BackendKind } from './job.ts';
 import { WORKLOADS, type Workload } from './workloads.ts';
 
 export function raceView({ devices, placeOf }: Shell): View {
   const [adapter] = devices.adapters;
-  const runners: Runner[] = adapter ? ['gpu', 'cpu'] : ['cpu'];
-  const names = new Map(runners.map((runner) => [runner, placeOf(runner)]));
+  const backends: BackendKind[] = adapter ? ['gpu', 'cpu'] : ['cpu'];
+  const names = new Map(backends.map((backend) => [backend, placeOf(backend)]));
   const all = Object.keys(WORKLOADS) as Workload[];
   const cards = new Map(all.map((workload) => [workload, new Card(workload, names, () => start([workload]))]));
   const engine = new Engine('race');
@@ -24,7 +24,7 @@ export function raceView({ devices, placeOf }: Shell): View {
     racing = phase === 'running';
     button.textContent = racing ? 'Stop' : 'Start the race';
     showPhase(byId('race-phase'), phase, words);
-    for (const card of cards.values()) card.halt();
+    for (const card of cards.values()) card.clearRunningMarks();
   }
 
   function stop(): void {
@@ -40,11 +40,12 @@ export function raceView({ devices, placeOf }: Shell): View {
     for (const workload of workloads) cards.get(workload)?.clear();
     const seconds = Number(byId<HTMLSelectElement>('race-seconds').value);
     engine.run(
-      { workloads, runners, seconds },
+      { workloads, backends, seconds },
       {
-        onOutput(heat) {
-          cards.get(heat.workload)?.record(heat);
-          if (heat.failure) failures.add(`${WORKLOADS[heat.workload].title} at ${heat.size}: ${heat.failure}`);
+        onOutput(measurement) {
+          cards.get(measurement.workload)?.record(measurement);
+          if (measurement.failure)
+            failures.add(`${WORKLOADS[measurement.workload].title} at ${measurement.size}: ${measurement.failure}`);
           report();
         },
         onDone: () => enter('done', 'Done'),

@@ -1,3 +1,4 @@
+/** The workloads of the Race view, and their sizes. */
 export type Workload = 'likelihood-weighting' | 'gibbs' | 'ising';
 
 interface Description {
@@ -25,7 +26,7 @@ export const WORKLOADS: Readonly<Record<Workload, Description>> = {
   },
   ising: {
     title: 'Ising model',
-    about: 'Heat-bath sweeps of a square lattice at temperature 4, each of them measured.',
+    about: 'Measurement-bath sweeps of a square lattice at temperature 4, each of them measured.',
     sizeName: 'side',
     sizes: [64, 256, 1024, 4096],
     unit: 'spin updates a second',

@@ -1,21 +1,18 @@
 // Draws a viewport as RGBA words, an invocation a pixel. A dispatch fills in the sites of one colour of one band, in
-// the bytes of `mask`, with `shade(row, site)` from the file that goes with this one. Off the picture is transparent.
+// the bytes of `mask`. The model's own shader defines `shade(row, site)`, from 0 to 255. Pixels off the grid are
+// transparent.
 
 struct Params {
   width: u32, height: u32, stride: u32, top: u32, rows: u32, colour: u32,
   // The site at the viewport's top left corner, the sites a pixel, and the words a row of `pixels`.
   left: f32, upper: f32, scale: f32, pitch: u32,
+  // One of the VIEW constants, the sweeps in `sums`, and the bytes of a pixel that belong to this channel.
   view: u32, averaged: u32, mask: u32,
   // The colours of shades 0 and 255.
   dark: u32, light: u32,
   // Whether the channels are opponent colours, which the dispatch for the last one turns into red, green and blue.
   opponent: u32,
 }
-
-// The values of `view`, besides 0 for the state.
-const INPUT = 1u;
-const ESTIMATE = 2u;
-const UNCERTAINTY = 3u;
 
 var<storage, read> state: array<u32>;
 var<storage, read> sums: array<u32>;

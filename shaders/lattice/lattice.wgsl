@@ -1,5 +1,5 @@
-// The checkerboard that every grid kernel walks; src/grid/lattice.ts describes the buffers. A dispatch covers one
-// colour of one band, and an invocation takes one column of words down a strip of STRIP rows.
+// Addresses on the checkerboard, for every kernel that sweeps a grid; src/lattice/lattice.ts describes the buffers. A
+// dispatch covers one colour of one band, and an invocation takes one column of words down a strip of STRIP rows.
 
 // The colour that is visited, and the other colour in this band and in the bands on either side.
 var<storage, read_write> own: array<u32>;
@@ -20,7 +20,7 @@ fn isLastRow(strip: Strip, row: u32) -> bool {
   return row + 1u == strip.end;
 }
 
-// The stream belongs to the place in the whole picture, so bands, lanes and threads leave no trace in the result.
+// The stream depends on the strip's position in the whole grid, so bands, lanes and threads do not change the result.
 fn seedStrip(strip: Strip) {
   let counter = vec4u(strip.column, params.top + strip.first, params.sweep, params.colour + 2u * params.channel);
   seedRandom(params.seedLow, params.seedHigh, counter);
@@ -39,7 +39,7 @@ fn indentOf(row: u32) -> u32 {
   return (params.top + row + params.colour) & 1u;
 }
 
-// The first and last rows of the picture get each other's words.
+// Wraps around: the first and last rows of the grid are each other's neighbours.
 fn wordsAboveAndBelow(row: u32, column: u32) -> vec2u {
   var up = other[address(row - 1u, column)];
   var down = other[address(row + 1u, column)];

@@ -1,156 +1,150 @@
+/** `denoise` and `openDenoise`: restoring a binary, grey or colour picture with a pairwise Markov random field. */
 import type { Backend } from '../backends/backend.ts';
-import { openForGrid, runForGrid } from '../lattice/lattice.ts';
-import { type GridRun, given, type Origin, startRun } from '../lattice/run.ts';
-import type { GridMethod, Progress } from '../lattice/stepper.ts';
+import type { Bitmap, Raster } from '../lattice/raster.ts';
+import { GridRun, openRun } from '../lattice/run.ts';
+import type { GridMethod } from '../lattice/schedule.ts';
+import { LatticeContext, type SweepProgress } from '../lattice/stepper.ts';
 import { InputError } from '../model/errors.ts';
-import { chooseSeed } from '../runtime/seed.ts';
-import { type BinarySubject, binaryModel } from './binary.ts';
+import { checkOptions } from '../runtime/options.ts';
+import type { JobResult } from '../runtime/result.ts';
+import { BinaryModel, type BinaryProblem } from './binary.ts';
 import { errorMap } from './error-map.ts';
-import { type GreySubject, greyModel, greySubject } from './grey.ts';
+import { GreyModel, type GreyProblem, greyProblem } from './grey.ts';
 import { fromOpponent } from './opponent.ts';
-import { type Bitmap, missingOf, psnr, type Raster, rasterOf, thresholded, twoToneOf } from './picture.ts';
 import {
-  checkSettings,
+  checkKindOfOptions,
+  DENOISE_OPTIONS,
   type DenoiseMeasures,
+  type DenoiseModel,
+  type DenoiseOptions,
   type DenoiseParameters,
   type DenoiseSettings,
-  type DenoiseSetup,
-  GREY_NAMES,
-} from './settings.ts';
+  firstGreyOption,
+  withoutUndefined,
+} from './options.ts';
+import { missingOf, psnr, rasterOf, thresholded, twoToneOf } from './picture.ts';
 
-export interface DenoiseOptions extends DenoiseSetup, Progress {
-  /** Also returns a map of how far the result of `gibbs` may be from the truth. */
-  readonly uncertainty?: boolean;
-}
-
-export interface DenoiseResult extends DenoiseMeasures, Origin {
+interface Restoration extends DenoiseMeasures {
   /** With the channels and the alpha of the noisy picture. */
   readonly picture: Raster;
   readonly uncertainty?: Raster;
-  readonly method: GridMethod;
   readonly parameters: DenoiseParameters;
   readonly sweeps: number;
   readonly updates: number;
-  readonly warnings: readonly string[];
-  readonly seconds: number;
 }
+
+export interface DenoiseResult extends Restoration, JobResult<GridMethod> {}
 
 export type DenoiseRun = GridRun<DenoiseParameters, DenoiseSettings, DenoiseMeasures>;
 
-type Subject = BinarySubject | GreySubject;
+type DenoiseProblem = BinaryProblem | GreyProblem;
 
 /** Past this many pixels, `denoise` keeps only one channel of a colour picture on the device at a time. */
-const CHANNELS_TOGETHER = 2 ** 24;
+const MAX_PIXELS_WITH_ALL_CHANNELS = 2 ** 24;
 
-/** Checks a call, and decides what kind of picture it has. */
-export function subjectOf(picture: Bitmap, setup: DenoiseSetup, spread: boolean): Subject {
+/** Checks the pictures of a call, and decides whether it is binary, grey or colour. */
+export function denoiseProblem(picture: Bitmap, options: DenoiseOptions, keepsSquares: boolean): DenoiseProblem {
   const raster = rasterOf('the image', picture);
-  const clean = setup.clean && rasterOf('the clean image', setup.clean, raster);
-  const mask = setup.mask && rasterOf('the mask', setup.mask, raster);
-  const forced = setup.binary ?? (setup.threshold === undefined ? undefined : true);
-  const wantsGrey = forced === undefined ? GREY_NAMES.some((name) => setup[name] !== undefined) : !forced;
-  const twoTone = wantsGrey || setup.threshold !== undefined ? undefined : twoToneOf(raster);
-  checkSettings(setup, forced ?? twoTone !== undefined);
-  if (twoTone) return { raster, twoTone, clean };
-  if (forced) {
-    const parted = thresholded(raster, setup.threshold);
-    return { raster, twoTone: parted, threshold: parted.threshold, clean };
+  const clean = options.clean && rasterOf('the clean image', options.clean, raster);
+  const mask = options.mask && rasterOf('the mask', options.mask, raster);
+  const binary = options.binary ?? (options.threshold === undefined ? undefined : true);
+  const wantsGrey = binary === undefined ? firstGreyOption(options) !== undefined : !binary;
+  const twoTone = wantsGrey || options.threshold !== undefined ? undefined : twoToneOf(raster);
+  checkKindOfOptions(options, binary ?? twoTone !== undefined);
+  if (twoTone) return { kind: 'binary', raster, twoTone, clean };
+  if (binary) {
+    const converted = thresholded(raster, options.threshold);
+    return { kind: 'binary', raster, twoTone: converted, threshold: converted.threshold, clean };
   }
   const missing = mask && missingOf(mask);
   if (missing?.includes(0) === false)
     throw new InputError('the mask is 0 everywhere, so no pixel of the image is known');
-  return greySubject(raster, setup, { missing, spread, clean });
+  return greyProblem(raster, options, { missing, keepsSquares, clean });
 }
 
-function wordsOf(subject: Subject): number {
-  return subject.raster.width * subject.raster.height * ('twoTone' in subject ? 1 / 32 : subject.channels.length);
+/** The words of the state on the device. */
+function wordsOf(problem: DenoiseProblem): number {
+  return problem.raster.width * problem.raster.height * (problem.kind === 'binary' ? 1 / 32 : problem.channels.length);
 }
 
-export function runOn(backend: Backend, subject: Subject, setup: DenoiseSetup, seed: number): Promise<DenoiseRun> {
-  return startRun(backend, seed, () =>
-    'twoTone' in subject ? binaryModel(backend, subject, setup, seed) : greyModel(backend, subject, setup, seed),
-  );
+export function modelOf(
+  backend: Backend,
+  problem: DenoiseProblem,
+  settings: DenoiseSettings,
+  seed: number,
+): DenoiseModel {
+  if (problem.kind === 'binary') return new BinaryModel(backend, problem, settings, seed);
+  return new GreyModel(backend, problem, settings, seed);
 }
 
 /** A noisy picture to restore step by step, and to draw meanwhile. */
-export async function openDenoise(picture: Bitmap, setup: DenoiseSetup = {}): Promise<DenoiseRun> {
-  const subject = subjectOf(picture, setup, true);
-  const seed = chooseSeed(setup.seed);
-  return runOn(await openForGrid(setup, wordsOf(subject)), subject, setup, seed);
+export async function openDenoise(picture: Bitmap, options: DenoiseOptions = {}): Promise<DenoiseRun> {
+  checkOptions('openDenoise', options, DENOISE_OPTIONS);
+  const context = new LatticeContext(options);
+  const problem = denoiseProblem(picture, options, true);
+  const backend = await context.openForGrid(wordsOf(problem));
+  return openRun(context, options, () => modelOf(backend, problem, options, context.seed));
 }
 
-async function restore(
-  subject: Subject,
-  options: DenoiseOptions,
-  seed: number,
-): Promise<Omit<DenoiseResult, 'seconds'>> {
-  const words = wordsOf(subject);
-  const work = words * (options.sweeps ?? 50) * ('twoTone' in subject ? 15e-9 : 5e-9);
-  return runForGrid(options, words, work, async (backend) => {
-    const run = await runOn(backend, subject, options, seed);
-    await run.finish(options);
+/** Runs the whole schedule on a new backend of the context. If the device fails, it starts over on the CPU. */
+function restore(context: LatticeContext, problem: DenoiseProblem, options: DenoiseOptions): Promise<Restoration> {
+  const words = wordsOf(problem);
+  const coreSeconds = words * (options.sweeps ?? 50) * (problem.kind === 'binary' ? 15e-9 : 5e-9);
+  return context.withCpuFallback(async () => {
+    const model = modelOf(await context.openForGrid(words, coreSeconds), problem, options, context.seed);
+    await model.start();
+    const run = new GridRun(context, model, options);
+    await run.finish();
     const { parameters, sweeps, updates } = run;
     const uncertainty = options.uncertainty ? await run.picture('uncertainty') : undefined;
     const measures = await run.measure();
-    const picture = await run.picture();
-    return given({
-      picture,
-      uncertainty,
-      method: parameters.method,
-      parameters,
-      ...measures,
-      sweeps,
-      updates,
-      ...run.origin,
-    });
+    return { picture: await run.picture(), uncertainty, parameters, ...measures, sweeps, updates };
   });
 }
 
-/** The channels are independent, so this gives the very picture that `restore` would, in a third of the memory. */
+/** The channels are independent, so this gives the same result as `restore` in a third of the device's memory. */
 export async function restoreByChannel(
-  subject: GreySubject,
+  context: LatticeContext,
+  problem: GreyProblem,
   options: DenoiseOptions,
-  seed: number,
-): Promise<Omit<DenoiseResult, 'seconds'>> {
-  const { raster, original, clean } = subject;
-  const sampled = options.uncertainty && options.temperature !== undefined;
-  let map: Uint8Array | undefined = sampled ? new Uint8Array(3 * raster.width * raster.height) : undefined;
-  const warnings: string[] = [];
-  let result = { picture: raster, energy: 0, sweeps: 0, updates: 0 } as Omit<DenoiseResult, 'seconds'>;
-  for (const channel of subject.channels) {
-    const onProgress: Progress['onProgress'] = ({ fraction, sweeps }) =>
+): Promise<Restoration> {
+  const { raster, original, clean, keepsSquares } = problem;
+  let map: Uint8Array | undefined = keepsSquares ? new Uint8Array(3 * raster.width * raster.height) : undefined;
+  let result = { picture: raster, energy: 0, sweeps: 0, updates: 0 } as Restoration;
+  for (const channel of problem.channels) {
+    const onProgress = ({ fraction, sweeps }: SweepProgress): void =>
       options.onProgress?.({ fraction: (channel + fraction) / 3, sweeps });
     const part = await restore(
-      { ...subject, raster: result.picture, channels: [channel], original: undefined, clean: undefined },
-      { ...options, onProgress, uncertainty: sampled, backend: warnings.length > 0 ? 'cpu' : options.backend },
-      seed,
+      context,
+      { ...problem, raster: result.picture, channels: [channel], original: undefined, clean: undefined },
+      { ...options, onProgress, uncertainty: keepsSquares },
     );
-    warnings.push(...part.warnings);
     part.uncertainty?.data.forEach((value, pixel) => {
       (map as Uint8Array)[3 * pixel + channel] = value;
     });
     const sweeps = Math.max(result.sweeps, part.sweeps);
     result = { ...part, energy: result.energy + part.energy, sweeps, updates: result.updates + part.updates };
   }
-  if (options.uncertainty) map ??= errorMap(result.picture, subject, options.noise);
+  if (options.uncertainty) map ??= errorMap(result.picture, problem, options.noise);
   if (original) fromOpponent(result.picture, raster, original);
-  return given({
-    ...result,
-    warnings,
-    uncertainty: map && { ...raster, channels: 3, data: map },
-    psnr: clean && psnr(result.picture, clean),
-  });
+  const uncertainty = map && { ...raster, channels: 3, data: map };
+  return { ...result, uncertainty, psnr: clean && psnr(result.picture, clean) };
 }
 
 /** Restores a binary, grey or colour picture. One with two values is binary. */
 export async function denoise(picture: Bitmap, options: DenoiseOptions = {}): Promise<DenoiseResult> {
-  const started = performance.now();
-  const subject = subjectOf(picture, options, options.uncertainty === true && options.temperature !== undefined);
-  if (options.uncertainty && (options.method ?? 'gibbs') !== 'gibbs') {
-    throw new InputError(`only the method gibbs gives an uncertainty map, not ${options.method}`);
+  checkOptions('denoise', options, DENOISE_OPTIONS);
+  const { method = 'gibbs', uncertainty = false, temperature } = options;
+  if (uncertainty && method !== 'gibbs') {
+    throw new InputError(`only the method gibbs gives an uncertainty map, not ${method}`);
   }
-  const seed = chooseSeed(options.seed);
-  const apart = 'kind' in subject && subject.kind === 'colour' && picture.width * picture.height > CHANNELS_TOGETHER;
-  const result = await (apart ? restoreByChannel(subject, options, seed) : restore(subject, options, seed));
-  return { ...result, seconds: (performance.now() - started) / 1000 };
+  const context = new LatticeContext(options);
+  const problem = denoiseProblem(picture, options, uncertainty && temperature !== undefined);
+  const byChannel = problem.kind === 'colour' && picture.width * picture.height > MAX_PIXELS_WITH_ALL_CHANNELS;
+  return context.closeAfter(async () => {
+    const restored = await (byChannel
+      ? restoreByChannel(context, problem, options)
+      : restore(context, problem, options));
+    return withoutUndefined({ ...restored, ...context.result(method) });
+  });
 }

@@ -1,22 +1,23 @@
 /** Parameters from the noisy picture alone, by moments: no sampling, and at most about half a million pixels read. */
+import type { Thresholded } from '../lattice/ising/spin-bits.ts';
+import type { Couplings } from '../lattice/ising/spin-tables.ts';
+import type { Raster } from '../lattice/raster.ts';
+import type { GreyProblem } from './grey.ts';
+import { NOISE_SHARES } from './opponent.ts';
 
-import type { Thresholded } from '../lattice/spin-bits.ts';
-import type { Couplings } from '../lattice/spin-tables.ts';
-import type { Raster } from './picture.ts';
-
-/** Calls `visit` for interior pixels, in evenly spread rows. The step is odd, lest it fall in with a pattern. */
-function eachInterior(width: number, height: number, visit: (pixel: number) => void): void {
+/** Calls `visit` for interior pixels, in evenly spread rows. The step is odd, so it does not alias with dithering. */
+function forEachInterior(width: number, height: number, visit: (pixel: number) => void): void {
   const step = Math.floor((width * height) / 2 ** 19) | 1;
   for (let y = 1; y < height - 1; y += step) {
     for (let x = 1; x < width - 1; x++) visit(y * width + x);
   }
 }
 
-function clamp(value: number, least: number, most: number): number {
-  return Math.min(most, Math.max(least, value));
+function clamp(value: number, min: number, max: number): number {
+  return Math.min(max, Math.max(min, value));
 }
 
-/** Three digits, so that the figures reported are the very ones used. */
+/** Rounds an estimate to three digits, so that the value reported is exactly the one used. Adding 0 turns −0 to 0. */
 export function rounded(value: number): number {
   return Number(value.toPrecision(3)) + 0;
 }
@@ -24,7 +25,7 @@ export function rounded(value: number): number {
 /**
  * A pixel that differs from eight like neighbours has almost surely been flipped, which gives the flip rate and η.
  * Flips shrink the mean by 1 − 2 rate and the correlation of neighbours by its square, which gives both for the clean
- * picture. A chain with that correlation has the coupling atanh(correlation); a grid has twice the pairs, and loops.
+ * picture. A chain with that correlation has the coupling atanh(correlation); the factor for a grid is empirical.
  */
 export function estimateCouplings(
   width: number,
@@ -32,9 +33,9 @@ export function estimateCouplings(
   { tones, threshold }: Thresholded,
 ): Couplings & { flipRate: number } {
   const spin = (pixel: number): number => ((tones[pixel] - threshold) >> 31) | 1;
-  // A few made-up pixels stand in where a picture is too small to tell.
+  // The sums start from pseudo-counts, for a picture that is too small to tell.
   const sums = { pixels: 4, spins: 0, products: 2 * 4 * 0.55, surrounded: 10, flipped: 1 };
-  eachInterior(width, height, (pixel) => {
+  forEachInterior(width, height, (pixel) => {
     const own = spin(pixel);
     const sides = spin(pixel - 1) + spin(pixel + 1) + spin(pixel - width) + spin(pixel + width);
     const corners =
@@ -46,10 +47,10 @@ export function estimateCouplings(
     sums.flipped += Number(own * (sides + corners) === -8);
   });
   const flipRate = Math.min(0.45, sums.flipped / sums.surrounded);
-  const kept = 1 - 2 * flipRate;
-  const beta = 0.4 * Math.atanh(clamp(sums.products / (2 * sums.pixels) / kept ** 2, 0, 0.995));
+  const shrinkage = 1 - 2 * flipRate;
+  const beta = 0.4 * Math.atanh(clamp(sums.products / (2 * sums.pixels) / shrinkage ** 2, 0, 0.995));
   // Only a mean beyond what the coupling sustains on its own (in mean field) calls for h.
-  const mean = clamp(sums.spins / sums.pixels / kept, -0.995, 0.995);
+  const mean = clamp(sums.spins / sums.pixels / shrinkage, -0.995, 0.995);
   const h = -Math.sign(mean) * Math.max(0, Math.atanh(Math.abs(mean)) - 4 * beta * Math.abs(mean));
   const eta = 0.5 * Math.log((1 - flipRate) / flipRate);
   return { h: rounded(h), beta: rounded(beta), eta: rounded(eta), flipRate: rounded(flipRate) };
@@ -62,6 +63,13 @@ export interface Roughness {
   readonly difference: number;
 }
 
+/** The roughness of one channel of the energy. `noise`, if the caller gave it, is that of the picture as given. */
+export function roughnessOfChannel({ roughness, opponent }: GreyProblem, channel: number, noise?: number): Roughness {
+  const axis = channel === 0 ? 'brightness' : 'chroma';
+  const estimated = opponent?.[axis] ?? roughness;
+  return noise === undefined ? estimated : { ...estimated, noise: noise * (opponent ? NOISE_SHARES[axis] : 1) };
+}
+
 /** The value below which half of a histogram of whole numbers lies, taking each to be spread over its unit. */
 function median(counts: Float64Array): number {
   let left = counts.reduce((sum, count) => sum + count, 0) / 2;
@@ -72,26 +80,26 @@ function median(counts: Float64Array): number {
 
 /**
  * The product of second differences across and down cancels edges along the axes and smooth shading, and multiplies
- * white noise by 6 (Immerkær 1996). Its median size ignores what detail is left.
+ * white noise by 6 (Immerkær 1996). The median of its size is robust to the detail that is left.
  */
 export function estimateRoughness(
   { width, height, channels, data }: Raster,
-  chosen: readonly number[],
+  chosenChannels: readonly number[],
   missing?: Uint8Array,
 ): Roughness {
   const counts = new Float64Array(16 * 255 + 1);
   const row = width * channels;
-  const bend = (at: number): number => data[at - channels] - 2 * data[at] + data[at + channels];
-  const gaps = (pixel: number): number => (missing ? missing[pixel - 1] + missing[pixel] + missing[pixel + 1] : 0);
+  const secondDifference = (at: number): number => data[at - channels] - 2 * data[at] + data[at + channels];
+  const holes = (pixel: number): number => (missing ? missing[pixel - 1] + missing[pixel] + missing[pixel + 1] : 0);
   const sums = { pairs: 0, squares: 0 };
-  eachInterior(width, height, (pixel) => {
-    if (missing && gaps(pixel - width) + gaps(pixel) + gaps(pixel + width) > 0) return;
-    for (const channel of chosen) {
+  forEachInterior(width, height, (pixel) => {
+    if (missing && holes(pixel - width) + holes(pixel) + holes(pixel + width) > 0) return;
+    for (const channel of chosenChannels) {
       const at = pixel * channels + channel;
       // Clipping takes the noise out of black and white areas.
       const around = data[at - channels] + data[at + channels] + data[at - row] + data[at + row];
       if (around === 0 || around === 4 * 255) continue;
-      counts[Math.abs(bend(at - row) - 2 * bend(at) + bend(at + row))]++;
+      counts[Math.abs(secondDifference(at - row) - 2 * secondDifference(at) + secondDifference(at + row))]++;
       sums.pairs += 2;
       sums.squares += (data[at] - data[at + channels]) ** 2 + (data[at] - data[at + row]) ** 2;
     }

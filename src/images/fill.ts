@@ -1,12 +1,17 @@
+/**
+ * A first guess for missing pixels, from a pyramid of ever smaller pictures. A sweep spreads a change by only one
+ * pixel, so sweeps alone would take very long to reach the middle of a large hole.
+ */
+
 /** One channel of a picture, with a 1 in `missing` for each pixel that is unknown. */
-interface Layer {
+interface MaskedChannel {
   readonly width: number;
   readonly height: number;
   readonly values: Uint8Array;
   readonly missing: Uint8Array;
 }
 
-function halved({ width, height, values, missing }: Layer): Layer {
+function halved({ width, height, values, missing }: MaskedChannel): MaskedChannel {
   const [across, down] = [(width + 1) >> 1, (height + 1) >> 1];
   const half = {
     width: across,
@@ -31,22 +36,20 @@ function halved({ width, height, values, missing }: Layer): Layer {
   return half;
 }
 
-/**
- * Gives missing pixels a first guess, in place, by interpolating the same picture at half the size. Sweeps carry news
- * only a pixel at a time, and would take very long to reach the middle of a large hole.
- */
-export function fillHoles(layer: Layer): void {
-  const { width, height, values, missing } = layer;
+/** Fills the missing pixels in place, by bilinear interpolation of the same picture at half the size. */
+export function fillHoles(channel: MaskedChannel): void {
+  const { width, height, values, missing } = channel;
   if (values.length === 1 || !missing.includes(1)) return;
-  const half = halved(layer);
+  const half = halved(channel);
   fillHoles(half);
   // The second nearest cell of the smaller picture, along one axis.
-  const beside = (at: number, cells: number): number => Math.max(0, Math.min(cells - 1, (at >> 1) + (at & 1 ? 1 : -1)));
+  const secondNearest = (at: number, cells: number): number =>
+    Math.max(0, Math.min(cells - 1, (at >> 1) + (at & 1 ? 1 : -1)));
   for (let y = 0; y < height; y++) {
-    const [near, far] = [(y >> 1) * half.width, beside(y, half.height) * half.width];
+    const [near, far] = [(y >> 1) * half.width, secondNearest(y, half.height) * half.width];
     for (let x = 0; x < width; x++) {
       if (!missing[y * width + x]) continue;
-      const next = beside(x, half.width);
+      const next = secondNearest(x, half.width);
       const nearRow = 3 * half.values[near + (x >> 1)] + half.values[near + next];
       const farRow = 3 * half.values[far + (x >> 1)] + half.values[far + next];
       values[y * width + x] = (3 * nearRow + farRow + 8) >> 4;

@@ -1,53 +1,40 @@
+/** The channels of a grey or colour picture on a device, each an independent field over 256 levels. */
 import drawLevels from '../../shaders/images/draw-levels.wgsl?raw';
 import drawMap from '../../shaders/images/draw-map.wgsl?raw';
 import levels from '../../shaders/images/levels.wgsl?raw';
 import descend from '../../shaders/images/levels-descend.wgsl?raw';
 import relax from '../../shaders/images/levels-relax.wgsl?raw';
 import sample from '../../shaders/images/levels-sample.wgsl?raw';
-import changes from '../../shaders/lattice/changes.wgsl?raw';
-import words from '../../shaders/lattice/words.wgsl?raw';
-import type { Backend, DeviceBuffer, Dispatch, Kernel } from '../backends/backend.ts';
-import type { Scene } from '../lattice/draw.ts';
-import {
-  type Board,
-  bufferAt,
-  compileWalk,
-  eachRow,
-  type Lattice,
-  layOut,
-  newBoard,
-  placesOf,
-  planeWords,
-  walk,
-} from '../lattice/lattice.ts';
-import type { Sweep } from '../lattice/stepper.ts';
-import { seedParams } from '../runtime/seed.ts';
+import type { Backend, Dispatch, Kernel } from '../backends/backend.ts';
+import type { Drawing, View } from '../lattice/draw.ts';
+import { Checkerboard, LAST_CHANGE_SHADER, type LatticeBuffers, NEIGHBOURS_SHADER } from '../lattice/lattice.ts';
+import type { Raster } from '../lattice/raster.ts';
+import type { ScheduledSweep } from '../lattice/stepper.ts';
+import { SHADES_PER_LEVEL } from './error-map.ts';
 import { fillHoles } from './fill.ts';
-import type { Raster } from './picture.ts';
-import { ceilingOf, isTruncated, type Prior, smoothed } from './prior.ts';
+import type { GreyProblem } from './grey.ts';
+import { isTruncated, maxPairCost, type SmoothnessPrior, smoothedPotential } from './prior.ts';
 
-const FILES = {
-  relax: { 'levels-relax': relax },
-  sample: { 'levels-sample': sample },
-  descend: { changes, 'levels-descend': descend },
+const COMMON_SHADERS = [NEIGHBOURS_SHADER, { name: 'images/levels.wgsl', source: levels }];
+const SWEEP_SHADERS = {
+  relax: [...COMMON_SHADERS, { name: 'images/levels-relax.wgsl', source: relax }],
+  sample: [...COMMON_SHADERS, { name: 'images/levels-sample.wgsl', source: sample }],
+  descend: [...COMMON_SHADERS, LAST_CHANGE_SHADER, { name: 'images/levels-descend.wgsl', source: descend }],
 };
 
-/** The bit of a word at which its whole level starts; see levels.wgsl. */
+/**
+ * A site's word has the observed level in its lowest byte, and then a flag for a missing pixel. The rest is the
+ * present level in fixed point: a fraction from FRACTION_SHIFT, and the whole level from LEVEL_SHIFT.
+ */
+const MISSING_SHIFT = 8;
+const FRACTION_SHIFT = 9;
 const LEVEL_SHIFT = 23;
+const WORD_CONSTANTS = { MISSING: 1 << MISSING_SHIFT, FRACTION_SHIFT, LEVEL_SHIFT };
 
-export interface LevelSubject {
-  readonly raster: Raster;
-  /** The channels of the raster to restore. */
-  readonly channels: readonly number[];
-  readonly missing?: Uint8Array;
-  /** Whether to gather the deviation of the samples. */
-  readonly spread: boolean;
-}
+type LevelBuffers = { readonly state: LatticeBuffers; sums: LatticeBuffers; squares: LatticeBuffers };
 
-type Channel = { readonly state: Board; sums: Board; squares: Board };
-
-/** The longest jump to propose. Mostly it suits a site among like neighbours; now and then it crosses an edge. */
-function jumpOf(prior: Prior, { temperature, index }: Sweep): number {
+/** The longest jump to propose. It suits a site among like neighbours, but every eighth sweep can cross an edge. */
+function maxJump(prior: SmoothnessPrior, { temperature, index }: ScheduledSweep): number {
   const { lambda, power } = prior;
   const deviation =
     power === 2 ? Math.sqrt(temperature / (2 + 8 * lambda)) : 1 / (Math.sqrt(2 / temperature) + lambda / temperature);
@@ -55,133 +42,120 @@ function jumpOf(prior: Prior, { temperature, index }: Sweep): number {
   return Math.max(1, Math.min(255, Math.round(index % 8 === 7 ? wide : 4 * deviation)));
 }
 
-function paramsOf(prior: Prior, sweep: Sweep): Dispatch['params'] {
-  const { temperature, relax: stage = 1 } = sweep;
-  // Heat rounds the corner of the absolute value, so relaxing towards a posterior mean leaves it round.
-  const rounding = Math.max(8 * 0.005 ** stage, temperature / (prior.lambda + 1));
+function paramsOf(prior: SmoothnessPrior, sweep: ScheduledSweep): Dispatch['params'] {
+  const { temperature, relaxation = 1 } = sweep;
+  // A posterior mean behaves as if the corner of the absolute value were rounded, the more so the hotter it is.
+  const rounding = Math.max(8 * 0.005 ** relaxation, temperature / (prior.lambda + 1));
   return {
-    ...smoothed(prior, stage, rounding),
+    ...smoothedPotential(prior, relaxation, rounding),
     lambda: prior.lambda,
-    truncate: ceilingOf(prior),
+    truncate: maxPairCost(prior),
     temperature,
-    jump: jumpOf(prior, sweep),
+    maxJump: maxJump(prior, sweep),
     averaged: sweep.average ? sweep.averaged : -1,
     sweep: sweep.index,
   };
 }
 
-/** The channels of a picture on a device, each an independent field over 256 levels. */
 export class Levels {
-  readonly lattice: Lattice;
-  readonly channels: readonly Channel[];
-  private averaging = false;
-  private maps?: readonly Board[];
+  readonly grid: Checkerboard;
+  readonly channels: readonly LevelBuffers[];
+  private hasAverages = false;
+  private maps?: readonly LatticeBuffers[];
 
   constructor(
-    private readonly backend: Backend,
-    private readonly subject: LevelSubject,
-    private readonly seed: number,
+    backend: Backend,
+    private readonly problem: GreyProblem,
+    seed: number,
   ) {
-    const lattice = layOut(backend, subject.raster.width, subject.raster.height, 1, 1);
-    this.lattice = lattice;
-    // Until there is something to average, the kernels' bindings get stand-ins.
-    const [sums, squares] = [backend.buffer(1), backend.buffer(1)].map((none) => lattice.bands.map(() => [none, none]));
-    this.channels = subject.channels.map(() => ({ state: newBoard(backend, lattice), sums, squares }));
+    this.grid = new Checkerboard(backend, { ...problem.raster, sitesPerWord: 1 }, 1, seed);
+    const [sums, squares] = [this.grid.placeholder(), this.grid.placeholder()];
+    this.channels = problem.channels.map(() => ({ state: this.grid.allocate(), sums, squares }));
   }
 
   /** Sets every site to its observed level, or a missing one to a guess. */
   load(): void {
-    const { raster, channels, missing } = this.subject;
+    const { raster, channels, missing } = this.problem;
     const { width, height, data } = raster;
     for (const [i, channel] of channels.entries()) {
       const values = new Uint8Array(width * height);
       for (let pixel = 0; pixel < values.length; pixel++) values[pixel] = data[pixel * raster.channels + channel];
       if (missing) fillHoles({ width, height, values, missing });
-      this.fill(this.channels[i].state, (plane, word, first, sites) => {
-        for (let site = 0, pixel = first; site < sites; site++, pixel += 2) {
-          plane[word + site] = (values[pixel] << LEVEL_SHIFT) | (missing ? missing[pixel] << 8 : 0) | values[pixel];
+      this.grid.write([this.channels[i].state], (words, start, firstPixel, sites) => {
+        for (let site = 0, pixel = firstPixel; site < sites; site++, pixel += 2) {
+          const flag = missing ? missing[pixel] << MISSING_SHIFT : 0;
+          words[start + site] = (values[pixel] << LEVEL_SHIFT) | flag | values[pixel];
         }
       });
     }
   }
 
   /** @param priors by channel of the raster; they differ only in λ */
-  async sweep(sweeps: readonly Sweep[], priors: readonly Prior[], lastChange: DeviceBuffer): Promise<void> {
-    const { backend, lattice, subject } = this;
+  async sweep(sweeps: readonly ScheduledSweep[], priors: readonly SmoothnessPrior[]): Promise<void> {
+    const { grid, problem } = this;
+    const { power, lambda } = priors[0];
+    const truncated = isTruncated(priors[0]);
     const constants = {
-      POWER: priors[0].power,
-      TRUNCATED: Number(isTruncated(priors[0])),
-      SPREAD: Number(subject.spread),
+      ...WORD_CONSTANTS,
+      POWER: power,
+      TRUNCATED: Number(truncated),
+      SQUARES: Number(problem.keepsSquares),
     };
-    // Across a hole, or under a stiff quadratic prior, news has far to travel.
-    const omega =
-      subject.missing || isTruncated(priors[0]) || (priors[0].power === 2 && priors[0].lambda > 10) ? 1.8 : 1.6;
-    const kernels: Partial<Record<keyof typeof FILES, Kernel>> = {};
+    // Stronger over-relaxation pays where a change has far to spread, as across a hole or under a stiff prior.
+    const omega = problem.missing || truncated || (power === 2 && lambda > 10) ? 1.8 : 1.6;
+    const kernels: Partial<Record<keyof typeof SWEEP_SHADERS, Kernel>> = {};
     const dispatches: Dispatch[] = [];
     for (const sweep of sweeps) {
-      const kind = sweep.relax !== undefined ? 'relax' : sweep.temperature > 0 ? 'sample' : 'descend';
-      kernels[kind] ??= await compileWalk(backend, lattice, { words, levels, ...FILES[kind] }, constants);
-      const kernel = kernels[kind];
-      if (sweep.average) this.prepareAverages();
+      const kind = sweep.relaxation !== undefined ? 'relax' : sweep.temperature > 0 ? 'sample' : 'descend';
+      kernels[kind] ??= await grid.compile(SWEEP_SHADERS[kind], constants);
+      if (sweep.average && !this.hasAverages) this.allocateAverages();
       for (const [i, { state, sums, squares }] of this.channels.entries()) {
-        const channel = subject.channels[i];
-        const params = { ...seedParams(this.seed), ...paramsOf(priors[channel], sweep), channel, omega };
-        for (const place of placesOf(lattice)) {
-          const buffers = { sums: bufferAt(sums, place), squares: bufferAt(squares, place), lastChange };
-          dispatches.push(walk(lattice, state, place, { kernel, buffers, params }));
-        }
+        const channel = problem.channels[i];
+        const params = { ...paramsOf(priors[channel], sweep), channel, omega };
+        dispatches.push(...grid.dispatches(kernels[kind], state, { sums, squares }, params));
       }
     }
-    await backend.run(dispatches);
+    await grid.backend.run(dispatches);
   }
 
-  /** Writes the mean of the averaged sweeps, or the state if there are none, into its channels of `data`. */
-  async read(data: Uint8Array, averaged: number): Promise<void> {
-    const { backend, lattice } = this;
-    const step = this.subject.raster.channels;
+  /** A copy of the raster whose channels hold the mean of the averaged sweeps, or the state if there are none. */
+  async read(averaged: number): Promise<Raster> {
+    const { raster, channels } = this.problem;
+    const data = new Uint8Array(raster.data);
     const scale = averaged > 0 ? 1 / averaged : 2 ** -LEVEL_SHIFT;
-    for (const [i, channel] of this.subject.channels.entries()) {
-      const { state, sums } = this.channels[i];
-      for (const place of placesOf(lattice)) {
-        const plane = new Uint32Array(await backend.read(bufferAt(averaged > 0 ? sums : state, place)));
-        eachRow(lattice, place, (word, first, sites) => {
-          for (let site = 0; site < sites; site++)
-            data[(first + 2 * site) * step + channel] = plane[word + site] * scale + 0.5;
-        });
-      }
+    for (const [i, { state, sums }] of this.channels.entries()) {
+      await this.grid.readSites(averaged > 0 ? sums : state, data, raster.channels, channels[i], scale);
     }
+    return { ...raster, data };
   }
 
-  scene(): Scene {
-    return { shader: drawLevels, channels: this.channels };
+  drawing(view: View, averaged: number): Drawing {
+    const shader = { name: 'images/draw-levels.wgsl', source: drawLevels };
+    const constants = { ...WORD_CONSTANTS, SHADES_PER_LEVEL };
+    return {
+      view,
+      averaged,
+      shader,
+      constants,
+      channels: this.channels,
+      opponent: this.problem.original !== undefined,
+    };
   }
 
-  /** A scene of shades that the host has worked out, a byte for each pixel and channel. */
-  sceneOf(shades: Uint8Array): Scene {
-    const { backend, lattice, channels } = this;
-    this.maps ??= channels.map(() => newBoard(backend, lattice));
-    for (const [i, board] of this.maps.entries()) {
-      this.fill(board, (plane, word, first, sites) => {
-        for (let site = 0; site < sites; site++) plane[word + site] = shades[(first + 2 * site) * channels.length + i];
-      });
-    }
-    return { shader: drawMap, channels: this.maps.map((state) => ({ state, sums: state })) };
+  /** Draws an uncertainty map that the host has computed, with a byte for each pixel and channel. */
+  drawingOfMap(shades: Uint8Array): Drawing {
+    const { grid, channels } = this;
+    this.maps ??= channels.map(() => grid.allocate());
+    for (const [i, map] of this.maps.entries()) grid.writeSites(map, shades, channels.length, i);
+    const shader = { name: 'images/draw-map.wgsl', source: drawMap };
+    return { view: 'uncertainty', averaged: 0, shader, channels: this.maps.map((state) => ({ state, sums: state })) };
   }
 
-  private fill(board: Board, fillRow: (plane: Uint32Array, word: number, first: number, sites: number) => void): void {
-    for (const place of placesOf(this.lattice)) {
-      const plane = new Uint32Array(planeWords(this.lattice, place));
-      eachRow(this.lattice, place, (word, first, sites) => fillRow(plane, word, first, sites));
-      this.backend.write(bufferAt(board, place), plane);
-    }
-  }
-
-  private prepareAverages(): void {
-    if (this.averaging) return;
-    this.averaging = true;
+  private allocateAverages(): void {
+    this.hasAverages = true;
     for (const channel of this.channels) {
-      channel.sums = newBoard(this.backend, this.lattice);
-      if (this.subject.spread) channel.squares = newBoard(this.backend, this.lattice);
+      channel.sums = this.grid.allocate();
+      if (this.problem.keepsSquares) channel.squares = this.grid.allocate();
     }
   }
 }

@@ -1,10 +1,10 @@
 /**
- * Brightness, red against blue, and magenta against green. The axes are orthogonal, so noise stays independent, while
- * nearly all of a picture's detail moves into the first: the other two can be smoothed much harder than red or blue.
+ * Opponent colours: brightness, red against blue, and magenta against green. The axes are orthogonal, so noise stays
+ * independent. Nearly all of a picture's detail is in the first, so the other two can be smoothed much harder.
  */
-import type { Raster } from './picture.ts';
+import type { Raster } from '../lattice/raster.ts';
 
-/** What a deviation of 1 in each of red, green and blue becomes in brightness, and about in each colour difference. */
+/** Noise of deviation 1 in red, green and blue has this deviation in brightness, and about this in each difference. */
 export const NOISE_SHARES = { brightness: 0.577, chroma: 0.66 };
 
 export function toOpponent(raster: Raster): Raster {
@@ -18,9 +18,7 @@ export function toOpponent(raster: Raster): Raster {
   return { ...raster, data };
 }
 
-/**
- * Turns `restored` back, in place. Only its change from `noisy` is converted, so rounding on the way in costs nothing.
- */
+/** Converts `restored` back in place, as `original` plus the change from `noisy`, so that rounding cancels. */
 export function fromOpponent(restored: Raster, noisy: Raster, original: Raster): Raster {
   const { data, channels } = restored;
   const rgb = new Uint8ClampedArray(data.buffer, data.byteOffset, data.length);

@@ -1,40 +1,16 @@
-import type { Thresholded } from '../lattice/spin-bits.ts';
+/** Pictures on the host: checking them, taking them as black and white, and comparing them. */
+import type { Thresholded } from '../lattice/ising/spin-bits.ts';
+import { type Bitmap, checkPictureSize, type Raster } from '../lattice/raster.ts';
 import { InputError } from '../model/errors.ts';
-
-/** Pixels row by row, a byte for each channel: grey, grey and alpha, RGB, or RGBA. An `ImageData` is one. */
-export interface Bitmap {
-  readonly width: number;
-  readonly height: number;
-  readonly data: Uint8Array | Uint8ClampedArray;
-}
-
-/** A picture that has been checked. */
-export interface Raster extends Bitmap {
-  readonly channels: number;
-  readonly data: Uint8Array;
-}
 
 /** A picture taken as black and white, with the colours that those stand for (red in the lowest byte). */
 export interface TwoTone extends Thresholded {
   readonly palette: readonly [number, number];
 }
 
-export const MAX_PIXELS = 16384 ** 2;
-const MAX_SIDE = 2 ** 20;
 const WHITE = 0xffffff;
 
-/** Refuses a size that is not positive, or beyond the limits. */
-export function checkPictureSize(name: string, width: number, height: number): void {
-  if (![width, height].every((side) => Number.isInteger(side) && side >= 1)) {
-    throw new InputError(`${name} needs a whole width and height of 1 or more, not ${width} × ${height}`);
-  }
-  if (width * height > MAX_PIXELS || Math.max(width, height) > MAX_SIDE) {
-    const limit = `${MAX_PIXELS} pixels (16384 × 16384), and ${MAX_SIDE} on a side`;
-    throw new InputError(`${name} is too large at ${width} × ${height}: the limit is ${limit}`);
-  }
-}
-
-/** @param like a picture whose size this one must have */
+/** Checks a picture, which must have the size of `like` if that is given. */
 export function rasterOf(name: string, picture: Bitmap, like?: Bitmap): Raster {
   const { width, height, data } = picture ?? {};
   checkPictureSize(name, width, height);
@@ -64,10 +40,6 @@ function mapColours(raster: Raster, tone: (colour: number) => number): Uint8Arra
   return tones;
 }
 
-export function tonesOf(raster: Raster): Uint8Array {
-  return raster.channels === 1 ? raster.data : mapColours(raster, luma);
-}
-
 /** 1 where a mask says that a pixel is missing, which is where it is black. */
 export function missingOf(mask: Raster): Uint8Array {
   return mapColours(mask, (colour) => Number(colour === 0));
@@ -81,11 +53,11 @@ export function isColour({ data, channels }: Raster): boolean {
   return false;
 }
 
-/** Whether bytes hold anything but two values. It has no branch on the bytes, since noise defeats prediction. */
-function hasThird(bytes: Uint8Array, first: number, second: number): boolean {
-  let stray = 0;
-  for (let at = 0; at < bytes.length; at++) stray |= (bytes[at] - first) * (bytes[at] - second);
-  return stray !== 0;
+/** Whether any byte is neither of two values. It does not branch on the bytes, since noise defeats prediction. */
+function hasThirdValue(bytes: Uint8Array, first: number, second: number): boolean {
+  let others = 0;
+  for (let at = 0; at < bytes.length; at++) others |= (bytes[at] - first) * (bytes[at] - second);
+  return others !== 0;
 }
 
 /** The picture's colours, darker first, if it has just two, or is all black or all white. */
@@ -98,7 +70,7 @@ function paletteOf(raster: Raster): [number, number] | undefined {
   const second = colourAt(raster, pixel);
   if (raster.channels === 1) {
     for (; pixel < data.length; pixel += 4096) {
-      if (hasThird(data.subarray(pixel, pixel + 4096), first & 255, second & 255)) return undefined;
+      if (hasThirdValue(data.subarray(pixel, pixel + 4096), first & 255, second & 255)) return undefined;
     }
   }
   for (; pixel < width * height; pixel++) {
@@ -116,33 +88,31 @@ export function twoToneOf(raster: Raster): TwoTone | undefined {
   return { tones: mapColours(raster, (colour) => Number(colour !== palette[0])), threshold: 1, palette };
 }
 
-/** The level that parts the tones into the two tightest classes (Otsu 1979); the middle one of several that tie. */
-function bestThreshold(tones: Uint8Array): number {
+/** The threshold with the most variance between its two classes (Otsu 1979); the middle one of several that tie. */
+function otsuThreshold(tones: Uint8Array): number {
   const counts = new Float64Array(256);
   for (let pixel = 0; pixel < tones.length; pixel++) counts[tones[pixel]]++;
   const total = counts.reduce((sum, count, level) => sum + count * level, 0);
-  let [below, sum, widest, first, last] = [0, 0, 0, 128, 128];
+  let [below, sum, maxVariance, first, last] = [0, 0, 0, 128, 128];
   for (let level = 1; level < 256; level++) {
     below += counts[level - 1];
     sum += counts[level - 1] * (level - 1);
     const above = tones.length - below;
-    const spread = below * above * (sum / below - (total - sum) / above) ** 2;
-    if (spread > widest) [widest, first] = [spread, level];
-    if (spread === widest) last = level;
+    const variance = below * above * (sum / below - (total - sum) / above) ** 2;
+    if (variance > maxVariance) [maxVariance, first] = [variance, level];
+    if (variance === maxVariance) last = level;
   }
   return (first + last) >> 1;
 }
 
-/** Any picture as black and white. Without a threshold, the best one is found. */
+/** Any picture as black and white. The default threshold is Otsu's. */
 export function thresholded(raster: Raster, threshold?: number): TwoTone {
-  const tones = tonesOf(raster);
-  return { tones, threshold: threshold ?? bestThreshold(tones), palette: [0, WHITE] };
+  const tones = raster.channels === 1 ? raster.data : mapColours(raster, luma);
+  return { tones, threshold: threshold ?? otsuThreshold(tones), palette: [0, WHITE] };
 }
 
-/**
- * A picture like `original`, with its alpha, in the palette's dark colour where `tones` is 0 and else in its light one.
- */
-export function painted(original: Raster, tones: Uint8Array, palette: TwoTone['palette']): Raster {
+/** A picture with the alpha of `original`, in the palette's dark colour where `tones` is 0 and else its light one. */
+export function withPalette(original: Raster, tones: Uint8Array, palette: TwoTone['palette']): Raster {
   const { channels } = original;
   const data = new Uint8Array(original.data);
   for (let channel = 0; channel < (channels < 3 ? 1 : 3); channel++) {

@@ -1,33 +1,35 @@
 /** The energy of a grey picture, E = Σ (x − y)² + λ Σ min(|x − x′|^power, truncate), and its smoothed forms. */
-import type { Raster } from './picture.ts';
+import type { Raster } from '../lattice/raster.ts';
 
-export interface Prior {
+export interface SmoothnessPrior {
   readonly lambda: number;
   readonly power: 1 | 2;
   readonly truncate: number | null;
 }
 
 /** The largest cost of a pair, before λ. */
-export function ceilingOf({ power, truncate }: Prior): number {
+export function maxPairCost({ power, truncate }: SmoothnessPrior): number {
   return Math.min(255 ** power, truncate ?? Infinity);
 }
 
-export function isTruncated(prior: Prior): boolean {
-  return ceilingOf(prior) < 255 ** prior.power;
+export function isTruncated(prior: SmoothnessPrior): boolean {
+  return maxPairCost(prior) < 255 ** prior.power;
 }
 
 /**
- * The potential of levels-relax.wgsl at a stage from 0 to 1. Truncation is brought in by graduated non-convexity (Blake
+ * The `Params` of levels-relax.wgsl at a stage from 0 to 1. Truncation is brought in by graduated non-convexity (Blake
  * and Zisserman 1987): the cost of a pair levels off along a parabola, at first so gently that the whole energy is
  * convex, and in the end at a corner. The corner of the absolute value is rounded too, to `rounding` levels.
  */
-export function smoothed(prior: Prior, stage: number, rounding: number): Record<string, number> {
-  const ceiling = ceilingOf(prior);
-  const gentlest = Math.max(1, 8 * prior.lambda);
-  const ease = gentlest * (0.05 / gentlest) ** stage;
-  if (prior.power === 2) return { stiffness: 1, cap: 255, reach: Math.sqrt(ceiling * (1 + ease)), fall: 1 / ease };
-  const reach = ease > 4 * ceiling ? Math.sqrt(ceiling * ease) : ceiling + ease / 4;
-  return { stiffness: 0.5 / rounding, cap: 0.5, reach, fall: 1 / ease };
+export function smoothedPotential(prior: SmoothnessPrior, stage: number, rounding: number): Record<string, number> {
+  const maxCost = maxPairCost(prior);
+  // The inverse of the parabola's curvature, which shrinks by a constant factor from stage to stage.
+  const convexSoftness = Math.max(1, 8 * prior.lambda);
+  const softness = convexSoftness * (0.05 / convexSoftness) ** stage;
+  if (prior.power === 2)
+    return { stiffness: 1, maxSlope: 255, cutoff: Math.sqrt(maxCost * (1 + softness)), concavity: 1 / softness };
+  const cutoff = softness > 4 * maxCost ? Math.sqrt(maxCost * softness) : maxCost + softness / 4;
+  return { stiffness: 0.5 / rounding, maxSlope: 0.5, cutoff, concavity: 1 / softness };
 }
 
 function rowEnergy(
@@ -41,8 +43,8 @@ function rowEnergy(
   const { width, channels, data } = x;
   let energy = 0;
   for (let column = 0, at = start; column < width; column++, at += channels) {
-    const gap = data[at] - y.data[at];
-    if (!missing?.[row * width + column]) energy += gap * gap;
+    const residual = data[at] - y.data[at];
+    if (!missing?.[row * width + column]) energy += residual * residual;
     if (column > 0) energy += costs[255 + data[at] - data[at - channels]];
     if (row > 0) energy += costs[255 + data[at] - data[at - width * channels]];
   }
@@ -50,9 +52,9 @@ function rowEnergy(
 }
 
 /** The energy of one channel of `x` given the noisy picture `y`, in double precision. */
-export function energyOf(x: Raster, y: Raster, channel: number, prior: Prior, missing?: Uint8Array): number {
+export function energyOf(x: Raster, y: Raster, channel: number, prior: SmoothnessPrior, missing?: Uint8Array): number {
   const cost = (_: unknown, i: number): number =>
-    prior.lambda * Math.min(Math.abs(i - 255) ** prior.power, ceilingOf(prior));
+    prior.lambda * Math.min(Math.abs(i - 255) ** prior.power, maxPairCost(prior));
   const costs = Float64Array.from({ length: 511 }, cost);
   let energy = 0;
   for (let row = 0; row < x.height; row++) {

@@ -1,17 +1,19 @@
-import draw from '../../shaders/lattice/draw.wgsl?raw';
-import type { Backend, DeviceBuffer } from '../backends/backend.ts';
-import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
+/** Draws a grid from its buffers, with one kernel for both backends. */
+import source from '../../shaders/lattice/draw.wgsl?raw';
+import type { DeviceBuffer, Program, Shader } from '../backends/backend.ts';
+import { recordLayout } from '../backends/layout.ts';
+import { checkInteger } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
-import { type Board, bufferAt, type Lattice, placesOf } from './lattice.ts';
+import { checkedOnUse, numberOption, type OptionChecks } from '../runtime/options.ts';
+import { bind, type Checkerboard, type LatticeBindings } from './lattice.ts';
+import type { Raster } from './raster.ts';
 
-const VIEWS = ['state', 'input', 'estimate', 'uncertainty'] as const;
+export const VIEWS = ['state', 'input', 'estimate', 'uncertainty'] as const;
 /** The chain as it is now, the noisy picture, the answer so far, or how unsure that answer is. */
 export type View = (typeof VIEWS)[number];
+const VIEW_NUMBERS = recordLayout('VIEW', VIEWS);
 
-/** A window of `width` × `height` pixels on the grid. */
-export interface Viewport {
-  readonly width: number;
-  readonly height: number;
+export interface PanAndZoom {
   /** The point of the grid at the window's top left corner. The default is (0, 0). */
   readonly left?: number;
   readonly top?: number;
@@ -19,59 +21,66 @@ export interface Viewport {
   readonly scale?: number;
 }
 
-/** What draw.wgsl needs for one view. */
-export interface Scene {
+/** A window of `width` × `height` pixels on the grid. */
+export interface Viewport extends PanAndZoom {
+  readonly width: number;
+  readonly height: number;
+}
+
+export const PAN_AND_ZOOM_OPTIONS: OptionChecks<PanAndZoom> = {
+  left: numberOption("the viewport's left", -1e9, 1e9),
+  top: numberOption("the viewport's top", -1e9, 1e9),
+  scale: numberOption("the viewport's scale", 0, 1e9),
+};
+
+export const VIEWPORT_OPTIONS: OptionChecks<Viewport> = {
+  width: checkedOnUse,
+  height: checkedOnUse,
+  ...PAN_AND_ZOOM_OPTIONS,
+};
+
+/** What draw.wgsl needs to draw one view of a model. */
+export interface Drawing extends Pick<Program, 'constants'> {
+  readonly view: View;
+  readonly averaged: number;
   /** The file that defines `shade`. */
-  readonly shader: string;
-  /** For grey, or for red, green and blue: the shader's boards by name. */
-  readonly channels: readonly Readonly<Record<string, Board>>[];
+  readonly shader: Shader;
+  /** The shader's buffers for grey, or for each of three channels. */
+  readonly channels: readonly LatticeBindings[];
   /** The colours of black and white, with red in the lowest byte. */
   readonly palette?: readonly [number, number];
-  /** Whether the three channels are those of opponent.ts. */
+  /** Whether the three channels are brightness and two colour differences, and not red, green and blue. */
   readonly opponent?: boolean;
 }
 
-export function checkView(view: View): void {
-  checkChoice('view', view, VIEWS);
-}
-
-/** A texture copy wants rows that are multiples of 256 bytes. */
-const PITCH = 64;
-const LARGEST_VIEWPORT = 8192;
+/** The words of a row of pixels are a multiple of this, since a copy to a texture needs multiples of 256 bytes. */
+const ROW_ALIGNMENT = 64;
+const MAX_VIEWPORT_SIDE = 8192;
+const TILE_SIDE = 2048;
 /** GPUTextureUsage.COPY_DST and RENDER_ATTACHMENT. */
 const CANVAS_USAGE = 2 | 16;
 
-/** Draws a grid from its buffers, with one kernel for both backends. */
-export class Painter {
+export class GridRenderer {
   private pixels?: DeviceBuffer;
   private readonly configured = new WeakSet<GPUCanvasContext>();
 
-  constructor(
-    private readonly backend: Backend,
-    private readonly lattice: Lattice,
-  ) {}
+  constructor(private readonly grid: Checkerboard) {}
 
   /** RGBA bytes, as `ImageData` takes them. */
-  async bytes(scene: Scene, view: View, averaged: number, viewport: Viewport): Promise<Uint8ClampedArray<ArrayBuffer>> {
+  async bytes(drawing: Drawing, viewport: Viewport): Promise<Uint8ClampedArray<ArrayBuffer>> {
     const { width, height } = viewport;
-    const { pixels, pitch } = await this.paint(scene, view, averaged, viewport);
-    const words = new Uint32Array(await this.backend.read(pixels, 0, pitch * height));
+    const { pixels, pitch } = await this.render(drawing, viewport);
+    const words = new Uint32Array(await this.grid.backend.read(pixels, 0, pitch * height));
     for (let y = 1; y < height; y++) words.copyWithin(y * width, y * pitch, y * pitch + width);
     return new Uint8ClampedArray(words.buffer, 0, 4 * width * height);
   }
 
   /** Fills a canvas without the picture leaving the GPU. */
-  async present(
-    scene: Scene,
-    view: View,
-    averaged: number,
-    context: GPUCanvasContext,
-    part: Partial<Viewport>,
-  ): Promise<void> {
-    const { device } = this.backend;
+  async present(drawing: Drawing, context: GPUCanvasContext, panAndZoom: PanAndZoom): Promise<void> {
+    const { device } = this.grid.backend;
     if (!device) throw new InputError('this run is on the CPU, which has no WebGPU canvas; use draw()');
     const { width, height } = context.canvas;
-    const { pixels, pitch } = await this.paint(scene, view, averaged, { ...part, width, height });
+    const { pixels, pitch } = await this.render(drawing, { ...panAndZoom, width, height });
     if (!this.configured.has(context)) {
       context.configure({ device, format: 'rgba8unorm', usage: CANVAS_USAGE, alphaMode: 'premultiplied' });
       this.configured.add(context);
@@ -84,76 +93,67 @@ export class Painter {
     device.queue.submit([encoder.finish()]);
   }
 
-  /** The whole grid at a pixel a site, keeping the first `channels` bytes of each. */
-  async whole(scene: Scene, view: View, averaged: number, channels: number): Promise<Uint8Array> {
-    const data = new Uint8Array(this.lattice.width * this.lattice.height * channels);
-    const side = 2048;
-    for (let top = 0; top < this.lattice.height; top += side) {
-      for (let left = 0; left < this.lattice.width; left += side) {
-        const [width, height] = [Math.min(side, this.lattice.width - left), Math.min(side, this.lattice.height - top)];
-        const tile = await this.bytes(scene, view, averaged, { width, height, left, top, scale: 1 });
-        for (let y = 0; y < height; y++) {
-          let to = ((top + y) * this.lattice.width + left) * channels;
-          for (let from = 4 * y * width; from < 4 * (y + 1) * width; from += 4) {
+  /** The whole grid at a pixel a site, drawn in tiles, with a byte for each of the drawing's channels. */
+  async wholeGrid(drawing: Drawing): Promise<Raster> {
+    const { width, height } = this.grid.lattice;
+    const channels = drawing.channels.length;
+    const data = new Uint8Array(width * height * channels);
+    for (let top = 0; top < height; top += TILE_SIDE) {
+      for (let left = 0; left < width; left += TILE_SIDE) {
+        const [columns, rows] = [Math.min(TILE_SIDE, width - left), Math.min(TILE_SIDE, height - top)];
+        const tile = await this.bytes(drawing, { width: columns, height: rows, left, top, scale: 1 });
+        for (let y = 0; y < rows; y++) {
+          let to = ((top + y) * width + left) * channels;
+          for (let from = 4 * y * columns; from < 4 * (y + 1) * columns; from += 4) {
             for (let channel = 0; channel < channels; channel++) data[to++] = tile[from + channel];
           }
         }
       }
     }
-    return data;
+    return { width, height, channels, data };
   }
 
-  private async paint(
-    scene: Scene,
-    view: View,
-    averaged: number,
-    viewport: Viewport,
-  ): Promise<{ pixels: DeviceBuffer; pitch: number }> {
-    const { backend, lattice } = this;
-    const { width, height, stride } = lattice;
-    const { left = 0, top = 0, scale = Math.max(width / viewport.width, height / viewport.height) } = viewport;
-    checkInteger("the viewport's width", viewport.width ?? null, 1, LARGEST_VIEWPORT);
-    checkInteger("the viewport's height", viewport.height ?? null, 1, LARGEST_VIEWPORT);
-    checkNumber("the viewport's left", left, -1e9, 1e9);
-    checkNumber("the viewport's top", top, -1e9, 1e9);
-    checkNumber("the viewport's scale", scale, 0, 1e9);
-    const pitch = Math.ceil(viewport.width / PITCH) * PITCH;
-    const words = pitch * viewport.height;
-    if (!this.pixels || this.pixels.words < words) {
+  /** Draws into a buffer on the device, whose rows have `pitch` words. */
+  private async render(drawing: Drawing, viewport: Viewport): Promise<{ pixels: DeviceBuffer; pitch: number }> {
+    const { backend, lattice, sublattices } = this.grid;
+    const { width, height, left = 0, top = 0 } = viewport;
+    checkInteger("the viewport's width", width ?? null, 1, MAX_VIEWPORT_SIDE);
+    checkInteger("the viewport's height", height ?? null, 1, MAX_VIEWPORT_SIDE);
+    const scale = viewport.scale ?? Math.max(lattice.width / width, lattice.height / height);
+    const pitch = Math.ceil(width / ROW_ALIGNMENT) * ROW_ALIGNMENT;
+    if (!this.pixels || this.pixels.words < pitch * height) {
       if (this.pixels) backend.free(this.pixels);
-      this.pixels = backend.buffer(words);
+      this.pixels = backend.buffer(pitch * height);
     }
     const { pixels } = this;
-    const lanes = backend.kind === 'cpu' ? 8 : PITCH;
-    const shaders = [
-      { name: 'draw.wgsl', source: draw },
-      { name: 'shade', source: scene.shader },
-    ];
-    const kernel = await backend.compile({ shaders, lanes });
-    const [dark, light] = (view !== 'uncertainty' && scene.palette) || [0, 0xffffff];
-    const shared = {
-      width,
-      height,
-      stride,
+    const lanes = backend.kind === 'cpu' ? 8 : ROW_ALIGNMENT;
+    const shaders = [{ name: 'lattice/draw.wgsl', source }, drawing.shader];
+    const kernel = await backend.compile({
+      shaders,
+      lanes,
+      constants: { ...VIEW_NUMBERS.constants, ...drawing.constants },
+    });
+    const { view, averaged, channels } = drawing;
+    const inColour = view !== 'uncertainty';
+    const [dark, light] = (inColour && drawing.palette) || [0, 0xffffff];
+    const opponent = inColour && drawing.opponent ? 1 : 0;
+    const params = {
       left,
       upper: top,
       scale,
       pitch,
-      view: VIEWS.indexOf(view),
+      view: VIEW_NUMBERS.offsets[view],
       averaged,
-      opponent: scene.opponent && view !== 'uncertainty' ? 1 : 0,
       dark,
       light,
+      opponent,
     };
-    const dispatches = scene.channels.flatMap((boards, channel) =>
-      placesOf(lattice).map((place) => ({
+    const dispatches = channels.flatMap((bindings, channel) =>
+      sublattices.map((sublattice) => ({
         kernel,
-        buffers: {
-          pixels,
-          ...Object.fromEntries(Object.entries(boards).map(([name, board]) => [name, bufferAt(board, place)])),
-        },
-        params: { ...shared, ...place, mask: scene.channels.length === 1 ? 0xffffff : 0xff << (8 * channel) },
-        groups: words / lanes,
+        buffers: bind({ pixels }, bindings, sublattice),
+        params: { ...sublattice.params, ...params, mask: channels.length === 1 ? 0xffffff : 0xff << (8 * channel) },
+        groups: (pitch * height) / lanes,
       })),
     );
     await backend.run(dispatches);

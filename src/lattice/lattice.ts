@@ -1,150 +1,204 @@
-import latticeSource from '../../shaders/lattice/lattice.wgsl?raw';
+/**
+ * A grid on a device, coloured like a checkerboard. No two sites of one colour are neighbours, so a sweep updates all
+ * of one colour at once and then all of the other.
+ */
+import lastChange from '../../shaders/lattice/last-change.wgsl?raw';
+import lattice from '../../shaders/lattice/lattice.wgsl?raw';
+import neighbours from '../../shaders/lattice/neighbours.wgsl?raw';
 import random from '../../shaders/math/random.wgsl?raw';
-import type { Backend, BackendOptions, DeviceBuffer, Dispatch, Kernel } from '../backends/backend.ts';
-import { openBackend } from '../backends/open.ts';
+import type { Backend, DeviceBuffer, Dispatch, Kernel, Program, Shader } from '../backends/backend.ts';
 import { DeviceError } from '../model/errors.ts';
-import { Station } from '../runtime/station.ts';
+import { seedParams } from '../runtime/seed.ts';
+
+const BASE_SHADERS = [
+  { name: 'math/random.wgsl', source: random },
+  { name: 'lattice/lattice.wgsl', source: lattice },
+];
+export const LAST_CHANGE_SHADER = { name: 'lattice/last-change.wgsl', source: lastChange };
+export const NEIGHBOURS_SHADER = { name: 'lattice/neighbours.wgsl', source: neighbours };
+
+/** Larger buffers would gain nothing, and each is copied whole to and from the host. */
+const MAX_BAND_WORDS = 2 ** 25;
 
 /** Whole rows of a grid that share buffers. */
-export interface Band {
+interface RowBand {
   readonly top: number;
   readonly rows: number;
 }
 
 /**
  * How a grid lies on the device. The site (x, y) has colour (x + y) % 2 and is number x >> 1 of its row. Each colour of
- * each band has its own buffer, made of planes of (rows + 2) × stride words; row y of the grid is row y − top + 1
- * there.
+ * each band has its own buffer, made of planes of (rows + 2) × stride words. The grid's row y is row y − top + 1 there.
  */
 export interface Lattice {
   readonly width: number;
   readonly height: number;
   readonly sitesPerWord: 1 | 32;
   readonly stride: number;
-  readonly bands: readonly Band[];
-  /** The columns of words that a workgroup takes, and the rows. */
+  readonly bands: readonly RowBand[];
+  /** A workgroup updates `lanes` columns of words in `strip` rows. */
   readonly lanes: number;
   readonly strip: number;
 }
 
 /** The buffers of one quantity, by band and colour. */
-export type Board = readonly (readonly DeviceBuffer[])[];
+export type LatticeBuffers = readonly (readonly DeviceBuffer[])[];
+
+/** A kernel's buffers by name. A single buffer is bound for every band and colour. */
+export type LatticeBindings = Readonly<Record<string, LatticeBuffers | DeviceBuffer>>;
 
 /** One colour of one band, which is what one dispatch covers. */
-export interface Place extends Band {
+interface Sublattice extends RowBand {
   readonly band: number;
   readonly colour: number;
+  readonly planeWords: number;
+  readonly groups: number;
+  /** The members of `Params` that lattice.wgsl reads. */
+  readonly params: Dispatch['params'];
 }
 
-/** Larger buffers would gain nothing, and each passes through the host whole. */
-const BAND_WORDS = 2 ** 25;
+/** A row of one colour starts at `words[start]`. It has `sites` sites: the pixel `firstPixel`, and every second one. */
+type RowVisitor = (words: Uint32Array, start: number, firstPixel: number, sites: number) => void;
 
-/**
- * Opens a backend for sweeps over so many words. Threads meet after every half-sweep, which a small grid does not
- * repay.
- * @param work about how many seconds the job would take on one CPU core
- */
-export function openForGrid(options: BackendOptions, words: number, work?: number): Promise<Backend> {
-  return openBackend(optionsFor(options, words), work);
-}
+type GridShape = Pick<Lattice, 'width' | 'height' | 'sitesPerWord'>;
 
-function optionsFor({ backend, threads }: BackendOptions, words: number): BackendOptions {
-  return { backend, threads: threads ?? (words < 2 ** 15 ? 1 : undefined) };
-}
-
-/** Runs a whole job on a backend like that of `openForGrid`. If the device fails, it starts over on the CPU. */
-export async function runForGrid<Result>(
-  options: BackendOptions,
-  words: number,
-  work: number,
-  job: (backend: Backend) => Promise<Result>,
-): Promise<Result & { readonly warnings: readonly string[] }> {
-  const station = new Station(optionsFor(options, words));
-  try {
-    return { ...(await station.restarting(async () => job(await station.open(work)))), warnings: station.warnings };
-  } finally {
-    station.close();
-  }
-}
-
-/** @param planes the most planes that any of the grid's buffers has */
-export function layOut(backend: Backend, width: number, height: number, sitesPerWord: 1 | 32, planes: number): Lattice {
+function layOut(backend: Backend, { width, height, sitesPerWord }: GridShape, maxPlanes: number): Lattice {
   const columns = Math.ceil(width / 2 / sitesPerWord);
   const lanes = backend.kind === 'cpu' ? 8 : columns > 32 ? 64 : 32;
   const stride = Math.ceil(columns / lanes) * lanes;
   const strip = sitesPerWord === 32 ? 32 : 16;
-  const rowsIn = (words: number): number => Math.floor(words / (planes * stride)) - 2;
+  const rowsIn = (words: number): number => Math.floor(words / (maxPlanes * stride)) - 2;
   if (rowsIn(backend.bufferWords) < Math.min(strip, height)) {
     throw new DeviceError(`a grid ${width} wide is too wide for this device's buffers; use the backend "cpu"`);
   }
-  const most = strip * Math.max(1, Math.floor(rowsIn(Math.min(BAND_WORDS, backend.bufferWords)) / strip));
-  const bands: Band[] = [];
-  for (let top = 0; top < height; top += most) bands.push({ top, rows: Math.min(most, height - top) });
+  const maxRows = strip * Math.max(1, Math.floor(rowsIn(Math.min(MAX_BAND_WORDS, backend.bufferWords)) / strip));
+  const bands: RowBand[] = [];
+  for (let top = 0; top < height; top += maxRows) bands.push({ top, rows: Math.min(maxRows, height - top) });
   return { width, height, sitesPerWord, stride, bands, lanes, strip };
 }
 
-export function planeWords({ stride }: Lattice, { rows }: Band): number {
-  return (rows + 2) * stride;
+/** Adds to `buffers` the ones that `bindings` has for a sublattice. */
+export function bind(
+  buffers: Record<string, DeviceBuffer>,
+  bindings: LatticeBindings,
+  { band, colour }: Sublattice,
+): Dispatch['buffers'] {
+  for (const name in bindings) {
+    const binding = bindings[name];
+    buffers[name] = 'words' in binding ? binding : binding[band][colour];
+  }
+  return buffers;
 }
 
-export function newBoard(backend: Backend, lattice: Lattice, planes = 1): Board {
-  return lattice.bands.map((band) => [0, 1].map(() => backend.buffer(planes * planeWords(lattice, band))));
-}
+/** Allocates a lattice's buffers, copies rows to and from them, and compiles and dispatches its kernels. */
+export class Checkerboard {
+  readonly lattice: Lattice;
+  /** All bands of colour 0, then all of colour 1: the order of a sweep. */
+  readonly sublattices: readonly Sublattice[];
+  /** A word for each lane; see last-change.wgsl. */
+  readonly lastChange: DeviceBuffer;
 
-/** All bands of colour 0, then all of colour 1: the order of a sweep. */
-export function placesOf({ bands }: Lattice): Place[] {
-  return [0, 1].flatMap((colour) => bands.map(({ top, rows }, band) => ({ top, rows, band, colour })));
-}
+  /** @param maxPlanes the most planes that any of its buffers will have */
+  constructor(
+    readonly backend: Backend,
+    shape: GridShape,
+    maxPlanes: number,
+    seed: number,
+  ) {
+    this.lattice = layOut(backend, shape, maxPlanes);
+    const { width, height, stride, bands, lanes, strip } = this.lattice;
+    this.lastChange = backend.buffer(lanes);
+    this.sublattices = [0, 1].flatMap((colour) =>
+      bands.map(({ top, rows }, band) => {
+        const rowsAbove = (bands.at(band - 1) as RowBand).rows;
+        const params = { width, height, stride, top, rows, rowsAbove, colour, channel: 0, ...seedParams(seed) };
+        const groups = (stride / lanes) * Math.ceil(rows / strip);
+        return { top, rows, band, colour, planeWords: (rows + 2) * stride, groups, params };
+      }),
+    );
+  }
 
-export function bufferAt(board: Board, { band, colour }: Place): DeviceBuffer {
-  return board[band][colour];
-}
+  allocate(planes = 1): LatticeBuffers {
+    const { backend, sublattices } = this;
+    return this.lattice.bands.map((_, band) => [0, 1].map(() => backend.buffer(planes * sublattices[band].planeWords)));
+  }
 
-export function groupsOf({ stride, lanes, strip }: Lattice, { rows }: Band): number {
-  return (stride / lanes) * Math.ceil(rows / strip);
-}
+  /** One word for every band and colour, to bind where a kernel declares a buffer that it will not use. */
+  placeholder(): LatticeBuffers {
+    const word = this.backend.buffer(1);
+    return this.lattice.bands.map(() => [word, word]);
+  }
 
-/** Compiles the files of `shaders/grid`, given by name, behind the generator and the walk over the lattice. */
-export function compileWalk(
-  backend: Backend,
-  { lanes, strip }: Lattice,
-  files: Readonly<Record<string, string>>,
-  constants: Readonly<Record<string, number>> = {},
-): Promise<Kernel> {
-  const sources = Object.entries({ random, lattice: latticeSource, ...files });
-  const shaders = sources.map(([name, source]) => ({ name: `${name}.wgsl`, source }));
-  return backend.compile({ shaders, lanes, constants: { STRIP: strip, ...constants } });
-}
+  /** Overwrites each of the targets with the same words, which are 0 until `fillRow` sets them. */
+  write(targets: readonly LatticeBuffers[], fillRow: RowVisitor): void {
+    for (const sublattice of this.sublattices) {
+      const buffers = targets.map((target) => target[sublattice.band][sublattice.colour]);
+      const words = new Uint32Array(buffers[0].words);
+      this.forEachRow(sublattice, words, fillRow);
+      for (const buffer of buffers) this.backend.write(buffer, words);
+    }
+  }
 
-/**
- * A dispatch that walks one place of a board. A band reads its neighbours' rows where they lie, so there are no seams.
- */
-export function walk(
-  lattice: Lattice,
-  board: Board,
-  place: Place,
-  { kernel, buffers, params }: Omit<Dispatch, 'groups'>,
-): Dispatch {
-  const { width, height, stride, bands } = lattice;
-  const { band, colour, top, rows } = place;
-  const before = (band + bands.length - 1) % bands.length;
-  const [other, above, below] = [band, before, (band + 1) % bands.length].map((each) => board[each][1 - colour]);
-  return {
-    kernel,
-    buffers: { own: board[band][colour], other, above, below, ...buffers },
-    params: { width, height, stride, top, rows, rowsAbove: bands[before].rows, colour, ...params },
-    groups: groupsOf(lattice, place),
-  };
-}
+  async read(source: LatticeBuffers, visitRow: RowVisitor): Promise<void> {
+    for (const sublattice of this.sublattices) {
+      const words = new Uint32Array(await this.backend.read(source[sublattice.band][sublattice.colour]));
+      this.forEachRow(sublattice, words, visitRow);
+    }
+  }
 
-/** Calls `visit` for each row of a place, with its first word in a plane, its first pixel, and its number of sites. */
-export function eachRow(
-  { width, stride }: Lattice,
-  { top, rows, colour }: Place,
-  visit: (word: number, pixel: number, sites: number) => void,
-): void {
-  for (let row = 0; row < rows; row++) {
-    const indent = (top + row + colour) & 1;
-    visit((row + 1) * stride, (top + row) * width + indent, (width + 1 - indent) >> 1);
+  /** For a grid with a word a site: sets each to `bytes[step × pixel + offset]`. */
+  writeSites(target: LatticeBuffers, bytes: Uint8Array, step = 1, offset = 0): void {
+    this.write([target], (words, start, firstPixel, sites) => {
+      for (let site = 0; site < sites; site++) words[start + site] = bytes[(firstPixel + 2 * site) * step + offset];
+    });
+  }
+
+  /** The reverse of `writeSites`. Each word is multiplied by `scale` and rounded. */
+  readSites(source: LatticeBuffers, bytes: Uint8Array, step = 1, offset = 0, scale = 1): Promise<void> {
+    return this.read(source, (words, start, firstPixel, sites) => {
+      for (let site = 0; site < sites; site++)
+        bytes[(firstPixel + 2 * site) * step + offset] = words[start + site] * scale + 0.5;
+    });
+  }
+
+  /** Compiles shaders together with the generator and lattice.wgsl. */
+  compile(shaders: readonly Shader[], constants?: Program['constants']): Promise<Kernel> {
+    const { lanes, strip } = this.lattice;
+    const program = { shaders: [...BASE_SHADERS, ...shaders], lanes, constants: { STRIP: strip, ...constants } };
+    return this.backend.compile(program);
+  }
+
+  /** Runs a kernel over each sublattice of `state`. A band reads the edge rows of the bands beside it in place. */
+  dispatches(
+    kernel: Kernel,
+    state: LatticeBuffers,
+    bindings: LatticeBindings,
+    params: Dispatch['params'],
+    sublattices = this.sublattices,
+  ): Dispatch[] {
+    return sublattices.map((sublattice) => {
+      const { band, colour, groups } = sublattice;
+      const buffers = {
+        own: state[band][colour],
+        other: state[band][1 - colour],
+        above: state[(band + state.length - 1) % state.length][1 - colour],
+        below: state[(band + 1) % state.length][1 - colour],
+        lastChange: this.lastChange,
+      };
+      return {
+        kernel,
+        buffers: bind(buffers, bindings, sublattice),
+        params: { ...sublattice.params, ...params },
+        groups,
+      };
+    });
+  }
+
+  private forEachRow({ top, rows, colour }: Sublattice, words: Uint32Array, visit: RowVisitor): void {
+    const { width, stride } = this.lattice;
+    for (let row = 0; row < rows; row++) {
+      const indent = (top + row + colour) & 1;
+      visit(words, (row + 1) * stride, (top + row) * width + indent, (width + 1 - indent) >> 1);
+    }
   }
 }

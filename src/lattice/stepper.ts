@@ -1,137 +1,134 @@
-import type { Backend, DeviceBuffer } from '../backends/backend.ts';
+/** Takes a grid through a schedule, as a job of the run's context. The size of the batches changes no result. */
+import type { Backend } from '../backends/backend.ts';
+import { RunContext } from '../runtime/context.ts';
+import type { JobOptions, JobProgress } from '../runtime/options.ts';
+import type { Checkerboard } from './lattice.ts';
+import type { SweepSchedule, SweepSettings } from './schedule.ts';
 
-export const GRID_METHODS = ['gibbs', 'anneal', 'icm'] as const;
-export type GridMethod = (typeof GRID_METHODS)[number];
-export const MAX_SWEEPS = 1e7;
+export const MAX_BATCH_SWEEPS = 256;
+/** About how many nanoseconds a sweep takes a CPU core: to dispatch, and for each word of the grid. */
+const DISPATCH_COST = 2e4;
+const WORD_COST = 10;
+/** Threads wait for each other after every half-sweep, which costs a grid of fewer words more than they save. */
+const MIN_THREADED_WORDS = 2 ** 15;
 
-/** What one sweep does. At a temperature of 0 every site takes its best value. */
-export interface Move {
-  readonly temperature: number;
-  readonly average?: boolean;
-  /** Relaxes real-valued levels instead, this far (0 to 1) from the smoothed energy towards the true one. */
-  readonly relax?: number;
-}
-
-export interface Schedule {
-  /** The planned sweeps. The moves go on beyond them, and if those descend, the run lasts until nothing changes. */
+export interface SweepProgress extends JobProgress {
   readonly sweeps: number;
-  move(position: number): Move;
 }
 
-export interface Sweep extends Move {
-  /** Counts every sweep of the run, and so names its random numbers. */
+/** A context whose default number of threads depends on the grid, which may be known only after the clock starts. */
+export class LatticeContext extends RunContext<SweepProgress> {
+  private readonly options: { threads?: number };
+
+  constructor(options: JobOptions<SweepProgress>) {
+    const copy = { ...options };
+    super(copy);
+    this.options = copy;
+  }
+
+  /** Opens a backend for a grid of so many words. */
+  openForGrid(words: number, coreSeconds = Infinity): Promise<Backend> {
+    if (words < MIN_THREADED_WORDS) this.options.threads ??= 1;
+    return this.openBackend(coreSeconds);
+  }
+}
+
+export interface ScheduledSweep extends SweepSettings {
+  /** Counts every sweep of the run, and selects its random stream. */
   readonly index: number;
   /** How many sweeps were averaged before this one. */
   readonly averaged: number;
 }
 
-/** Runs sweeps on the device. Descent writes to `lastChange`, as changes.wgsl describes. */
-export type Sweeper = (sweeps: readonly Sweep[], lastChange: DeviceBuffer) => Promise<void>;
-
-export interface Progress {
-  readonly signal?: AbortSignal;
-  readonly onProgress?: (progress: { readonly fraction: number; readonly sweeps: number }) => void;
+export interface SweptModel {
+  readonly grid: Checkerboard;
+  /** The most sweeps that its averages can hold. */
+  readonly maxAveraged: number;
+  /** Runs sweeps on the device. Those that descend write to the grid's `lastChange`. */
+  sweep(sweeps: readonly ScheduledSweep[]): Promise<unknown>;
 }
 
-export const LARGEST_BATCH = 256;
-const BATCH_MS = 30;
-
-export const DESCENT: Schedule = { sweeps: 0, move: () => ({ temperature: 0 }) };
-
-/** Cools by a constant factor a sweep, then descends. */
-export function cooling(sweeps: number, hot: number, cold: number): Schedule {
-  const at = (position: number): number => hot * (cold / hot) ** (position / Math.max(1, sweeps - 1));
-  return { sweeps, move: (position) => ({ temperature: position < sweeps ? at(position) : 0 }) };
+function descends({ temperature, relaxation }: SweepSettings): boolean {
+  return temperature === 0 && relaxation === undefined;
 }
 
-/** Holds a temperature, and averages all but the first fifth of the sweeps. */
-export function sampling(sweeps: number, temperature: number): Schedule {
-  return {
-    sweeps,
-    move: (position) => ({ temperature, average: temperature > 0 && position >= Math.floor(sweeps / 5) }),
-  };
-}
-
-/** The default number of sweeps: a small grid can afford more than it needs. */
-export function affordable(updates: number, sites: number, least: number, most: number): number {
-  return Math.min(most, Math.max(least, Math.floor(updates / sites)));
-}
-
-function descends(move: Move): boolean {
-  return move.temperature === 0 && move.relax === undefined;
-}
-
-/** Takes a grid through a schedule, in batches of a few tens of milliseconds. Their size changes no result. */
 export class Stepper {
   sweeps = 0;
   averaged = 0;
   private position = 0;
-  private settled = false;
-  private batch = 1;
-  private readonly lastChange: DeviceBuffer;
+  private atLocalMinimum = false;
 
-  /** @param capacity the most sweeps that the averages can hold */
   constructor(
-    private readonly backend: Backend,
-    private readonly sweep: Sweeper,
-    private schedule: Schedule,
-    private readonly capacity = MAX_SWEEPS,
-  ) {
-    this.lastChange = backend.buffer(64);
-  }
+    private readonly context: LatticeContext,
+    private readonly model: SweptModel,
+    private schedule: SweepSchedule,
+  ) {}
 
-  /** Starts another schedule from the present state. */
-  follow(schedule: Schedule): void {
+  /** Starts another schedule, and new averages, from the present state. */
+  setSchedule(schedule: SweepSchedule): void {
     this.schedule = schedule;
     this.position = 0;
     this.averaged = 0;
-    this.settled = false;
+    this.atLocalMinimum = false;
   }
 
   get done(): boolean {
-    return this.settled || (this.position >= this.schedule.sweeps && !descends(this.schedule.move(this.position)));
+    return this.atLocalMinimum || (this.position >= this.schedule.sweeps && !descends(this.nextSweep));
   }
 
-  get progress(): number {
-    // Nobody knows how long descent will take, so its share is never used up.
+  get fraction(): number {
+    // The length of a descent is not known in advance, so the fraction stays below 1 until the end.
     return this.done ? 1 : this.position / (Math.max(this.position, this.schedule.sweeps) + 4);
   }
 
-  /** The temperature of the next sweep. */
-  get temperature(): number {
-    return this.schedule.move(this.position).temperature;
+  get nextSweep(): SweepSettings {
+    return this.schedule.at(this.position);
   }
 
-  async step(sweeps: number): Promise<void> {
-    for (let left = sweeps; left > 0 && !this.settled; ) left -= await this.runBatch(left);
+  /** Runs so many sweeps, or fewer if descent stops. */
+  step(sweeps: number): Promise<void> {
+    const end = this.position + sweeps;
+    return this.run(() => (this.atLocalMinimum ? 0 : end - this.position));
   }
 
-  async finish({ signal, onProgress }: Progress): Promise<void> {
-    while (!this.done) {
-      signal?.throwIfAborted();
+  /** Runs until `done`, and reports progress. */
+  finish(): Promise<void> {
+    const sweepsLeft = (): number => {
+      if (this.done) return 0;
       const planned = this.schedule.sweeps - this.position;
-      await this.runBatch(planned > 0 ? planned : Math.max(2, -planned >> 1));
-      onProgress?.({ fraction: this.progress, sweeps: this.sweeps });
-    }
+      // A descent is expected to last half as long again as it has so far, so few sweeps are wasted after its end.
+      return planned > 0 ? planned : Math.max(2, -planned >> 1);
+    };
+    return this.run(sweepsLeft, () => ({ fraction: this.fraction, sweeps: this.sweeps }));
   }
 
-  private async runBatch(most: number): Promise<number> {
-    const first = this.sweeps;
-    const sweeps = Array.from({ length: Math.min(most, this.batch) }, (): Sweep => {
-      const move = this.schedule.move(this.position++);
-      const average = move.average && this.averaged < this.capacity;
-      return { ...move, average, index: this.sweeps++, averaged: average ? this.averaged++ : this.averaged };
+  private run(sweepsLeft: () => number, progress?: () => SweepProgress): Promise<void> {
+    const { width, height, sitesPerWord } = this.model.grid.lattice;
+    return this.context.run({
+      cost: DISPATCH_COST + (WORD_COST * width * height) / sitesPerWord,
+      get done() {
+        return sweepsLeft() === 0;
+      },
+      advance: (wanted) => this.runBatch(Math.min(wanted, sweepsLeft(), MAX_BATCH_SWEEPS)),
+      progress,
     });
-    const started = performance.now();
-    await this.sweep(sweeps, this.lastChange);
-    const fit = Math.floor((sweeps.length * BATCH_MS) / (performance.now() - started + 0.01));
-    this.batch = Math.max(1, Math.min(fit, 4 * this.batch, LARGEST_BATCH));
-    const descent = sweeps.findIndex(descends);
-    if (descent >= 0) {
-      const idle = Math.max(first + descent, ...new Uint32Array(await this.backend.read(this.lastChange)));
-      this.settled = idle < this.sweeps;
-      if (this.settled) this.sweeps = idle + 1;
+  }
+
+  private async runBatch(length: number): Promise<number> {
+    const { grid, maxAveraged } = this.model;
+    const sweeps = Array.from({ length }, (): ScheduledSweep => {
+      const settings = this.schedule.at(this.position++);
+      const average = settings.average && this.averaged < maxAveraged;
+      return { ...settings, average, index: this.sweeps++, averaged: average ? this.averaged++ : this.averaged };
+    });
+    await this.model.sweep(sweeps);
+    const firstDescent = sweeps.find(descends);
+    if (firstDescent) {
+      const firstIdle = Math.max(firstDescent.index, ...new Uint32Array(await grid.backend.read(grid.lastChange)));
+      this.atLocalMinimum = firstIdle < this.sweeps;
+      // The sweeps after the first that changed nothing are not counted, since their number depends on the batch.
+      if (this.atLocalMinimum) this.sweeps = firstIdle + 1;
     }
-    return sweeps.length;
+    return length;
   }
 }

@@ -1,51 +1,50 @@
+/** The standard error of the mean of one chain, by the initial monotone sequence estimator (Geyer 1992). */
+import { RunningMoments } from '../math/moments.ts';
+
 const BINS = 8192;
 
-export interface SeriesSummary {
+interface CorrelatedMean {
   readonly mean: number;
   readonly standardError: number;
   /** How many independent values would give the same error. */
-  readonly effectiveSamples: number;
+  readonly effectiveSampleSize: number;
 }
 
-/** The mean of a correlated series of known length, in bounded memory. */
-export class Series {
+/** A series of known length. It keeps the means of consecutive values in bins, so its memory is bounded. */
+export class CorrelatedSeries {
   private readonly binSize: number;
   private readonly bins = new Float64Array(BINS);
-  private count = 0;
-  private mean = 0;
-  private squares = 0;
+  private readonly moments = new RunningMoments();
 
   constructor(length: number) {
     this.binSize = Math.ceil(length / BINS);
   }
 
   add(value: number): void {
-    this.bins[Math.floor(this.count++ / this.binSize)] += value / this.binSize;
-    const gap = value - this.mean;
-    this.mean += gap / this.count;
-    this.squares += gap * (value - this.mean);
+    this.bins[Math.floor(this.moments.weight / this.binSize)] += value / this.binSize;
+    this.moments.add(value);
   }
 
-  /** Sums the bins' autocovariances in pairs while those are positive, keeping them monotone (Geyer 1992). */
-  summary(): SeriesSummary {
-    const { mean, count, squares, binSize } = this;
-    if (squares === 0) return { mean, standardError: 0, effectiveSamples: count };
-    const gaps = this.bins.slice(0, Math.floor(count / binSize)).map((bin) => bin - mean);
+  /** Sums the bins' autocovariances in pairs, while the pairs are positive, and never lets a pair exceed the last. */
+  estimate(): CorrelatedMean {
+    const { mean, weight: count, variance } = this.moments;
+    if (variance === 0) return { mean, standardError: 0, effectiveSampleSize: count };
+    const deviations = this.bins.slice(0, Math.floor(count / this.binSize)).map((bin) => bin - mean);
     const covariance = (lag: number): number => {
       let sum = 0;
-      for (let i = lag; i < gaps.length; i++) sum += gaps[i] * gaps[i - lag];
-      return sum / gaps.length;
+      for (let i = lag; i < deviations.length; i++) sum += deviations[i] * deviations[i - lag];
+      return sum / deviations.length;
     };
-    let [variance, previous, lag] = [-covariance(0), Infinity, 0];
-    for (; lag < gaps.length; lag += 2) {
-      previous = Math.min(previous, covariance(lag) + covariance(lag + 1));
-      if (previous <= 0) break;
-      variance += 2 * previous;
+    let [longRunVariance, pair, lag] = [-covariance(0), Infinity, 0];
+    for (; lag < deviations.length; lag += 2) {
+      pair = Math.min(pair, covariance(lag) + covariance(lag + 1));
+      if (pair <= 0) break;
+      longRunVariance += 2 * pair;
     }
     // Measuring from the series' own mean lowers each covariance by about the variance of that mean.
-    const freedom = Math.max(gaps.length - 2 * lag, gaps.length / 4);
-    const squaredError = Math.max(variance, covariance(0)) / freedom;
-    const effectiveSamples = Math.min(count, squares / count / squaredError);
-    return { mean, standardError: Math.sqrt(squaredError), effectiveSamples };
+    const degreesOfFreedom = Math.max(deviations.length - 2 * lag, deviations.length / 4);
+    const squaredError = Math.max(longRunVariance, covariance(0)) / degreesOfFreedom;
+    const effectiveSampleSize = Math.min(count, variance / squaredError);
+    return { mean, standardError: Math.sqrt(squaredError), effectiveSampleSize };
   }
 }

@@ -1,3 +1,4 @@
+/** Image files, and the commands `denoise` and `ising`. */
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

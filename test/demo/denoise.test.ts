@@ -1,3 +1,4 @@
+/** The demo's Denoise view, in a browser. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import sharp from 'sharp';

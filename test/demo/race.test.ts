@@ -1,3 +1,4 @@
+/** The demo's Race view, in a browser. */
 import { expect, test } from 'vitest';
 import { compare } from '../../demo/race/agreement.ts';
 import { inBothBrowsers, ORANGE } from './visitor.ts';

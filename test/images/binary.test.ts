@@ -1,7 +1,10 @@
+/** Denoising of black-and-white pictures, against enumeration. */
 import { describe, expect, it } from 'vitest';
 import { denoise, openDenoise } from '../../src/images/index.ts';
+import { seededRandom } from '../../src/math/random.ts';
 import { backends } from '../backends.ts';
-import { binaryEnergy, blobs, enumerate, flipped, generator, noisy, pictureOf } from '../lattice/truth.ts';
+import { errorBound } from '../error-bound.ts';
+import { binaryEnergy, blobs, enumerate, flipped, noisy, pictureOf } from '../lattice/truth.ts';
 
 const speckle = (width, height, seed) =>
   flipped(
@@ -32,7 +35,7 @@ it.each([
   const pearson = terms.reduce((sum, expected, i) => sum + (counts[i] - expected) ** 2 / expected, 0);
   // Rare states add to the statistic's variance.
   const variance = terms.reduce((sum, expected) => sum + 2 + 1 / expected, 0);
-  expect(pearson).toBeLessThan(states.length + 4 * Math.sqrt(variance));
+  expect(pearson).toBeLessThan(states.length + errorBound() * Math.sqrt(variance));
 });
 
 describe.each(backends)('binary denoising on the %s', (backend) => {
@@ -42,10 +45,12 @@ describe.each(backends)('binary denoising on the %s', (backend) => {
     const exact = enumerate(12, [0, 255], (x) => binaryEnergy(x, picture, couplings));
     const sweeps = backend === 'cpu' ? 20_000 : 1500;
     const result = await denoise(picture, { ...couplings, sweeps, uncertainty: true, backend, seed: 2 });
+    // The standard error of a probability of one half, if three sweeps are worth one sample.
+    const error = 0.5 * Math.sqrt(3 / sweeps);
     for (let pixel = 0; pixel < 12; pixel++) {
       const minority = result.uncertainty.data[pixel] / 510;
       const white = result.picture.data[pixel] ? 1 - minority : minority;
-      expect(Math.abs(white - exact.mean((x) => x[pixel] / 255))).toBeLessThan(4 / Math.sqrt(sweeps));
+      expect(Math.abs(white - exact.mean((x) => x[pixel] / 255))).toBeLessThan(errorBound(12) * error);
     }
   });
 
@@ -56,7 +61,7 @@ describe.each(backends)('binary denoising on the %s', (backend) => {
     const black = (await run.picture('state')).data.filter((level) => level === 0).length;
     await run.close();
     const expected = white.data.length / (1 + Math.exp(2 * (3.5 - h)));
-    expect(Math.abs(black - expected)).toBeLessThan(4 * Math.sqrt(expected));
+    expect(Math.abs(black - expected)).toBeLessThan(errorBound() * Math.sqrt(expected));
   });
 
   it.each([
@@ -81,7 +86,7 @@ describe.each(backends)('binary denoising on the %s', (backend) => {
   });
 
   it('anneals to the lowest energy', async () => {
-    const random = generator(4);
+    const random = seededRandom(4);
     for (let trial = 0; trial < 4; trial++) {
       const picture = speckle(4, 3, trial);
       const couplings = { h: random() - 0.5, beta: random(), eta: 2 * random() };

@@ -1,3 +1,4 @@
+/** The quality of denoising on standard test images. */
 import { describe, expect, it } from 'vitest';
 import { readImage } from '../../src/cli/files/image.ts';
 import { denoise } from '../../src/images/index.ts';

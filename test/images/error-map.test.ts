@@ -1,10 +1,12 @@
+/** The uncertainty map of a grey or colour picture, against the true errors. */
 import { expect, it } from 'vitest';
 import { denoise } from '../../src/images/index.ts';
-import { enumerate, generator, greyEnergy, noisy, pictureOf, shapes } from '../lattice/truth.ts';
+import { seededRandom } from '../../src/math/random.ts';
+import { enumerate, greyEnergy, noisy, pictureOf, shapes } from '../lattice/truth.ts';
 
 /** Discs of every size that hide one another, which have much the statistics of a photograph. */
 function leaves(side, channels) {
-  const random = generator(7);
+  const random = seededRandom(7);
   const discs = Array.from({ length: 500 }, () => ({
     x: side * random(),
     y: side * random(),

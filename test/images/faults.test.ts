@@ -1,10 +1,12 @@
+/** Every job on a grid outlives a lost GPU. */
 import { describe, expect, it } from 'vitest';
-import { denoise, ising, segment } from '../../src/images/index.ts';
+import { denoise, ising, segment } from '../../src/index.ts';
+import { seededRandom } from '../../src/math/random.ts';
 import { hasAdapter } from '../backends.ts';
-import { blobs, flipped, generator, noisy, shapes } from '../lattice/truth.ts';
+import { blobs, flipped, noisy, shapes } from '../lattice/truth.ts';
 import { losingDevice } from '../lost-device.ts';
 
-const costs = Array.from({ length: 20 * 10 * 3 }, generator(1));
+const costs = Array.from({ length: 20 * 10 * 3 }, seededRandom(1));
 const JOBS = {
   'binary denoise': (options) => denoise(flipped(blobs(71, 41), 0.1), { ...options, uncertainty: true }),
   'colour denoise': (options) => denoise(noisy(shapes(37, 21, 3), 20), { ...options, uncertainty: true }),

@@ -1,7 +1,10 @@
+/** Denoising of grey and colour pictures, against enumeration and dynamic programming. */
 import { describe, expect, it } from 'vitest';
 import { denoise, psnr } from '../../src/images/index.ts';
+import { seededRandom } from '../../src/math/random.ts';
 import { backends } from '../backends.ts';
-import { enumerate, generator, greyEnergy, noisy, pictureOf, shapes } from '../lattice/truth.ts';
+import { errorBound } from '../error-bound.ts';
+import { enumerate, greyEnergy, noisy, pictureOf, shapes } from '../lattice/truth.ts';
 
 const PRIORS = [
   { lambda: 21, power: 1, truncate: null },
@@ -24,7 +27,7 @@ function lowestInRow({ data }, { lambda, power, truncate }) {
 
 describe.each(backends)('grey denoising on the %s', (backend) => {
   it.each(PRIORS)('descends to where no pixel has a better level, for %j', async (prior) => {
-    const random = generator(1);
+    const random = seededRandom(1);
     const picture = noisy(shapes(7, 5), 40);
     const mask = pictureOf(7, 5, () => (random() < 0.25 ? 0 : 254));
     const energyOf = (x) => greyEnergy(x, picture, { ...prior, mask });
@@ -53,8 +56,8 @@ describe.each(backends)('grey denoising on the %s', (backend) => {
     for (const pixel of [0, 1]) {
       const mean = exact.mean((x) => x[pixel]);
       const deviation = Math.sqrt(exact.mean((x) => (x[pixel] - mean) ** 2));
-      // Four standard errors, if twenty sweeps are worth one sample.
-      const error = 4 * deviation * Math.sqrt(20 / sweeps);
+      // This takes eighteen sweeps to be worth one sample.
+      const error = errorBound(4) * deviation * Math.sqrt(18 / sweeps);
       expect(Math.abs(result.picture.data[pixel] - mean)).toBeLessThan(0.5 + error);
       expect(Math.abs(result.uncertainty.data[pixel] / 8 - deviation)).toBeLessThan(error);
     }
@@ -111,6 +114,8 @@ it.each([
   [{ mask: pictureOf(4, 3, () => 0) }, 'no pixel of the image is known'],
   [{ lambda: -1 }, 'lambda must be'],
   [{ lambda: Number.NaN }, 'lambda must be'],
+  [{ lamda: 1 }, 'denoise has no option "lamda"; did you mean "lambda"?'],
+  [{ uncertainty: 'map.png' }, 'uncertainty must be true or false'],
   [{ power: 3 }, 'power must be'],
   [{ method: 'aneal' }, 'did you mean "anneal"'],
   [{ method: 'icm', uncertainty: true }, 'only the method gibbs'],

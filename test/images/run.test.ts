@@ -1,7 +1,9 @@
+/** Runs that are stepped, changed and drawn. */
 import { describe, expect, it } from 'vitest';
-import { openBackend } from '../../src/backends/open.ts';
-import { restoreByChannel, runOn, subjectOf } from '../../src/images/denoise.ts';
+import { denoiseProblem, modelOf, restoreByChannel } from '../../src/images/denoise.ts';
 import { denoise, openDenoise } from '../../src/images/index.ts';
+import { openRun } from '../../src/lattice/run.ts';
+import { LatticeContext } from '../../src/lattice/stepper.ts';
 import { backends } from '../backends.ts';
 import { blobs, flipped, noisy, shapes } from '../lattice/truth.ts';
 
@@ -15,10 +17,11 @@ describe.each(backends)('a run on the %s', (backend) => {
   describe.each(Object.entries(pictures))('of a %s picture', (kind, picture) => {
     it.each(['gibbs', 'anneal'])('shows no seams where %s has to cut it into bands', async (method) => {
       const options = { method, sweeps: 10, backend, seed: 1 };
-      const device = await openBackend(options);
+      const context = new LatticeContext(options);
+      const device = await context.anyBackend();
       const stride = kind === 'binary' && backend === 'cpu' ? 8 : 32;
       const small = { ...device, bufferWords: stride * (kind === 'binary' ? 10 * 34 : 20) };
-      const run = await runOn(small, subjectOf(picture, options, true), options, 1);
+      const run = await openRun(context, {}, () => modelOf(small, denoiseProblem(picture, options, true), options, 1));
       await run.finish();
       const whole = await denoise(picture, { ...options, uncertainty: method === 'gibbs' });
       expect(run.lattice.bands).toHaveLength(4);
@@ -100,14 +103,44 @@ it('takes changes in the order of the calls, and refuses bad ones whole', async 
   await run.close();
 });
 
-it('restores a colour picture a channel at a time to the same result', async () => {
-  const options = { sweeps: 20, uncertainty: true, clean: shapes(37, 51, 3), backend: 'cpu', seed: 5 };
-  const { seconds: _, ...together } = await denoise(pictures.colour, options);
-  expect(await restoreByChannel(subjectOf(pictures.colour, options, true), options, 5)).toEqual(together);
+it.each([undefined, 400])('restores a channel at a time to the same result, at temperature %s', async (temperature) => {
+  const options = { temperature, sweeps: 20, uncertainty: true, clean: shapes(37, 51, 3), backend: 'cpu', seed: 5 };
+  const context = new LatticeContext(options);
+  const apart = await restoreByChannel(
+    context,
+    denoiseProblem(pictures.colour, options, temperature !== undefined),
+    options,
+  );
+  const together = await denoise(pictures.colour, options);
+  expect(together).toEqual({ ...apart, ...context.result('gibbs'), seconds: together.seconds });
+  context.close();
 });
 
 it('reports progress, and stops when it is aborted', async () => {
   const controller = new AbortController();
   const onProgress = ({ fraction }) => fraction > 0 && controller.abort();
   await expect(denoise(pictures.grey, { sweeps: 1e6, signal: controller.signal, onProgress })).rejects.toThrow('abort');
+});
+
+it('can be stepped on after an aborted finish, and is stopped by the signal that it was opened with', async () => {
+  const [opened, finishing] = [new AbortController(), new AbortController()];
+  const run = await openDenoise(pictures.grey, { sweeps: 1e6, backend: 'cpu', signal: opened.signal });
+  await expect(run.finish({ signal: finishing.signal, onProgress: () => finishing.abort() })).rejects.toThrow('abort');
+  const { sweeps } = run;
+  await run.step(300);
+  expect(run.sweeps).toBe(sweeps + 300);
+  opened.abort();
+  await expect(run.step()).rejects.toThrow('abort');
+  await expect(run.finish()).rejects.toThrow('abort');
+  await run.close();
+});
+
+it('refuses a misspelt option of each method, and suggests the right one', async () => {
+  await expect(openDenoise(pictures.grey, { lamda: 1 })).rejects.toThrow('did you mean "lambda"?');
+  const run = await openDenoise(pictures.grey, { backend: 'cpu' });
+  await expect(run.set({ lamda: 1 })).rejects.toThrow('set has no option "lamda"; did you mean "lambda"?');
+  await expect(run.finish({ onprogress() {} })).rejects.toThrow('did you mean "onProgress"?');
+  await expect(run.draw('state', { width: 4, height: 4, scal: 1 })).rejects.toThrow('did you mean "scale"?');
+  await expect(run.present('state', {}, { lef: 1 })).rejects.toThrow('did you mean "left"?');
+  await run.close();
 });

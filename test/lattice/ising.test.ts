@@ -1,10 +1,11 @@
+/** The Ising model, against enumeration and Onsager's solution. */
 import { describe, expect, it } from 'vitest';
 import { openBackend } from '../../src/backends/open.ts';
-import { ising, openIsing } from '../../src/images/index.ts';
-import { Spins } from '../../src/lattice/spins.ts';
-import { Series } from '../../src/statistics/autocorrelation.ts';
+import { ising, openIsing } from '../../src/lattice/index.ts';
+import { Spins } from '../../src/lattice/ising/spins.ts';
 import { backends } from '../backends.ts';
-import { enumerate, generator } from './truth.ts';
+import { expectWithinErrors } from '../error-bound.ts';
+import { enumerate } from './truth.ts';
 
 function torusEnergy(spins, size, field) {
   let energy = 0;
@@ -27,11 +28,11 @@ describe.each(backends)('ising on the %s', (backend) => {
     const sweeps = backend === 'cpu' ? 10_000 : 1000;
     const result = await ising({ size, temperature, field, sweeps, backend, seed: 1 });
     const { energy, magnetisation, signedMagnetisation } = result.standardErrors;
-    expect(Math.abs(result.energy - exact.mean((_, e) => e / size ** 2))).toBeLessThan(4 * energy);
-    expect(Math.abs(result.magnetisation - exact.mean((spins) => Math.abs(mean(spins))))).toBeLessThan(
-      4 * magnetisation,
-    );
-    expect(Math.abs(result.signedMagnetisation - exact.mean(mean))).toBeLessThan(4 * signedMagnetisation);
+    expectWithinErrors([
+      [result.energy, exact.mean((_, e) => e / size ** 2), energy],
+      [result.magnetisation, exact.mean((spins) => Math.abs(mean(spins))), magnetisation],
+      [result.signedMagnetisation, exact.mean(mean), signedMagnetisation],
+    ]);
     expect(energy).toBeLessThan(3 / Math.sqrt(sweeps));
   });
 
@@ -51,8 +52,8 @@ describe.each(backends)('ising on the %s', (backend) => {
     const shape = { width: 100, height: 100, periodic: true, counterBits: 1 };
     const small = { ...device, bufferWords: 34 * (backend === 'cpu' ? 8 : 32) };
     const [whole, cut] = [device, small].map((each) => new Spins(each, shape, 1));
-    const counts = (spins) => spins.sweep(sweeps, { h: 0, beta: 1, eta: 0 }, device.buffer(64), () => true);
-    expect(cut.lattice.bands).toHaveLength(4);
+    const counts = (spins) => spins.sweep(sweeps, { h: 0, beta: 1, eta: 0 }, 0);
+    expect(cut.grid.lattice.bands).toHaveLength(4);
     expect(await counts(cut)).toEqual(await counts(whole));
     device.close();
   });
@@ -91,17 +92,8 @@ it('gives the same figures on every backend and with any threads', async () => {
 it('does not trust a run that is still drifting', async () => {
   const result = await ising({ size: 256, temperature: 2.269, start: 'random', burnIn: 0, sweeps: 100, seed: 6 });
   expect(result.diagnostics.converged).toBe(false);
+  expect(result.diagnostics.effectiveSampleSize).toBeLessThan(8);
   expect(result.warnings[0]).toMatch('more sweeps');
-});
-
-it('allows for autocorrelation in a standard error', () => {
-  const [random, length, memory] = [generator(7), 100_000, 0.95];
-  const series = new Series(length);
-  for (let i = 0, value = 0; i < length; i++) {
-    value = memory * value + (random() - 0.5) * Math.sqrt(12);
-    series.add(value);
-  }
-  expect(series.summary().standardError * (1 - memory) * Math.sqrt(length)).toBeCloseTo(1, 0.7);
 });
 
 it.each([
@@ -109,8 +101,18 @@ it.each([
   [{ size: 1e6, temperature: 2 }, 'the size'],
   [{ size: 4, temperature: 0 }, 'above 0'],
   [{ size: 4 }, 'the temperature'],
+  [{ temperature: 2 }, 'the size'],
+  [{ size: 4, temperature: 2, burnin: 5 }, 'ising has no option "burnin"; did you mean "burnIn"?'],
   [{ size: 4, temperature: 2, sweeps: 0 }, 'sweeps'],
   [{ size: 4, temperature: 2, start: 'down' }, 'no start'],
 ])('refuses %j', async (options, message) => {
   await expect(ising(options)).rejects.toThrow(message);
+});
+
+it('refuses a misspelt option of a stepped lattice', async () => {
+  await expect(openIsing({ size: 4, temperature: 2, feld: 1 })).rejects.toThrow('did you mean "field"?');
+  const run = await openIsing({ size: 4, temperature: 2, backend: 'cpu' });
+  await expect(run.set({ field: 1, temprature: 3 })).rejects.toThrow('did you mean "temperature"?');
+  expect(run.parameters).toEqual({ temperature: 2, field: 0 });
+  await run.close();
 });

@@ -1,9 +1,12 @@
+/** Segmentation of a small Potts grid, against enumeration. */
 import { describe, expect, it } from 'vitest';
-import { segment } from '../../src/images/index.ts';
+import { segment } from '../../src/lattice/index.ts';
+import { seededRandom } from '../../src/math/random.ts';
 import { backends } from '../backends.ts';
-import { enumerate, generator, gridEnergy } from './truth.ts';
+import { errorBound } from '../error-bound.ts';
+import { enumerate, gridEnergy } from './truth.ts';
 
-const random = generator(1);
+const random = seededRandom(1);
 const costs = Array.from({ length: 27 }, (_, i) => (i === 13 ? Infinity : 1e7 + 2 * random()));
 const grid = { width: 3, height: 3, labels: 3, costs, beta: 0.7 };
 const energyOf = (x) =>
@@ -19,10 +22,12 @@ describe.each(backends)('Potts grids on the %s', (backend) => {
   it('gives the marginals of enumeration, and never a forbidden label', async () => {
     const sweeps = backend === 'cpu' ? 20_000 : 1500;
     const { marginals, labels } = await segment(grid, { sweeps, backend, seed: 1 });
+    // The standard error of a probability of one half, if 2.5 sweeps are worth one sample.
+    const error = 0.5 * Math.sqrt(2.5 / sweeps);
     for (let i = 0; i < 27; i++) {
       const pixel = Math.floor(i / 3);
       expect(Math.abs(marginals[i] - exact.mean((x) => Number(x[pixel] === i % 3)))).toBeLessThan(
-        4 / Math.sqrt(sweeps),
+        errorBound(27) * error,
       );
       expect(marginals[3 * pixel + labels[pixel]]).toBeGreaterThanOrEqual(marginals[i]);
     }
@@ -51,4 +56,8 @@ it.each([
   [{ beta: undefined }, 'beta must be'],
 ])('refuses a bad grid (%#)', async (change, message) => {
   await expect(segment({ ...grid, ...change })).rejects.toThrow(message);
+});
+
+it('refuses a misspelt option', async () => {
+  await expect(segment(grid, { sweps: 10 })).rejects.toThrow('segment has no option "sweps"; did you mean "sweeps"?');
 });

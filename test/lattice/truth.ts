@@ -1,6 +1,6 @@
 /** Independent truth for the grid tests: energies written out plainly, enumeration, and seeded pictures. */
 
-export { flipped, generator, noisy } from '../images/noise.ts';
+export { flipped, noisy } from '../images/noise.ts';
 
 export function pictureOf(width, height, level, channels = 1) {
   const data = new Uint8Array(width * height * channels).map((_, i) => {
@@ -61,7 +61,7 @@ export function enumerate(sites, values, energyOf, temperature = 1) {
     );
     return { state, energy: energyOf(state), probability: 0 };
   });
-  const lowest = states.reduce((least, { energy }) => Math.min(least, energy), Infinity);
+  const lowest = states.reduce((min, { energy }) => Math.min(min, energy), Infinity);
   const total = states.reduce((sum, { energy }) => sum + Math.exp((lowest - energy) / temperature), 0);
   for (const each of states) each.probability = Math.exp((lowest - each.energy) / temperature) / total;
   return {

@@ -1,3 +1,4 @@
+/** The command `denoise`. */
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { type DenoiseResult, type DenoiseSettings, denoise, InputError, type Raster } from '../../index.ts';
@@ -5,7 +6,7 @@ import { checkOutput, readImage, writeImage } from '../files/image.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
 import { print, printJson, runTask, warn } from '../terminal.ts';
 
-interface Options extends ComputeOptions, DenoiseSettings {
+interface DenoiseFlags extends ComputeOptions, DenoiseSettings {
   readonly output: string;
   readonly mask?: string;
   readonly clean?: string;
@@ -14,13 +15,13 @@ interface Options extends ComputeOptions, DenoiseSettings {
   readonly threshold?: number;
 }
 
-function describe(result: DenoiseResult, options: Options): string {
+function describe(result: DenoiseResult, options: DenoiseFlags): string {
   const { picture, method, sweeps, accuracy, psnr } = result;
   const { kind, method: _, ...parameters } = result.parameters;
   const values = Object.entries(parameters).filter(([, value]) => value !== null);
-  const listed = (chosen: boolean): string =>
+  const listed = (given: boolean): string =>
     values
-      .filter(([name]) => (options[name as keyof Options] !== undefined) === chosen)
+      .filter(([name]) => (options[name as keyof DenoiseFlags] !== undefined) === given)
       .map(([name, value]) => `${name === 'flipRate' ? 'flip rate' : name} ${value}`)
       .join(', ');
   const rows = [
@@ -46,8 +47,8 @@ function looksScanned({ data, channels }: Raster): boolean {
   return counts[0] + counts[7] > 0.9 && Math.min(counts[0], counts[7]) > 0.02;
 }
 
-async function run(path: string, options: Options): Promise<void> {
-  const { output, uncertainty: map } = options;
+async function run(path: string, flags: DenoiseFlags): Promise<void> {
+  const { output, uncertainty: map, json, ...options } = flags;
   if (map !== undefined && resolve(map) === resolve(output))
     throw new InputError(`the image and the uncertainty map cannot both go to ${map}`);
   const noisy = await readImage(path);
@@ -67,13 +68,13 @@ async function run(path: string, options: Options): Promise<void> {
   );
   const { picture, uncertainty, ...figures } = result;
   for (const warning of result.warnings) warn(warning);
-  const unguided = [options.binary, options.lambda, options.noise, mask].every((each) => each === undefined);
-  if (result.parameters.kind === 'grey' && unguided && looksScanned(noisy))
+  const kindWasGuessed = [options.binary, options.lambda, options.noise, mask].every((each) => each === undefined);
+  if (result.parameters.kind === 'grey' && kindWasGuessed && looksScanned(noisy))
     warn(`${path} is nearly black and white, and was restored as grey; if it is a scan, add --binary`);
   await writeImage(output, picture);
   if (map !== undefined && uncertainty) await writeImage(map, uncertainty);
-  if (options.json) printJson({ width: picture.width, height: picture.height, ...figures });
-  else print(describe(result, options));
+  if (json) printJson({ width: picture.width, height: picture.height, ...figures });
+  else print(describe(result, flags));
 }
 
 export function addDenoise(program: Command): void {

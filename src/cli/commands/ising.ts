@@ -1,3 +1,4 @@
+/** The command `ising`. */
 import { type Command, Option } from 'commander';
 import { type IsingOptions, type IsingResult, ising } from '../../index.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
@@ -17,12 +18,12 @@ function describe(result: IsingResult): string {
   ].join('\n');
 }
 
-async function run(options: IsingOptions & ComputeOptions): Promise<void> {
+async function run({ json, ...options }: IsingOptions & ComputeOptions): Promise<void> {
   const result = await runTask(({ signal, progress }) =>
     ising({ ...options, signal, onProgress: ({ fraction }) => progress(fraction) }),
   );
   for (const warning of result.warnings) warn(warning);
-  if (options.json) printJson(result);
+  if (json) printJson(result);
   else print(describe(result));
   if (!result.diagnostics.converged) process.exitCode = 3;
 }

@@ -1,31 +1,43 @@
-import type { Backend, BackendOptions } from '../../backends/backend.ts';
-import { checkChoice, checkInteger, checkNumber } from '../../model/checks.ts';
+/** `ising` and `openIsing`: the Ising model, E = −Σ x x′ − field Σ x, on a periodic square lattice. */
+import type { Backend } from '../../backends/backend.ts';
+import { checkInteger, checkNumber } from '../../model/checks.ts';
 import { InputError } from '../../model/errors.ts';
-import { chooseSeed } from '../../runtime/seed.ts';
-import { Series } from '../../statistics/autocorrelation.ts';
-import { openForGrid, planeWords, runForGrid } from '../lattice.ts';
-import { type GridModel, type GridRun, given, type Origin, originOf, startRun } from '../run.ts';
-import { readBits } from '../spin-bits.ts';
-import type { Couplings } from '../spin-tables.ts';
-import { type Counts, Spins } from '../spins.ts';
-import { affordable, MAX_SWEEPS, type Progress, Stepper, type Sweeper } from '../stepper.ts';
+import {
+  checkOptions,
+  choiceOption,
+  integerOption,
+  JOB_OPTIONS,
+  type JobOptions,
+  numberOption,
+  type OptionChecks,
+} from '../../runtime/options.ts';
+import type { JobDiagnostics, JobResult } from '../../runtime/result.ts';
+import { STREAMS } from '../../runtime/seed.ts';
+import { CorrelatedSeries } from '../../statistics/autocorrelation.ts';
+import type { Drawing, View } from '../draw.ts';
+import type { Checkerboard, LatticeBuffers } from '../lattice.ts';
+import type { Raster } from '../raster.ts';
+import { type GridModel, type GridRun, openRun } from '../run.ts';
+import { defaultSweeps, MAX_SWEEPS, type SweepSchedule } from '../schedule.ts';
+import { LatticeContext, type ScheduledSweep, Stepper, type SweepProgress } from '../stepper.ts';
+import { readBits } from './spin-bits.ts';
+import type { Couplings } from './spin-tables.ts';
+import { type SpinCounts, Spins } from './spins.ts';
 
-/** E = −Σ x x′ − field Σ x on a periodic square lattice. */
 export interface IsingParameters {
   readonly temperature: number;
   readonly field: number;
 }
 
-export interface IsingSetup extends BackendOptions {
+export interface IsingSetup extends JobOptions<SweepProgress> {
   /** The side of the lattice, which is even. */
   readonly size: number;
   readonly temperature: number;
   readonly field?: number;
   readonly start?: 'up' | 'random';
-  readonly seed?: number;
 }
 
-export interface IsingOptions extends IsingSetup, Progress {
+export interface IsingOptions extends IsingSetup {
   /** The sweeps that are measured. The default is 4000, falling to 1000 on large lattices. */
   readonly sweeps?: number;
   /** The sweeps before those. The default is 200. */
@@ -38,109 +50,148 @@ export interface IsingMeasures {
   readonly magnetisation: number;
 }
 
-/** The means over the sweeps, with the magnetisation taken absolute. */
-export interface IsingResult extends IsingMeasures, IsingParameters, Origin {
+/** The means over the sweeps. `magnetisation` is the mean of its absolute value. */
+export interface IsingResult extends IsingMeasures, IsingParameters, JobResult<'gibbs'> {
   readonly size: number;
   readonly sweeps: number;
   readonly burnIn: number;
   readonly signedMagnetisation: number;
   readonly standardErrors: IsingMeasures & { readonly signedMagnetisation: number };
-  readonly diagnostics: { readonly converged: boolean; readonly effectiveSamples: number };
-  readonly warnings: readonly string[];
+  readonly diagnostics: JobDiagnostics & { readonly effectiveSampleSize: number };
   readonly updates: number;
   /** Of the sweeps after the first, which waits for the kernels to compile. */
   readonly updatesPerSecond: number;
-  readonly seconds: number;
 }
 
 export type IsingRun = GridRun<IsingParameters, Partial<IsingParameters>, IsingMeasures>;
 
-const LARGEST_SIZE = 65536;
+const MAX_SIZE = 65536;
 /** With fewer, the standard errors are themselves little better than guesses. */
-const ENOUGH_SAMPLES = 8;
+const MIN_EFFECTIVE_SAMPLE_SIZE = 8;
+const UPDATES_PER_CORE_SECOND = 3e9;
 
-function checkParameters({ temperature, field }: IsingParameters): void {
-  checkNumber('the temperature', temperature ?? null, 0, 1e9);
-  if (temperature === 0) throw new InputError('the temperature must be above 0');
-  checkNumber('the field', field, -1e6, 1e6);
-}
+const PARAMETER_OPTIONS: OptionChecks<IsingParameters> = {
+  temperature(temperature: number) {
+    checkNumber('the temperature', temperature, 0, 1e9);
+    if (temperature === 0) throw new InputError('the temperature must be above 0');
+  },
+  field: numberOption('the field', -1e6, 1e6),
+};
 
-function checkSetup({ size, temperature, field = 0, start }: IsingSetup): IsingParameters {
-  checkInteger('the size', size ?? null, 2, LARGEST_SIZE);
-  if (size % 2 === 1)
+const SETUP_OPTIONS: OptionChecks<IsingSetup> = {
+  size(size: number) {
+    checkInteger('the size', size, 2, MAX_SIZE);
+    if (size % 2 === 0) return;
     throw new InputError(`the size must be even for a periodic checkerboard; use ${size + 1}, not ${size}`);
-  checkChoice('start', start, ['up', 'random']);
-  checkParameters({ temperature, field });
-  return { temperature, field };
+  },
+  ...PARAMETER_OPTIONS,
+  start: choiceOption('start', ['up', 'random']),
+  ...JOB_OPTIONS,
+};
+
+const ISING_OPTIONS: OptionChecks<IsingOptions> = {
+  ...SETUP_OPTIONS,
+  sweeps: integerOption('sweeps', 1, 1e9),
+  burnIn: integerOption('the burn-in', 0, 1e9),
+};
+
+function checkSetup(caller: string, setup: IsingSetup, checks: OptionChecks<IsingSetup>): void {
+  checkOptions(caller, setup, checks);
+  const absent = (['size', 'temperature'] as const).find((name) => setup[name] === undefined);
+  if (absent) throw new InputError(`${caller} needs the ${absent}`);
 }
 
-function couplingsOf({ field }: IsingParameters): Couplings {
-  return { h: -field, beta: 1, eta: 0 };
+class IsingModel implements GridModel<IsingParameters, Partial<IsingParameters>, IsingMeasures> {
+  readonly grid: Checkerboard;
+  readonly states: readonly LatticeBuffers[];
+  readonly maxAveraged = 0;
+  parameters: IsingParameters;
+  private readonly spins: Spins;
+  private readonly startsAtRandom: boolean;
+  private starts = 0;
+
+  constructor(backend: Backend, { size, temperature, field = 0, start }: IsingSetup, seed: number) {
+    this.spins = new Spins(backend, { width: size, height: size, periodic: true, counterBits: 1 }, seed);
+    this.grid = this.spins.grid;
+    this.states = [this.spins.state];
+    this.parameters = { temperature, field };
+    this.startsAtRandom = start === 'random';
+  }
+
+  get schedule(): SweepSchedule {
+    return { sweeps: MAX_SWEEPS, at: () => this.parameters };
+  }
+
+  change(changes: Partial<IsingParameters>): void {
+    checkOptions('set', changes, PARAMETER_OPTIONS);
+    const { temperature = this.parameters.temperature, field = this.parameters.field } = changes;
+    this.parameters = { temperature, field };
+  }
+
+  async start(): Promise<void> {
+    const index = STREAMS.latticeStarts - this.starts++;
+    // A random start is one sweep at an infinite temperature. New buffers are already all zero, which is all up.
+    if (this.startsAtRandom) await this.sweep([{ temperature: Infinity, index, averaged: 0 }]);
+    else if (this.starts > 1) this.grid.write(this.states, () => {});
+  }
+
+  /** Returns the measures after each sweep whose index is at least `firstMeasured`. */
+  async sweep(sweeps: readonly ScheduledSweep[], firstMeasured?: number): Promise<IsingMeasures[]> {
+    return (await this.spins.sweep(sweeps, this.couplings, firstMeasured)).map((counts) => this.measuresOf(counts));
+  }
+
+  async measure(): Promise<IsingMeasures> {
+    return this.measuresOf(await this.spins.count(this.spins.state));
+  }
+
+  drawing(view: View): Promise<Drawing> {
+    return this.spins.drawing(view, 0);
+  }
+
+  async picture(): Promise<Raster> {
+    const { width, height } = this.grid.lattice;
+    return { width, height, channels: 1, data: await readBits(this.grid, this.spins.state) };
+  }
+
+  private get couplings(): Couplings {
+    return { h: -this.parameters.field, beta: 1, eta: 0 };
+  }
+
+  private measuresOf(counts: SpinCounts): IsingMeasures {
+    const sites = this.grid.lattice.width ** 2;
+    return { energy: this.spins.energy(counts, this.couplings) / sites, magnetisation: 1 - (2 * counts.black) / sites };
+  }
 }
 
-function newSpins(backend: Backend, size: number, seed: number): Spins {
-  return new Spins(backend, { width: size, height: size, periodic: true, counterBits: 1 }, seed);
-}
-
-/** One sweep at an infinite temperature, on a stream that no later sweep reaches. */
-async function randomise(backend: Backend, spins: Spins, parameters: IsingParameters, attempt = 0): Promise<void> {
-  const unused = backend.buffer(1);
-  await spins.sweep(
-    [{ temperature: Infinity, index: 2 ** 32 - 2 - attempt, averaged: 0 }],
-    couplingsOf(parameters),
-    unused,
-  );
-  backend.free(unused);
-}
-
-function measuresOf(spins: Spins, counts: Counts, parameters: IsingParameters): IsingMeasures {
-  const sites = spins.lattice.width ** 2;
-  return {
-    energy: spins.energy(counts, couplingsOf(parameters)) / sites,
-    magnetisation: 1 - (2 * counts.black) / sites,
+async function simulate(context: LatticeContext, options: IsingOptions): Promise<IsingResult> {
+  const { size, sweeps = defaultSweeps(2e9, size ** 2, 1000, 4000), burnIn = 200 } = options;
+  const updates = size ** 2 * (burnIn + sweeps);
+  const backend = await context.openForGrid(size ** 2 / 32, updates / UPDATES_PER_CORE_SECOND);
+  const model = new IsingModel(backend, options, context.seed);
+  await model.start();
+  const series = [0, 1, 2].map(() => new CorrelatedSeries(sweeps));
+  const [energies, absoluteMagnetisations, magnetisations] = series;
+  const sweep = async (batch: readonly ScheduledSweep[]): Promise<void> => {
+    for (const { energy, magnetisation } of await model.sweep(batch, burnIn)) {
+      energies.add(energy);
+      absoluteMagnetisations.add(Math.abs(magnetisation));
+      magnetisations.add(magnetisation);
+    }
   };
-}
+  const schedule = { ...model.schedule, sweeps: burnIn + sweeps };
+  const stepper = new Stepper(context, { grid: model.grid, maxAveraged: 0, sweep }, schedule);
+  await stepper.step(Math.min(1, schedule.sweeps - 1));
+  const [timedUpdates, timedFrom] = [updates - stepper.sweeps * size ** 2, context.elapsed];
+  await stepper.finish();
+  const updatesPerSecond = timedUpdates / Math.max(1e-6, context.elapsed - timedFrom);
 
-/** Simulates the Ising model by heat-bath sweeps, and measures it after each one. */
-export async function ising(options: IsingOptions): Promise<IsingResult> {
-  const started = performance.now();
-  const parameters = checkSetup(options);
-  const { size, sweeps = affordable(2e9, size ** 2, 1000, 4000), burnIn = 200 } = options;
-  checkInteger('sweeps', sweeps, 1, 1e9);
-  checkInteger('the burn-in', burnIn, 0, 1e9);
-  const seed = chooseSeed(options.seed);
-  const updates = size * size * (burnIn + sweeps);
-  const run = await runForGrid(options, size ** 2 / 32, updates / 3e9, async (backend) => {
-    const series = [new Series(sweeps), new Series(sweeps), new Series(sweeps)];
-    const spins = newSpins(backend, size, seed);
-    if (options.start === 'random') await randomise(backend, spins, parameters);
-    const sweep: Sweeper = async (batch, lastChange) => {
-      for (const counts of await spins.sweep(
-        batch,
-        couplingsOf(parameters),
-        lastChange,
-        ({ index }) => index >= burnIn,
-      )) {
-        const { energy, magnetisation } = measuresOf(spins, counts, parameters);
-        series[0].add(energy);
-        series[1].add(Math.abs(magnetisation));
-        series[2].add(magnetisation);
-      }
-    };
-    const stepper = new Stepper(backend, sweep, { sweeps: burnIn + sweeps, move: () => parameters });
-    await stepper.step(Math.min(1, burnIn + sweeps - 1));
-    const [untimed, warm] = [stepper.sweeps * size ** 2, performance.now()];
-    await stepper.finish(options);
-    const updatesPerSecond = (1000 * (updates - untimed)) / Math.max(1e-3, performance.now() - warm);
-    return { series, updatesPerSecond, origin: originOf(backend, seed) };
-  });
-  const [energy, absolute, signed] = run.series.map((each) => each.summary());
-  const effectiveSamples = Math.min(energy.effectiveSamples, absolute.effectiveSamples);
-  const converged = effectiveSamples >= ENOUGH_SAMPLES;
-  const warning = `the sweeps are worth only ${effectiveSamples.toFixed(1)} independent samples, so the errors are unreliable; use more sweeps and a longer burn-in`;
+  const [energy, absolute, signed] = series.map((each) => each.estimate());
+  const effectiveSampleSize = Math.min(energy.effectiveSampleSize, absolute.effectiveSampleSize);
+  const converged = effectiveSampleSize >= MIN_EFFECTIVE_SAMPLE_SIZE;
+  const warning = `the sweeps are worth only ${effectiveSampleSize.toFixed(1)} independent samples, so the errors are unreliable; use more sweeps and a longer burn-in`;
   return {
     size,
-    ...parameters,
+    ...model.parameters,
     sweeps,
     burnIn,
     energy: energy.mean,
@@ -151,53 +202,24 @@ export async function ising(options: IsingOptions): Promise<IsingResult> {
       magnetisation: absolute.standardError,
       signedMagnetisation: signed.standardError,
     },
-    diagnostics: { converged, effectiveSamples },
-    warnings: [...(converged ? [] : [warning]), ...run.warnings],
-    ...run.origin,
+    diagnostics: { converged, effectiveSampleSize },
     updates,
-    updatesPerSecond: run.updatesPerSecond,
-    seconds: (performance.now() - started) / 1000,
+    updatesPerSecond,
+    ...context.result('gibbs', converged ? [] : [warning]),
   };
 }
 
-function isingModel(
-  backend: Backend,
-  setup: IsingSetup,
-  seed: number,
-): GridModel<IsingParameters, Partial<IsingParameters>, IsingMeasures> {
-  const { size } = setup;
-  const spins = newSpins(backend, size, seed);
-  const { lattice, state } = spins;
-  let parameters = checkSetup(setup);
-  let starts = 0;
-  return {
-    lattice,
-    boards: [state],
-    capacity: 0,
-    sweep: async (sweeps, lastChange) => void (await spins.sweep(sweeps, couplingsOf(parameters), lastChange)),
-    parameters: () => parameters,
-    change(changes) {
-      const { temperature, field } = { ...parameters, ...given(changes) };
-      checkParameters({ temperature, field });
-      parameters = { temperature, field };
-    },
-    schedule: () => ({ sweeps: MAX_SWEEPS, move: () => parameters }),
-    async start() {
-      if (setup.start === 'random') return randomise(backend, spins, parameters, starts++);
-      for (const [band, buffers] of state.entries()) {
-        for (const buffer of buffers) backend.write(buffer, new Uint32Array(planeWords(lattice, lattice.bands[band])));
-      }
-    },
-    measure: async () => measuresOf(spins, await spins.count(state), parameters),
-    scene: (view) => spins.scene(view, 0),
-    picture: async () => ({ width: size, height: size, channels: 1, data: await readBits(backend, lattice, state) }),
-  };
+/** Simulates the Ising model by heat-bath sweeps, and measures it after each one. */
+export async function ising(options: IsingOptions): Promise<IsingResult> {
+  checkSetup('ising', options, ISING_OPTIONS);
+  const context = new LatticeContext(options);
+  return context.closeAfter(() => context.withCpuFallback(() => simulate(context, options)));
 }
 
 /** An Ising lattice to step and draw. Spins up are white. */
 export async function openIsing(setup: IsingSetup): Promise<IsingRun> {
-  checkSetup(setup);
-  const seed = chooseSeed(setup.seed);
-  const backend = await openForGrid(setup, setup.size ** 2 / 32);
-  return startRun(backend, seed, () => isingModel(backend, setup, seed));
+  checkSetup('openIsing', setup, SETUP_OPTIONS);
+  const context = new LatticeContext(setup);
+  const backend = await context.openForGrid(setup.size ** 2 / 32);
+  return openRun(context, setup, () => new IsingModel(backend, setup, context.seed));
 }

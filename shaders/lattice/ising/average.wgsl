@@ -1,12 +1,12 @@
-// Adds the state to counters of how often each site was black. Plane k of `counters` holds bit k of every counter,
-// and only the planes that `averaged` sweeps can have reached hold anything.
+// Adds the state to counters of how often each site was black. Plane k of `counters` holds bit k of every counter.
+// Only the planes that `averaged` sweeps can have reached are read, so the counters need no clearing.
 
 var<storage, read_write> counters: array<u32>;
 
 fn invoke(group: u32, lane: u32) {
   let strip = stripOf(group, lane);
   let planes = 32u - countLeadingZeros(params.averaged);
-  let opensPlane = (params.averaged & (params.averaged + 1u)) == 0u;
+  let needsNewPlane = (params.averaged & (params.averaged + 1u)) == 0u;
   for (var row = strip.first; row < strip.end; row++) {
     let at = address(row, strip.column);
     var carry = own[at];
@@ -15,7 +15,7 @@ fn invoke(group: u32, lane: u32) {
       counters[plane * planeWords() + at] = bits ^ carry;
       carry &= bits;
     }
-    if (opensPlane) {
+    if (needsNewPlane) {
       counters[planes * planeWords() + at] = carry;
     }
   }

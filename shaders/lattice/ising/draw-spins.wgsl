@@ -1,9 +1,10 @@
-// `state` is whichever picture is shown. Uncertainty is 0 where every sweep agreed and 255 where half of them did.
+// The shade of a spin, for draw.wgsl. `state` is the picture to show, and `sums` holds the counters of average.wgsl.
+// Uncertainty is 0 where every sweep agreed, and 255 where half of them did.
 
 fn shade(row: u32, site: u32) -> u32 {
   let at = (row + 1u) * params.stride + (site >> 5u);
   let bit = 1u << (site & 31u);
-  if (params.view != UNCERTAINTY) {
+  if (params.view != VIEW_UNCERTAINTY) {
     return select(255u, 0u, (state[at] & bit) != 0u);
   }
   var black = 0u;

@@ -1,5 +1,5 @@
 // Writes each site's more frequent value to `mode`, by comparing its counter with half of `averaged` from the lowest
-// bit up. The present state breaks a tie, and so stands in while nothing has been counted.
+// bit up. The present state breaks a tie.
 
 var<storage, read> counters: array<u32>;
 var<storage, read_write> mode: array<u32>;
@@ -9,12 +9,12 @@ fn invoke(group: u32, lane: u32) {
   let planes = 32u - countLeadingZeros(params.averaged);
   for (var row = strip.first; row < strip.end; row++) {
     let at = address(row, strip.column);
-    var more = own[at] & everyBit((params.averaged & 1u) == 0u);
+    var greater = own[at] & everyBit((params.averaged & 1u) == 0u);
     for (var plane = 0u; plane < planes; plane++) {
       let bits = counters[plane * planeWords() + at];
       let half = everyBit(((params.averaged >> (plane + 1u)) & 1u) == 1u);
-      more = (bits & ~half) | (more & ~(bits ^ half));
+      greater = (bits & ~half) | (greater & ~(bits ^ half));
     }
-    mode[at] = more;
+    mode[at] = greater;
   }
 }

@@ -1,9 +1,10 @@
-// Grids with a word for each site.
+// The four neighbours of a site, on grids with a word for each site.
 
-// The neighbours (up, down, left, right) of a site, with a weight of 1 for those on the picture and 0 for the rest.
-struct Near { words: vec4u, weights: vec4f, onPicture: bool }
+// Up, down, left and right, with a weight of 1 for those on the picture and 0 for the rest. `onPicture` is false where
+// the site itself is padding.
+struct Neighbours { words: vec4u, weights: vec4f, onPicture: bool }
 
-fn near(row: u32, column: u32) -> Near {
+fn neighboursOf(row: u32, column: u32) -> Neighbours {
   let indent = indentOf(row);
   let at = address(row, column);
   let x = i32(2u * column + indent);
@@ -12,7 +13,7 @@ fn near(row: u32, column: u32) -> Near {
   let vertical = wordsAboveAndBelow(row, column);
   let words = vec4u(vertical.x, vertical.y, other[at + indent - 1u], other[at + indent]);
   let weights = vec4f(select(1.0, 0.0, atTop(row)), select(1.0, 0.0, atBottom(row)), left, right);
-  return Near(words, weights, x < i32(params.width));
+  return Neighbours(words, weights, x < i32(params.width));
 }
 
 fn total(terms: vec4f) -> f32 {

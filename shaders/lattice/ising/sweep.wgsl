@@ -1,27 +1,28 @@
-// Half a heat-bath sweep, 32 spins at a time. A site's class is its number of black neighbours and its observed
-// pixel, and a table gives each class a 32-bit probability. Entries are stored as exclusive-or steps from one class to
-// the next, so a look-up is an AND and an XOR a step, whether for one bit of 32 sites or for 32 bits of one site.
-// Symmetry shortens the table of interior sites to STEPS steps; src/grid/spin-tables.ts writes the tables.
+// Half a heat-bath sweep, 32 spins at a time, or with DESCEND half a sweep of iterated conditional modes. A site's
+// class is its number of black neighbours and its observed pixel, and a table gives each class a 32-bit probability.
+// Entries are stored as exclusive-or steps from one class to the next, so a look-up is an AND and an XOR a step,
+// whether for one bit of 32 sites or for 32 bits of one site. Symmetry shortens the table of interior sites to STEPS
+// steps. src/lattice/ising/spin-tables.ts writes the tables.
 
 var<storage, read> observed: array<u32>;
 var<storage, read> tables: array<u32>;
 
-// A table, or the masks that say which of its steps each site takes. The second half counts under a black pixel.
+// A table, or the masks that say which of its steps each site takes. `black` and `blackCounts` apply only where
+// the observed pixel is black.
 struct Steps { start: u32, counts: vec4u, black: u32, blackCounts: vec4u }
-
-const TABLE_WORDS = 10u;
 
 fn tableAt(index: u32) -> Steps {
   let at = params.offset + index * TABLE_WORDS;
   let counts = vec4u(tables[at + 1u], tables[at + 2u], tables[at + 3u], tables[at + 4u]);
-  let blackCounts = vec4u(tables[at + 6u], tables[at + 7u], tables[at + 8u], tables[at + 9u]);
-  return Steps(tables[at], counts, tables[at + 5u], blackCounts);
+  let black = at + TABLE_BLACK;
+  let blackCounts = vec4u(tables[black + 1u], tables[black + 2u], tables[black + 3u], tables[black + 4u]);
+  return Steps(tables[at], counts, tables[black], blackCounts);
 }
 
 fn lookUp(table: Steps, taken: Steps, steps: u32) -> u32 {
   let terms = table.counts & taken.counts;
-  let more = table.blackCounts & taken.counts;
-  let ifBlack = taken.black & (table.black ^ more.x ^ more.y ^ more.z ^ more.w);
+  let blackTerms = table.blackCounts & taken.counts;
+  let ifBlack = taken.black & (table.black ^ blackTerms.x ^ blackTerms.y ^ blackTerms.z ^ blackTerms.w);
   return table.start ^ terms.x ^ terms.y ^ select(0u, terms.z ^ terms.w, steps > 2u) ^ select(0u, ifBlack, steps > 4u);
 }
 
@@ -43,14 +44,15 @@ fn bitPlane(table: Steps, classes: Steps, steps: u32, place: u32) -> u32 {
 
 struct Draw { ones: u32, undecided: u32 }
 
-// A site whose first heads comes in round k takes bit k of its probability, which has just that weight.
+// Each undecided site tosses a coin. Its first heads comes in round k with probability 2^-k, and it then takes bit k of
+// its probability, whose value is also 2^-k.
 fn tossRound(draw: Draw, table: Steps, classes: Steps, steps: u32, place: u32) -> Draw {
   let heads = draw.undecided & randomBits();
   return Draw(draw.ones | (heads & bitPlane(table, classes, steps, place)), draw.undecided ^ heads);
 }
 
-// Once few sites are left, a whole random word for one of them settles the remaining bits at a stroke.
-fn settleOne(draw: Draw, remainder: Steps, classes: Steps, steps: u32) -> Draw {
+// With few sites left it is cheaper to decide one by comparing a whole random word with the rest of its probability.
+fn decideOne(draw: Draw, remainder: Steps, classes: Steps, steps: u32) -> Draw {
   let site = draw.undecided & (0u - draw.undecided);
   let counts = spreadSigns((vec4u(site) & ~classes.counts) - vec4u(1u));
   let taken = Steps(0u, counts, spreadSign((site & ~classes.black) - 1u), vec4u(0u));
@@ -65,50 +67,52 @@ fn remainderOf(table: Steps, rounds: u32) -> Steps {
   return Steps(firsts.x, counts, firsts.y, (table.blackCounts << vec4u(rounds)) >> vec4u(1u));
 }
 
-// Which of the sites get a one. `many` says to expect a word full of them, and not just one or two.
-fn decide(table: Steps, classes: Steps, steps: u32, sites: u32, now: u32, many: bool) -> u32 {
+// Which of `sites` get a one. `many` says that the word is likely to be full of sites, so that coin tosses pay.
+fn decide(table: Steps, classes: Steps, steps: u32, sites: u32, current: u32, many: bool) -> u32 {
   if (DESCEND == 1u) {
-    // The top bit of an entry says that a one is better, and the next that it makes no difference.
-    return sites & (bitPlane(table, classes, steps, 0u) | (now & bitPlane(table, classes, steps, 1u)));
+    let better = bitPlane(table, classes, steps, BETTER_PLACE);
+    let tie = bitPlane(table, classes, steps, TIE_PLACE);
+    return sites & (better | (current & tie));
   } else {
     var draw = Draw(0u, sites);
     let remainder = remainderOf(table, select(0u, 6u, many));
     if (many) {
-      // Written out, so that the table's bits are the same in every row and leave the loop.
+      // Unrolled, so that the compiler can move the table's bits out of the loop over rows.
       draw = tossRound(draw, table, classes, steps, 0u);
       draw = tossRound(draw, table, classes, steps, 1u);
       draw = tossRound(draw, table, classes, steps, 2u);
       draw = tossRound(draw, table, classes, steps, 3u);
       draw = tossRound(draw, table, classes, steps, 4u);
       draw = tossRound(draw, table, classes, steps, 5u);
-      draw = settleOne(draw, remainder, classes, steps);
-      draw = settleOne(draw, remainder, classes, steps);
+      draw = decideOne(draw, remainder, classes, steps);
+      draw = decideOne(draw, remainder, classes, steps);
     }
     while (draw.undecided != 0u) {
-      draw = settleOne(draw, remainder, classes, steps);
+      draw = decideOne(draw, remainder, classes, steps);
     }
     return draw.ones;
   }
 }
 
-fn interior(table: Steps, neighbours: vec4u, seen: u32, sites: u32, now: u32) -> u32 {
+fn updateInterior(table: Steps, neighbours: vec4u, pixels: u32, sites: u32, current: u32) -> u32 {
   // What is drawn is the difference from a reference: the neighbours' majority, the observed pixel, or white.
-  let base = select(0u, seen, STEPS == 4u);
+  let base = select(0u, pixels, STEPS == 4u);
   let counts = atLeast(neighbours ^ vec4u(base));
   let reference = select(base, counts.z, STEPS == 2u);
   let classes = select(counts, vec4u(counts.z | ~counts.y, counts.w | ~counts.x, 0u, 0u), STEPS == 2u);
-  return (reference & sites) ^ decide(table, Steps(0u, classes, seen, vec4u(0u)), STEPS, sites, now ^ reference, true);
+  let differing = decide(table, Steps(0u, classes, pixels, vec4u(0u)), STEPS, sites, current ^ reference, true);
+  return (reference & sites) ^ differing;
 }
 
-// Sites that lack one to four neighbours have tables of their own, in the long form.
-fn border(near: Around, seen: u32, now: u32) -> u32 {
-  let classes = Steps(0u, atLeast(near.spins & ~near.missing), seen, vec4u(0u));
-  var lacking = atLeast(near.missing) & vec4u(near.sites);
+// Sites that lack one to four neighbours have tables of their own, with all nine steps.
+fn updateBorder(neighbours: SpinNeighbours, pixels: u32, current: u32) -> u32 {
+  let classes = Steps(0u, atLeast(neighbours.spins & ~neighbours.missing), pixels, vec4u(0u));
+  var lacking = atLeast(neighbours.missing) & vec4u(neighbours.sites);
   var ones = 0u;
-  for (var lacks = 1u; lacks <= 4u; lacks++) {
+  for (var absent = 1u; absent <= 4u; absent++) {
     let sites = lacking.x ^ lacking.y;
     if (sites != 0u) {
-      ones |= decide(tableAt(lacks), classes, 9u, sites, now, false);
+      ones |= decide(tableAt(absent), classes, 9u, sites, current, false);
     }
     lacking = vec4u(lacking.y, lacking.z, lacking.w, 0u);
   }
@@ -120,22 +124,23 @@ fn invoke(group: u32, lane: u32) {
   if (DESCEND == 0u) {
     seedStrip(strip);
   }
-  let toggle = endsToggle(strip.column);
-  var ends = endsOf(strip.first - 1u, strip.column);
+  let toggle = rowMasksToggle(strip.column);
+  var masks = rowMasks(strip.first - 1u, strip.column);
   let table = tableAt(0u);
   var changed = 0u;
   for (var row = strip.first; ; row++) {
     let at = address(row, strip.column);
-    ends ^= toggle;
-    let near = around(row, strip.column, ends);
-    let seen = select(observed[select(at, 0u, PERIODIC == 1u)], 0u, PERIODIC == 1u);
-    let now = select(0u, own[at], DESCEND == 1u);
-    let edge = near.sites & (near.missing.x | near.missing.y | near.missing.z | near.missing.w);
-    var next = interior(table, near.spins, seen, near.sites ^ edge, now);
+    masks ^= toggle;
+    let neighbours = neighboursOf(row, strip.column, masks);
+    let pixels = select(observed[select(at, 0u, PERIODIC == 1u)], 0u, PERIODIC == 1u);
+    let current = select(0u, own[at], DESCEND == 1u);
+    let missing = neighbours.missing;
+    let edge = neighbours.sites & (missing.x | missing.y | missing.z | missing.w);
+    var next = updateInterior(table, neighbours.spins, pixels, neighbours.sites ^ edge, current);
     if (edge != 0u) {
-      next |= border(near, seen, now);
+      next |= updateBorder(neighbours, pixels, current);
     }
-    changed |= next ^ now;
+    changed |= next ^ current;
     own[at] = next;
     if (isLastRow(strip, row)) {
       break;
