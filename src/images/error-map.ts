@@ -6,7 +6,7 @@
  * with noise of 5 to 40 levels.
  */
 import type { Raster } from '../lattice/raster.ts';
-import { type Roughness, roughnessOfChannel } from './estimate.ts';
+import { type ChannelRoughness, roughnessOfChannel } from './estimate.ts';
 import type { GreyProblem } from './grey.ts';
 
 /** An uncertainty map shows a deviation of one level as this many shades. */
@@ -34,8 +34,6 @@ function distanceTransform(missing: Uint8Array, width: number): Uint8Array {
 
 /** The variances of one channel's errors, a row at a time from the top, as the window slides down. */
 class ErrorVariances {
-  private readonly noiseVariance: number;
-  private readonly stepVariance: number;
   /** By 255 plus a difference of levels: how much of an edge it is, and its square in variances of the noise. */
   private readonly edgeOf: Float32Array;
   private readonly residualOf: Float32Array;
@@ -50,13 +48,10 @@ class ErrorVariances {
     private readonly estimate: Raster,
     private readonly noisy: Uint8Array,
     private readonly channel: number,
-    { noise, difference }: Roughness,
+    private readonly roughness: ChannelRoughness,
     private readonly distances?: Uint8Array,
   ) {
-    const noiseVariance = Math.max(0.25, noise) ** 2;
-    this.noiseVariance = noiseVariance;
-    this.stepVariance = STEP_SHARE * Math.max(difference ** 2 - 2 * noiseVariance, noiseVariance / 9);
-    const squares = Array.from({ length: 511 }, (_, i) => (i - 255) ** 2 / noiseVariance);
+    const squares = Array.from({ length: 511 }, (_, i) => (i - 255) ** 2 / roughness.noise ** 2);
     this.edgeOf = Float32Array.from(squares, (square) => square / (square + 0.25) / 4);
     this.residualOf = Float32Array.from(squares, (square) => Math.min(square, 16));
     [this.edges, this.residuals] = [0, 1].map(() => new Float32Array(SIDE * estimate.width));
@@ -67,7 +62,9 @@ class ErrorVariances {
   /** Must be called for each row in turn. The array is reused. */
   row(y: number): Float64Array {
     this.addToWindow(y + RADIUS);
-    const { edges, edgeSums, residualSums, variances, distances, noiseVariance, stepVariance } = this;
+    const { edges, edgeSums, residualSums, variances, distances, roughness } = this;
+    const noiseVariance = roughness.noise ** 2;
+    const stepVariance = STEP_SHARE * roughness.detailVariance;
     const { width } = this.estimate;
     let edge = 0;
     let residual = 0;

@@ -63,11 +63,20 @@ export interface Roughness {
   readonly difference: number;
 }
 
-/** The roughness of one channel of the energy. `noise`, if the caller gave it, is that of the picture as given. */
-export function roughnessOfChannel({ roughness, opponent }: GreyProblem, channel: number, noise?: number): Roughness {
+export interface ChannelRoughness {
+  /** The deviation of the noise, which is never 0. */
+  readonly noise: number;
+  /** The part of the mean squared difference of neighbours that the noise does not explain. */
+  readonly detailVariance: number;
+}
+
+/** For one channel of the energy. `givenNoise` is the caller's figure, for the picture as it was given. */
+export function roughnessOfChannel(problem: GreyProblem, channel: number, givenNoise?: number): ChannelRoughness {
   const axis = channel === 0 ? 'brightness' : 'chroma';
-  const estimated = opponent?.[axis] ?? roughness;
-  return noise === undefined ? estimated : { ...estimated, noise: noise * (opponent ? NOISE_SHARES[axis] : 1) };
+  const estimated = problem.opponent?.[axis] ?? problem.roughness;
+  const share = problem.opponent ? NOISE_SHARES[axis] : 1;
+  const noise = Math.max(0.25, givenNoise === undefined ? estimated.noise : givenNoise * share);
+  return { noise, detailVariance: Math.max(estimated.difference ** 2 - 2 * noise ** 2, noise ** 2 / 9) };
 }
 
 /** The value below which half of a histogram of whole numbers lies, taking each to be spread over its unit. */

@@ -3,11 +3,11 @@ import type { Backend } from '../backends/backend.ts';
 import type { Drawing, View } from '../lattice/draw.ts';
 import type { Checkerboard, LatticeBuffers } from '../lattice/lattice.ts';
 import type { Raster } from '../lattice/raster.ts';
-import { cooling, DESCENT, defaultSweeps, MAX_SWEEPS, type SweepSchedule, sampling } from '../lattice/schedule.ts';
+import { cooling, DESCENT, defaultSweeps, type SweepSchedule, sampling } from '../lattice/schedule.ts';
 import type { ScheduledSweep } from '../lattice/stepper.ts';
 import { InputError } from '../model/errors.ts';
 import { errorMap } from './error-map.ts';
-import { estimateRoughness, type Roughness, roughnessOfChannel, rounded } from './estimate.ts';
+import { type ChannelRoughness, estimateRoughness, type Roughness, roughnessOfChannel, rounded } from './estimate.ts';
 import { Levels } from './levels.ts';
 import { fromOpponent, toOpponent } from './opponent.ts';
 import {
@@ -56,10 +56,9 @@ export function greyProblem(
 }
 
 /** Smooths in proportion to the noise, and less where neighbours differ by more than the noise explains. */
-function defaultLambda(power: number, { noise, difference }: Roughness): number {
-  const deviation = Math.max(0.25, noise);
-  const ratio = deviation / Math.sqrt(Math.max(difference ** 2 - 2 * deviation ** 2, deviation ** 2 / 9));
-  return rounded(power === 1 ? 0.95 * deviation * Math.sqrt(ratio) : 0.5 * ratio);
+function defaultLambda(power: number, { noise, detailVariance }: ChannelRoughness): number {
+  const ratio = noise / Math.sqrt(detailVariance);
+  return rounded(power === 1 ? 0.95 * noise * Math.sqrt(ratio) : 0.5 * ratio);
 }
 
 /** The priors of a picture's first three channels. */
@@ -111,7 +110,6 @@ function scheduleOf(
 export class GreyModel implements DenoiseModel {
   readonly grid: Checkerboard;
   readonly states: readonly LatticeBuffers[];
-  readonly maxAveraged = MAX_SWEEPS;
   private readonly levels: Levels;
   private settings: DenoiseSettings;
   private priors: readonly SmoothnessPrior[];

@@ -188,7 +188,8 @@ export class Checkerboard {
       return {
         kernel,
         buffers: bind(buffers, bindings, sublattice),
-        params: { ...sublattice.params, ...params },
+        // Several times faster than two spreads, which counts on a small grid.
+        params: Object.assign({}, sublattice.params, params),
         groups,
       };
     });

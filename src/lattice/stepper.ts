@@ -3,7 +3,7 @@ import type { Backend } from '../backends/backend.ts';
 import { RunContext } from '../runtime/context.ts';
 import type { JobOptions, JobProgress } from '../runtime/options.ts';
 import type { Checkerboard } from './lattice.ts';
-import type { SweepSchedule, SweepSettings } from './schedule.ts';
+import { MAX_SWEEPS, type SweepSchedule, type SweepSettings } from './schedule.ts';
 
 export const MAX_BATCH_SWEEPS = 256;
 /** About how many nanoseconds a sweep takes a CPU core: to dispatch, and for each word of the grid. */
@@ -42,8 +42,8 @@ export interface ScheduledSweep extends SweepSettings {
 
 export interface SweptModel {
   readonly grid: Checkerboard;
-  /** The most sweeps that its averages can hold. */
-  readonly maxAveraged: number;
+  /** The most sweeps that its averages can hold, if that is fewer than MAX_SWEEPS. */
+  readonly maxAveraged?: number;
   /** Runs sweeps on the device. Those that descend write to the grid's `lastChange`. */
   sweep(sweeps: readonly ScheduledSweep[]): Promise<unknown>;
 }
@@ -115,7 +115,7 @@ export class Stepper {
   }
 
   private async runBatch(length: number): Promise<number> {
-    const { grid, maxAveraged } = this.model;
+    const { grid, maxAveraged = MAX_SWEEPS } = this.model;
     const sweeps = Array.from({ length }, (): ScheduledSweep => {
       const settings = this.schedule.at(this.position++);
       const average = settings.average && this.averaged < maxAveraged;

@@ -104,7 +104,6 @@ function checkSetup(caller: string, setup: IsingSetup, checks: OptionChecks<Isin
 class IsingModel implements GridModel<IsingParameters, Partial<IsingParameters>, IsingMeasures> {
   readonly grid: Checkerboard;
   readonly states: readonly LatticeBuffers[];
-  readonly maxAveraged = 0;
   parameters: IsingParameters;
   private readonly spins: Spins;
   private readonly startsAtRandom: boolean;
@@ -179,7 +178,7 @@ async function simulate(context: LatticeContext, options: IsingOptions): Promise
     }
   };
   const schedule = { ...model.schedule, sweeps: burnIn + sweeps };
-  const stepper = new Stepper(context, { grid: model.grid, maxAveraged: 0, sweep }, schedule);
+  const stepper = new Stepper(context, { grid: model.grid, sweep }, schedule);
   await stepper.step(Math.min(1, schedule.sweeps - 1));
   const [timedUpdates, timedFrom] = [updates - stepper.sweeps * size ** 2, context.elapsed];
   await stepper.finish();

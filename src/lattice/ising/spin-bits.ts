@@ -7,16 +7,25 @@ export interface Thresholded {
   readonly threshold: number;
 }
 
+/** The word for up to 32 sites, which are `firstPixel` and every second pixel after it. */
+function pack({ tones, threshold }: Thresholded, firstPixel: number, sites: number): number {
+  let bits = 0;
+  for (let pixel = firstPixel + 2 * (sites - 1); pixel >= firstPixel; pixel -= 2) {
+    bits = (bits << 1) | ((tones[pixel] - threshold) >>> 31);
+  }
+  return bits;
+}
+
+function unpack(word: number, tones: Uint8Array, firstPixel: number, sites: number, dark: number, light: number): void {
+  for (let pixel = firstPixel, bits = word; pixel < firstPixel + 2 * sites; pixel += 2, bits >>= 1) {
+    tones[pixel] = light ^ (-(bits & 1) & (dark ^ light));
+  }
+}
+
 export function writeBits(grid: Checkerboard, targets: readonly LatticeBuffers[], picture: Thresholded): void {
   grid.write(targets, (words, start, firstPixel, sites) => {
-    const { tones, threshold } = picture;
     for (let site = 0; site < sites; site += 32) {
-      let bits = 0;
-      const lowest = firstPixel + 2 * site;
-      for (let pixel = lowest + 2 * Math.min(31, sites - site - 1); pixel >= lowest; pixel -= 2) {
-        bits = (bits << 1) | ((tones[pixel] - threshold) >>> 31);
-      }
-      words[start + (site >> 5)] = bits;
+      words[start + (site >> 5)] = pack(picture, firstPixel + 2 * site, Math.min(32, sites - site));
     }
   });
 }
@@ -26,12 +35,7 @@ export async function readBits(grid: Checkerboard, source: LatticeBuffers, dark 
   const tones = new Uint8Array(grid.lattice.width * grid.lattice.height);
   await grid.read(source, (words, start, firstPixel, sites) => {
     for (let site = 0; site < sites; site += 32) {
-      let bits = words[start + (site >> 5)] | 0;
-      const end = firstPixel + 2 * Math.min(sites, site + 32);
-      for (let pixel = firstPixel + 2 * site; pixel < end; pixel += 2) {
-        tones[pixel] = light ^ (-(bits & 1) & (dark ^ light));
-        bits >>= 1;
-      }
+      unpack(words[start + (site >> 5)] | 0, tones, firstPixel + 2 * site, Math.min(32, sites - site), dark, light);
     }
   });
   return tones;

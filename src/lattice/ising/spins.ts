@@ -47,6 +47,8 @@ export class Spins {
   readonly observed: LatticeBuffers;
   private counters?: LatticeBuffers;
   private modes?: LatticeBuffers;
+  /** By the constants STEPS and DESCEND. */
+  private readonly sweepKernels: Kernel[][] = [];
   private averageKernel?: Kernel;
   private countKernels?: Kernel[];
   private readonly tables: DeviceBuffer;
@@ -78,7 +80,8 @@ export class Spins {
     const { grid, state, observed } = this;
     const STEPS = interiorSteps(couplings, !this.shape.periodic);
     const tables = new Uint32Array(sweeps.length * SWEEP_TABLE_WORDS);
-    const sweepKernels: Kernel[] = [];
+    this.sweepKernels[STEPS] ??= [];
+    const sweepKernels = this.sweepKernels[STEPS];
     const dispatches: Dispatch[] = [];
     let slots = 0;
     for (const [i, { temperature, index, average, averaged }] of sweeps.entries()) {

@@ -15,7 +15,6 @@ import {
   GRID_METHOD_OPTIONS,
   type GridMethod,
   type GridMethodOptions,
-  MAX_SWEEPS,
   type SweepSchedule,
   sampling,
 } from '../schedule.ts';
@@ -149,7 +148,7 @@ async function labelGrid(
       { sweep: index, labels, beta, temperature, average: average ? 1 : 0 },
     );
   const sweep = (batch: readonly ScheduledSweep[]): Promise<void> => backend.run(batch.flatMap(dispatchesOf));
-  const stepper = new Stepper(context, { grid, maxAveraged: MAX_SWEEPS, sweep }, schedule);
+  const stepper = new Stepper(context, { grid, sweep }, schedule);
   await stepper.finish();
 
   const { averaged, sweeps } = stepper;
