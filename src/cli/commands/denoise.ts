@@ -4,7 +4,7 @@ import { type Command, Option } from 'commander';
 import { type DenoiseResult, type DenoiseSettings, denoise, InputError, type Raster } from '../../index.ts';
 import { checkOutput, readImage, writeImage } from '../files/image.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
-import { print, printJson, runTask, warn } from '../terminal.ts';
+import { conclude, print, printJson, runTask, warn } from '../terminal.ts';
 
 interface DenoiseFlags extends ComputeOptions, DenoiseSettings {
   readonly output: string;
@@ -67,7 +67,7 @@ async function run(path: string, flags: DenoiseFlags): Promise<void> {
     }),
   );
   const { picture, uncertainty, ...figures } = result;
-  for (const warning of result.warnings) warn(warning);
+  conclude(result.warnings);
   const kindWasGuessed = [options.binary, options.lambda, options.noise, mask].every((each) => each === undefined);
   if (result.parameters.kind === 'grey' && kindWasGuessed && looksScanned(noisy))
     warn(`${path} is nearly black and white, and was restored as grey; if it is a scan, add --binary`);

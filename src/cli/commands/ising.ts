@@ -2,7 +2,7 @@
 import { type Command, Option } from 'commander';
 import { type IsingOptions, type IsingResult, ising } from '../../index.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
-import { print, printJson, runTask, warn } from '../terminal.ts';
+import { conclude, print, printJson, runTask } from '../terminal.ts';
 
 function describe(result: IsingResult): string {
   const { size, temperature, field, sweeps, burnIn, standardErrors, seconds } = result;
@@ -22,10 +22,9 @@ async function run({ json, ...options }: IsingOptions & ComputeOptions): Promise
   const result = await runTask(({ signal, progress }) =>
     ising({ ...options, signal, onProgress: ({ fraction }) => progress(fraction) }),
   );
-  for (const warning of result.warnings) warn(warning);
+  conclude(result.warnings, result.diagnostics.converged);
   if (json) printJson(result);
   else print(describe(result));
-  if (!result.diagnostics.converged) process.exitCode = 3;
 }
 
 export function addIsing(program: Command): void {
