@@ -1,4 +1,5 @@
 /** From chunks of a CSV file to numbered rows of cells. Nothing here knows about headers. */
+import type { ParseResult } from 'papaparse';
 import { InputError } from '../../model/errors.ts';
 
 /** The text of a CSV file, whole or in chunks. Bytes are UTF-8. */
@@ -32,10 +33,13 @@ async function loadParser(): Promise<ParseLines> {
   return (text, delimiter) => {
     // papaparse drops a leading byte-order mark. One that is here comes from the middle of the file, and must stay.
     const input = text[0] === '\uFEFF' ? `\uFEFF${text}` : text;
-    const { data, errors } = papaparse.parse<string[]>(input, { delimiter, newline: '\n' });
+    const results: ParseResult<string[]>[] = [];
+    const result = papaparse.parse<string[]>(input, { delimiter, newline: '\n', complete: (all) => results.push(all) });
     // The last row is either the empty one after the last line feed, or the one with the open quote.
-    data.pop();
-    return { data, firstBadRow: errors.find(({ code }) => code !== 'MissingQuotes')?.row };
+    const data = result.data.slice(0, -1);
+    // papaparse holds both of its results from V8's old generation. Unless they are emptied, every row is copied there.
+    for (const each of [result, ...results]) each.data.length = 0;
+    return { data, firstBadRow: result.errors.find(({ code }) => code !== 'MissingQuotes')?.row };
   };
 }
 
