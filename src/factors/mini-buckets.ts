@@ -12,7 +12,7 @@
  *
  * Below, `width` is the number of states of x, and `count` is R.
  */
-import { exponentiate, largest } from '../math/log-space.ts';
+import { exponentiate } from '../math/log-space.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import type { Factor } from '../model/types.ts';
 import { indexMapper, tableSize } from './loops.ts';
@@ -116,7 +116,9 @@ function matchMoments(products: readonly BucketProduct[], logMarginals: readonly
 }
 
 function rowNorm(values: Float64Array, start: number, width: number, count: number): number {
-  const max = largest(values, start, start + width);
+  // This is the inner loop of a split bucket, over a few entries, so it does not call `largest`.
+  let max = 0;
+  for (let i = start; i < start + width; i++) if (values[i] > max) max = values[i];
   if (max === 0) return 0;
   let sum = 0;
   for (let i = start; i < start + width; i++) sum += power(values[i] / max, count);
