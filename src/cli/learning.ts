@@ -5,7 +5,7 @@ import { saveModel } from './files/model-file.ts';
 import { tableName } from './files/table-file.ts';
 import { type ComputeOptions, number, withComputeOptions } from './options.ts';
 import { counted } from './report.ts';
-import { print, printJson, runTask, warn } from './terminal.ts';
+import { conclude, print, printJson, runTask } from './terminal.ts';
 
 export interface LearningFlags extends ComputeOptions {
   readonly output: string;
@@ -64,8 +64,7 @@ export async function runLearning<Result extends FitResult<Model>>(
   );
   const { model, ...report } = result;
   await saveModel(model, output);
-  for (const warning of report.warnings) warn(warning);
+  conclude(result.warnings, result.diagnostics.converged);
   if (json) printJson(report);
   else print([...describe(result), ...describeFit(result), `wrote ${output} (seed ${result.seed})`].join('\n'));
-  if (!result.diagnostics.converged) process.exitCode = 3;
 }

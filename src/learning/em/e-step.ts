@@ -7,8 +7,19 @@ import type { SufficientStatistics } from '../estimators/estimator.ts';
 import type { FamilyFit } from '../estimators/family-fit.ts';
 import type { CaseFactor } from './missing-components.ts';
 
-/** One iteration's E-step. Each family has its present parameters in `node`. */
-export type EStep = readonly (FamilyFit & { readonly node: Node; readonly expected: SufficientStatistics })[];
+interface FamilyEStep extends Pick<FamilyFit, 'family' | 'estimator'> {
+  /** The present parameters. */
+  readonly node: Node;
+  readonly expected: SufficientStatistics;
+}
+
+/** One iteration's E-step, with an entry for each family. */
+export type EStep = readonly FamilyEStep[];
+
+export function startEStep(fits: readonly FamilyFit[], nodes: readonly Node[]): EStep {
+  // A spread would give each iteration's entries a new hidden class, and V8 would compile the hot loops again.
+  return fits.map(({ family, estimator }, f) => ({ family, estimator, node: nodes[f], expected: estimator.empty() }));
+}
 
 /** A factor's values with the missing ones taken from `unknowns`, in which the component's first is at `offset`. */
 export function completeCase(

@@ -12,7 +12,7 @@ import { type FamilyFit, fitComplete } from '../estimators/family-fit.ts';
 import type { FitOptions, FitResult } from '../fit.ts';
 import type { LearningContext } from '../options.ts';
 import { DiscreteEStep, isTractableDiscrete } from './discrete.ts';
-import type { EStep } from './e-step.ts';
+import { type EStep, startEStep } from './e-step.ts';
 import { expectGaussian, isTractableGaussian } from './gaussian.ts';
 import { findMissingComponents, type MissingComponent } from './missing-components.ts';
 import { ComponentSampler, expectSampled, type SamplingReport } from './sampled.ts';
@@ -123,13 +123,13 @@ export async function estimateParameters(
   let nodes = fits.map((fit) => (fit.fixed ? fit.family.node : fit.estimator.initialise(fitComplete(fit), random)));
   let latest: ParameterEstimate | undefined;
   for (let iteration = 0; ; iteration++) {
-    const step = fits.map((fit, f) => ({ ...fit, node: nodes[f], expected: fit.estimator.empty() }));
+    const step = startEStep(fits, nodes);
     const redraws = inference === 'sampled' && Number.isInteger(Math.log2(iteration + 1));
     if (redraws) await plan.sampler.redraw(step, Math.floor(random() * 2 ** 32));
     const missing = await runEStep(step, plan, data.name, context);
     const logLikelihood = missing.logLikelihood + logLikelihoodOf(fits, nodes, 'complete');
     const objective = logLikelihood + (hasUserPrior ? logLikelihoodOf(fits, nodes, 'pseudoCounts') : 0);
-    const statistics = step.map(({ complete, expected }) => complete.plus(expected));
+    const statistics = fits.map(({ complete }, f) => complete.plus(step[f].expected));
     // The start is not the result of an M-step, so it is neither listed nor returned.
     if (iteration > 0) {
       const comparable = latest && !redraws && (inference === 'exact' || iteration > LAST_ROUGH_ITERATION);
@@ -148,8 +148,8 @@ export async function estimateParameters(
         return { ...latest, failures: [unfinished, ...failures] };
       }
     }
-    nodes = step.map(({ estimator, node, pseudoCounts, fixed }, f) =>
-      fixed ? node : estimator.maximise(node, pseudoCounts.plus(statistics[f]), true),
+    nodes = fits.map(({ estimator, pseudoCounts, fixed }, f) =>
+      fixed ? nodes[f] : estimator.maximise(nodes[f], pseudoCounts.plus(statistics[f]), true),
     );
   }
 }

@@ -23,7 +23,7 @@ function hasContinuousUnknown({ sizes, scopes }: ComponentGraph, factor: number)
  * The number of choices for each unknown, and then for the Gaussian of each factor. It is infinite for a factor with a
  * continuous unknown that is not Gaussian.
  */
-function choiceCounts({ graph, factors }: MissingComponent, fits: readonly FamilyFit[]): number[] {
+function choiceCounts({ graph, factors }: MissingComponent, fits: readonly Pick<FamilyFit, 'family'>[]): number[] {
   const gaussians = factors.map(({ family }, f) => {
     if (!hasContinuousUnknown(graph, f)) return 1;
     const { node } = fits[family].family;
@@ -32,7 +32,7 @@ function choiceCounts({ graph, factors }: MissingComponent, fits: readonly Famil
   return graph.sizes.map((size) => size || 1).concat(gaussians);
 }
 
-export function isTractableGaussian(component: MissingComponent, fits: readonly FamilyFit[]): boolean {
+export function isTractableGaussian(component: MissingComponent, fits: readonly Pick<FamilyFit, 'family'>[]): boolean {
   return choiceCounts(component, fits).reduce((product, count) => product * count, 1) <= MAX_CONFIGURATIONS;
 }
 

@@ -86,11 +86,13 @@ function mixtureLogDensity(
 function fitComponent(family: GaussianFamily, block: Float64Array, current: GaussianComponent): GaussianComponent {
   const size = family.inputs.length + 2;
   if (block[0] <= size - 1) return current;
-  const { coefficients, residualSquares } = regress(size, (i, j) => block[i * size + j]);
+  const regression = regress(size, (i, j) => block[i * size + j]);
   const { child } = family;
-  const parameters = coefficients.map((each, j) => each * child.deviation + (j === 0 ? child.mean : 0));
-  const deviation = Math.max(Math.sqrt(residualSquares / block[0]) * child.deviation, minDeviation(family));
-  return { ...unstandardise(family, parameters), weight: current.weight, deviation };
+  const parameters = regression.coefficients.map((each, j) => each * child.deviation + (j === 0 ? child.mean : 0));
+  const fitted = Math.sqrt(regression.residualSquares / block[0]) * child.deviation;
+  const deviation = Math.max(fitted, minDeviation(family));
+  const { intercept, coefficients } = unstandardise(family, parameters);
+  return { intercept, coefficients, weight: current.weight, deviation };
 }
 
 function blockLogLikelihood(family: GaussianFamily, block: Float64Array, component: GaussianComponent): number {
@@ -204,7 +206,7 @@ export function gaussianEstimator(family: GaussianFamily): Estimator<GaussianNod
     maximise(node, statistics, partial) {
       if (partial || statistics.cases.length === 0) {
         const { sums } = expectComponents(family, node.rows, statistics);
-        return { ...node, rows: fitRows(family, node.rows, statistics.rowCounts, sums) };
+        return { ...given, rows: fitRows(family, node.rows, statistics.rowCounts, sums) };
       }
       const own = fitMixture(family, node.rows, statistics);
       const split = fitMixture(family, splitRegression(family, statistics), statistics);

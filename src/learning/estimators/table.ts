@@ -44,8 +44,8 @@ export function tableEstimator(family: Family<TableNode>): Estimator<TableNode> 
     addPseudoCounts: ({ sums }, weight) => sums.set(given.map((p) => (weight === undefined ? 1 / width : weight * p))),
     logDensity: (node, values) => Math.log(node.probabilities[rowOf(family, values) * width + values[childAt]]),
     logLikelihood: (node, { sums }) => countsLogLikelihood(sums, node.probabilities),
-    maximise(node, statistics) {
-      return { ...node, probabilities: normaliseRows(countsOfSeenRows(statistics, width), width, given) };
+    maximise(_, statistics) {
+      return { ...family.node, probabilities: normaliseRows(countsOfSeenRows(statistics, width), width, given) };
     },
     initialise(node, random) {
       const hiddenParent = family.parents.some((j) => family.variables[j].hidden);
