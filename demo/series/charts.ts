@@ -22,12 +22,12 @@ function band(
   state: number,
 ): Values[] {
   const offset = offsets[variables.findIndex((variable) => variable.name === name)];
-  const edge = (row: number, spreads: number): number => {
+  const edge = (row: number, deviations: number): number => {
     const at = row * width + offset;
-    if (states.length === 0) return values[at] + spreads * Math.sqrt(values[at + 1]);
-    return Math.max(0, Math.min(1, values[at + state] + spreads * (errors?.[at + state] ?? 0)));
+    if (states.length === 0) return values[at] + deviations * Math.sqrt(values[at + 1]);
+    return Math.max(0, Math.min(1, values[at + state] + deviations * (errors?.[at + state] ?? 0)));
   };
-  return [0, -Z95, Z95].map((spreads) => Array.from({ length: count }, (_, row) => edge(row, spreads)));
+  return [0, -Z95, Z95].map((deviations) => Array.from({ length: count }, (_, row) => edge(row, deviations)));
 }
 
 export function beliefChart(steps: number, variable: Variable, state: number, beliefs: Beliefs): [Chart, Values[]] {

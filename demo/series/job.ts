@@ -5,23 +5,23 @@ import type { Link } from '../engine/protocol.ts';
 import { type Readings, type Simulation, simulated, tabulated } from './readings.ts';
 
 /** A result without its steps by name, which would be slow to build and to send. */
-export type Pass = Pick<
+export type SeriesEstimates = Pick<
   SeriesResult,
   'method' | 'backend' | 'seconds' | 'logEvidence' | 'diagnostics' | 'warnings' | 'sheet'
 >;
 
-export type SeriesNews =
+export type SeriesMessage =
   | { readonly type: 'static' }
   | { readonly type: 'readings'; readonly variables: readonly Variable[]; readonly readings: Readings }
   | { readonly type: 'progress'; readonly fraction: number }
-  | { readonly type: 'filtered' | 'smoothed'; readonly pass: Pass };
+  | { readonly type: 'filtered' | 'smoothed'; readonly result: SeriesEstimates };
 
-export interface Task extends Pick<SeriesOptions, 'method' | 'backend' | 'samples'> {
+export interface SeriesRequest extends Pick<SeriesOptions, 'method' | 'backend' | 'samples'> {
   readonly source: ModelSource;
   readonly data: File | Simulation;
 }
 
-export async function track({ source, data, ...settings }: Task, link: Link<SeriesNews>): Promise<void> {
+export async function track({ source, data, ...settings }: SeriesRequest, link: Link<SeriesMessage>): Promise<void> {
   const { model } = await loadModel(source);
   if (model.kind !== 'dynamic') return link.send({ type: 'static' });
   const { variables } = model;
@@ -43,6 +43,6 @@ export async function track({ source, data, ...settings }: Task, link: Link<Seri
       { columns },
       options,
     );
-    link.send({ type, pass: { method, backend, seconds, logEvidence, diagnostics, warnings, sheet } });
+    link.send({ type, result: { method, backend, seconds, logEvidence, diagnostics, warnings, sheet } });
   }
 }

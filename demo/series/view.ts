@@ -1,4 +1,4 @@
-/** A hidden state that is tracked through noisy readings. */
+/** The Series view: a hidden state that is tracked through noisy readings. */
 import type { Variable } from '../../src/index.ts';
 import { Engine } from '../engine/engine.ts';
 import type { ModelFile } from '../engine/model-source.ts';
@@ -8,7 +8,7 @@ import { duration, significant } from '../shell/numbers.ts';
 import { Plot } from '../shell/plot.ts';
 import type { Shell, View } from '../shell/view.ts';
 import { beliefChart, sensorChart } from './charts.ts';
-import type { Pass, SeriesNews, Task } from './job.ts';
+import type { SeriesEstimates, SeriesMessage, SeriesRequest } from './job.ts';
 import type { Column, Readings } from './readings.ts';
 
 /** Lists variables by name, keeping the one chosen. Otherwise a continuous one is chosen, for its bands. */
@@ -39,7 +39,7 @@ class SeriesView implements View {
   private seed = 2;
   private variables: readonly Variable[] = [];
   private readings?: Readings;
-  private passes: { filtered?: Pass; smoothed?: Pass } = {};
+  private results: { filtered?: SeriesEstimates; smoothed?: SeriesEstimates } = {};
 
   constructor(private readonly shell: Shell) {
     for (const input of [this.models, this.tables, this.steps, this.gap, this.method, this.particles])
@@ -83,7 +83,7 @@ class SeriesView implements View {
     );
     byId('series-simulation').hidden = table !== undefined;
     this.readings = undefined;
-    this.passes = {};
+    this.results = {};
     for (const host of this.hosts) host.dataset.empty = ' ';
     showMessages(this.messages, 'warning', []);
     showPhase(this.phase, 'running', 'Reading');
@@ -93,12 +93,12 @@ class SeriesView implements View {
       {
         source,
         data,
-        method: this.method.value as Task['method'],
+        method: this.method.value as SeriesRequest['method'],
         samples: Number(this.particles.value),
         backend: this.shell.backend(),
       },
       {
-        onOutput: (news) => this.take(news),
+        onOutput: (message) => this.take(message),
         onError: (message) => {
           showMessages(this.messages, 'error', [message]);
           showPhase(this.phase, 'failed', 'No answer');
@@ -107,12 +107,12 @@ class SeriesView implements View {
     );
   }
 
-  private take(news: SeriesNews): void {
-    if (news.type === 'static') {
+  private take(message: SeriesMessage): void {
+    if (message.type === 'static') {
       this.models.querySelector('[value=file]')?.remove();
       this.shell.handOver('network', (this.modelFile as ModelFile).file);
-    } else if (news.type === 'readings') {
-      const { variables, readings } = news;
+    } else if (message.type === 'readings') {
+      const { variables, readings } = message;
       this.variables = variables;
       this.readings = readings;
       listVariables(
@@ -123,20 +123,20 @@ class SeriesView implements View {
       listVariables(this.sensor, [...readings.sensors.keys()], variables);
       this.listStates();
       showPhase(this.phase, 'running', 'Filtering');
-    } else if (news.type === 'progress') {
-      const activity = this.passes.filtered ? 'Smoothing' : 'Filtering';
-      showPhase(this.phase, 'running', `${activity} ${Math.floor(10 * Math.min(1, news.fraction)) * 10}%`);
+    } else if (message.type === 'progress') {
+      const activity = this.results.filtered ? 'Smoothing' : 'Filtering';
+      showPhase(this.phase, 'running', `${activity} ${Math.floor(10 * Math.min(1, message.fraction)) * 10}%`);
     } else {
-      this.passes[news.type] = news.pass;
+      this.results[message.type] = message.result;
       this.plot();
-      this.report(news.pass);
+      this.report(message.result);
     }
   }
 
-  private report({ method, backend, logEvidence }: Pass): void {
-    const { filtered, smoothed } = this.passes;
-    const passes = Object.entries({ Filtering: filtered, Smoothing: smoothed });
-    const warnings = passes.flatMap(([name, pass]) => pass?.warnings.map((words) => `${name}: ${words}.`) ?? []);
+  private report({ method, backend, logEvidence }: SeriesEstimates): void {
+    const { filtered, smoothed } = this.results;
+    const results = Object.entries({ Filtering: filtered, Smoothing: smoothed });
+    const warnings = results.flatMap(([name, result]) => result?.warnings.map((words) => `${name}: ${words}.`) ?? []);
     showMessages(this.messages, 'warning', warnings);
     if (!smoothed) showPhase(this.phase, 'running', 'Smoothing');
     else if (filtered?.diagnostics.converged && smoothed.diagnostics.converged) showPhase(this.phase, 'done', 'Done');
@@ -161,14 +161,14 @@ class SeriesView implements View {
   }
 
   private plot(): void {
-    const { readings, variables, passes } = this;
+    const { readings, variables, results } = this;
     if (!readings) return;
     const [hidden, sensor] = [Number(this.hidden.value), Number(this.sensor.value)];
     this.hosts[0].dataset.empty = this.hidden.length > 0 ? '' : 'Every variable is observed.';
     this.hosts[1].dataset.empty = this.sensor.length > 0 ? '' : 'Nothing is observed.';
     const beliefs = {
-      filtered: passes.filtered?.sheet,
-      smoothed: passes.smoothed?.sheet,
+      filtered: results.filtered?.sheet,
+      smoothed: results.smoothed?.sheet,
       truth: readings.truth?.[hidden],
     };
     if (this.hidden.length > 0)

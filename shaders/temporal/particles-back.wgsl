@@ -3,7 +3,7 @@
 // particle's own ancestor and propose the ancestors of others. So paths do not merge as lineages do.
 //
 // paths: by column, each path's place; then the later slices that still depend on the past
-// sums:  for each block, `slots` sums (the first is of 1); after those of all blocks, the slices of 32 paths
+// sums:  for each block, `slots` sums (the first is of 1); after those of all blocks, the slices of LANES paths
 
 var<storage, read> now: array<u32>;
 var<storage, read_write> paths: array<u32>;
@@ -34,13 +34,13 @@ fn recordPath(variable: u32, column: u32, discrete: u32) {
 fn invoke(group: u32, lane: u32) {
   beginBlock(group, lane);
   let size = params.blocks * params.rounds * LANES;
-  let ancestors = params.kept * params.stride;
+  let ancestors = GENERATION_ANCESTOR * params.stride;
   let island = ancestors + group / params.blocks * size;
   weight = 1.0;
   for (var turn = 0u; turn < params.rounds; turn++) {
     firstParticle = (group * params.rounds + turn) * LANES;
-    if params.opening == 1u {
-      let mark = now[place(params.kept + 2u)];
+    if params.isFirst == 1u {
+      let mark = now[place(GENERATION_MARK)];
       reached = select(mark - 1u, reached, mark == 0u);
     } else {
       reached = paths[place(0u)];
@@ -51,15 +51,15 @@ fn invoke(group: u32, lane: u32) {
     endTally(params.slots);
 
     var chosen = 0u;
-    var held = 0.0;
+    var chosenLogWeight = 0.0;
     for (var i = 0u; i <= PROPOSALS && params.time > 1u; i++) {
       let other = min(u32(i32(randomUnit() * f32(size))), size - 1u);
       ancestor = now[select(island + other, ancestors + reached, i == 0u)];
       logWeight = 0.0;
       weighSteps(0u);
-      let accepted = log(randomUnit()) < logWeight - held && logWeight > IMPOSSIBLE_BELOW;
+      let accepted = log(randomUnit()) < logWeight - chosenLogWeight && logWeight > IMPOSSIBLE_BELOW;
       chosen = select(chosen, ancestor, accepted || i == 0u);
-      held = select(held, logWeight, accepted || i == 0u);
+      chosenLogWeight = select(chosenLogWeight, logWeight, accepted || i == 0u);
     }
     paths[place(0u)] = chosen;
   }

@@ -1,31 +1,19 @@
 // Systematic resampling within each island, in two levels: the blocks share the island's offspring, and a block's
 // particles share the block's. In this order a lane's rounds are neighbours, so no lane waits for another. A parent
-// marks only its first child, and each child that opens a lane. See particles.wgsl for the layout.
-
-struct Params {
-  seedLow: u32,
-  seedHigh: u32,
-  stream: u32,
-  time: u32,
-  slots: u32,
-  stride: u32,
-  blocks: u32,
-  rounds: u32,
-  kept: u32,
-  firstSum: u32,
-}
+// marks only its first child, and each child that opens a lane.
 
 var<storage, read> sums: array<f32>;
 var<storage, read_write> after: array<u32>;
 
-fn unitOf(group: u32) -> f32 {
-  return sums[params.firstSum + (group + 1u) * (params.slots + 2u) - 1u];
+fn logUnitOf(group: u32) -> f32 {
+  return sums[weightedSumsAt(group) + params.slots + WEIGHTS_LOG_UNIT];
 }
 
-fn weightOf(group: u32, unit: f32) -> f32 {
-  return sums[params.firstSum + group * (params.slots + 2u)] * exp(max(unitOf(group) - unit, -100.0));
+fn weightOf(group: u32, logUnit: f32) -> f32 {
+  return sums[weightedSumsAt(group)] * exp(max(logUnitOf(group) - logUnit, -100.0));
 }
 
+// The random offset of a systematic resampling: of an island's blocks at level 0, and of a block's particles at level 1.
 fn offsetOf(owner: u32, level: u32) -> u32 {
   return threefry(vec4u(params.seedLow, params.seedHigh, 0u, 0u), vec4u(level, owner, params.time, params.stream)).x;
 }
@@ -33,20 +21,20 @@ fn offsetOf(owner: u32, level: u32) -> u32 {
 // The block's first child and the one after its last. Every block of the island works out the same edges.
 fn childrenOf(group: u32, firstBlock: u32) -> vec2u {
   let end = firstBlock + params.blocks;
-  var unit = unitOf(firstBlock);
+  var logUnit = logUnitOf(firstBlock);
   for (var b = firstBlock; b < end; b++) {
-    unit = max(unit, unitOf(b));
+    logUnit = max(logUnit, logUnitOf(b));
   }
   var total = 0.0;
   for (var b = firstBlock; b < end; b++) {
-    total += weightOf(b, unit);
+    total += weightOf(b, logUnit);
   }
   let size = params.blocks * params.rounds * LANES;
   let offset = f32(offsetOf(firstBlock, 0u) >> 16u) / 65536.0;
   var running = 0.0;
   var edges = vec2u(0u, 0u);
   for (var b = firstBlock; b <= group; b++) {
-    running += weightOf(b, unit);
+    running += weightOf(b, logUnit);
     let edge = min(u32(running / total * f32(size) + offset), size);
     edges = vec2u(edges.y, select(edge, size, running >= total || b + 1u == end));
   }
@@ -66,8 +54,8 @@ fn invoke(group: u32, lane: u32) {
   let children = edges.y - edges.x;
   let offset = offsetOf(group, 1u) & 255u;
   let first = group * params.rounds * LANES;
-  let weights = (params.kept + 1u) * params.stride + first;
-  let marks = (params.kept + 2u) * params.stride + firstBlock * params.rounds * LANES;
+  let weights = GENERATION_WEIGHT * params.stride + first;
+  let marks = GENERATION_MARK * params.stride + firstBlock * params.rounds * LANES;
   // `rounds` is a power of two.
   let lastRound = params.rounds - 1u;
   let shift = countOneBits(lastRound);
@@ -82,8 +70,9 @@ fn invoke(group: u32, lane: u32) {
   for (var turn = 0u; turn < params.rounds; turn++) {
     let end = edges.x + childrenUpTo(earlier + after[weights + turn * LANES + lane], total, children, offset);
     while child < end {
-      let strand = child >> shift;
-      let at = ((strand & ~31u) << shift) + ((child & lastRound) << 5u) + (strand & 31u);
+      // Children are numbered by block, lane and round, and a column is ordered by block, round and lane.
+      let childLane = child >> shift;
+      let at = ((childLane & ~31u) << shift) + ((child & lastRound) << 5u) + (childLane & 31u);
       after[marks + at] = first + turn * LANES + lane + 1u;
       child = min((child | lastRound) + 1u, end);
     }

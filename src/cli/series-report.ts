@@ -4,31 +4,32 @@ import { counted, place, withError } from './report.ts';
 import { printable } from './terminal.ts';
 
 /** Some steps, in each of the forms in which they can be written. */
-export interface Rows {
+interface SeriesRows {
   readonly count: number;
   /** The name of the list in JSON, and one of its items. */
   readonly key: 'steps' | 'path';
   item(row: number): unknown;
-  readonly csv: Columns;
-  readonly table: Columns;
+  readonly csv: TextColumns;
+  readonly table: TextColumns;
 }
 
-interface Columns {
+interface TextColumns {
   readonly header: readonly string[];
   cells(row: number): (string | number)[];
 }
 
-export type Format = 'json' | 'csv' | 'table';
+type SeriesFormat = 'json' | 'csv' | 'table';
 
 /** With more states, the table shows only the likeliest. */
 const MAX_SHOWN_STATES = 4;
 const ROWS_PER_CHUNK = 1024;
 
-function short(x: number, deviation: number): string {
+/** Rounds to the third significant digit of the deviation. */
+function toPrecisionOf(x: number, deviation: number): string {
   return deviation > 0 ? x.toFixed(Math.max(0, Math.min(20, 2 - Math.floor(Math.log10(deviation))))) : `${x}`;
 }
 
-function tableColumns({ variables, offsets, width, first, values, errors }: Sheet): Columns {
+function tableColumns({ variables, offsets, width, first, values, errors }: Sheet): TextColumns {
   const header = variables.flatMap(({ name, states }) => {
     if (states.length === 0) return [name, 'deviation'];
     return states.length > MAX_SHOWN_STATES ? [name, 'probability'] : states.map((state) => `${name}=${state}`);
@@ -38,7 +39,7 @@ function tableColumns({ variables, offsets, width, first, values, errors }: Shee
     variables.flatMap(({ states }, i) => {
       const at = row * width + offsets[i];
       if (states.length === 0)
-        return [values[at], Math.sqrt(values[at + 1])].map((x) => short(x, Math.sqrt(values[at + 1])));
+        return [values[at], Math.sqrt(values[at + 1])].map((x) => toPrecisionOf(x, Math.sqrt(values[at + 1])));
       if (states.length <= MAX_SHOWN_STATES) return states.map((_, k) => probability(at + k));
       const likeliest = states.reduce((best, _, k) => (values[at + k] > values[at + best] ? k : best), 0);
       return [states[likeliest], probability(at + likeliest)];
@@ -46,7 +47,7 @@ function tableColumns({ variables, offsets, width, first, values, errors }: Shee
   return { header: ['t', ...header], cells: (row) => [first + row, ...cells(row)] };
 }
 
-function csvColumns({ variables, offsets, width, first, values, errors }: Sheet): Columns {
+function csvColumns({ variables, offsets, width, first, values, errors }: Sheet): TextColumns {
   const names = variables.flatMap(({ name, states }) =>
     states.length > 0 ? states.map((state) => `${name}=${state}`) : [`${name} mean`, `${name} variance`],
   );
@@ -61,12 +62,12 @@ function csvColumns({ variables, offsets, width, first, values, errors }: Sheet)
   return { header: ['t', ...names, ...uncertain.map((at) => `${names[at]} error`)], cells };
 }
 
-export function sheetRows(sheet: Sheet): Rows {
+export function sheetRows(sheet: Sheet): SeriesRows {
   const item = (row: number): unknown => stepAt(sheet, row);
   return { count: sheet.count, key: 'steps', item, csv: csvColumns(sheet), table: tableColumns(sheet) };
 }
 
-export function pathRows(path: Path): Rows {
+export function pathRows(path: Path): SeriesRows {
   const { variables, columns } = path;
   const header = ['t', ...variables.map(({ name }) => name)];
   const cells = (row: number, format: (x: number) => number | string): (string | number)[] => [
@@ -106,13 +107,13 @@ export class SeriesWriter {
   steps = 0;
   private readonly widths: number[] = [4];
 
-  constructor(private readonly format: Format) {}
+  constructor(private readonly format: SeriesFormat) {}
 
-  *chunks(rows: Rows): Generator<string> {
+  *chunks(rows: SeriesRows): Generator<string> {
     for (let first = 0; first < rows.count; first += ROWS_PER_CHUNK) {
-      const numbers = Array.from({ length: Math.min(ROWS_PER_CHUNK, rows.count - first) }, (_, i) => first + i);
-      const text = this.text(rows, numbers, this.steps === 0);
-      this.steps += numbers.length;
+      const indexes = Array.from({ length: Math.min(ROWS_PER_CHUNK, rows.count - first) }, (_, i) => first + i);
+      const text = this.text(rows, indexes, this.steps === 0);
+      this.steps += indexes.length;
       yield text;
     }
   }
@@ -123,13 +124,13 @@ export class SeriesWriter {
     return this.format === 'table' ? `\n${printable(summaryText(summary, this.steps))}` : '';
   }
 
-  private text(rows: Rows, numbers: readonly number[], opens: boolean): string {
+  private text(rows: SeriesRows, indexes: readonly number[], isFirst: boolean): string {
     if (this.format === 'json') {
-      const items = numbers.map((row) => JSON.stringify(rows.item(row)));
-      return (opens ? `{"${rows.key}":[` : ',') + items.join(',');
+      const items = indexes.map((row) => JSON.stringify(rows.item(row)));
+      return (isFirst ? `{"${rows.key}":[` : ',') + items.join(',');
     }
     const { header, cells } = rows[this.format];
-    const lines = [...(opens ? [header] : []), ...numbers.map(cells)];
+    const lines = [...(isFirst ? [header] : []), ...indexes.map(cells)];
     if (this.format === 'csv') return lines.map((line) => csvLine(line)).join('');
     const { widths } = this;
     for (const line of lines)

@@ -1,52 +1,53 @@
-import type { Readings } from './series.ts';
+/** What the exact methods and the particles have in common: the task that they are given, and what they answer. */
+import { NoAnswerError } from '../model/errors.ts';
+import type { DynamicNetwork } from '../model/types.ts';
+import type { RunContext } from '../runtime/context.ts';
+import type { SeriesProgress } from './options.ts';
+import type { Readings } from './readings.ts';
+import type { SeriesSummary } from './results.ts';
 import type { Sheet } from './sheet.ts';
 
-export interface SeriesDiagnostics {
-  /** False when the particles degenerated or missed the tolerance. The warnings say where. */
-  readonly converged: boolean;
-  /** Of particles: the largest standard error at any step; for a mean, in posterior deviations. */
-  readonly largestError?: number;
-  /** Of particles: the smallest at any step. */
-  readonly effectiveSampleSize?: number;
-  /** Of particles: the independent groups whose spread gives the errors. */
-  readonly groups?: number;
-}
-
-/** What an engine knows of its run so far. */
-export interface Account {
-  /** The number of particles; 0 from an exact method. */
-  readonly samples: number;
-  readonly backend: 'gpu' | 'cpu';
-  readonly adapter: string | null;
-  /** The natural log of the probability or density of the readings; null from an exact `decode`. */
-  readonly logEvidence: number | null;
-  readonly logEvidenceError: number | null;
-  readonly diagnostics: SeriesDiagnostics;
-  readonly warnings: readonly string[];
-}
-
-export interface Task {
+export interface SeriesTask {
   readonly kind: 'filter' | 'smooth' | 'decode';
+  readonly model: DynamicNetwork;
   readonly targets: readonly number[];
-  /** Of the series; infinite for a stream. */
+  /** The steps of the series; infinite for a stream. */
   readonly length: number;
 }
 
-/** Told of the steps just taken. It lets signals and timers through, and throws if the run is cancelled. */
-export type Pace = (steps: number) => Promise<void>;
+/** What an engine knows of its run so far. */
+export type EngineSummary = Pick<
+  SeriesSummary,
+  'samples' | 'logEvidence' | 'logEvidenceError' | 'diagnostics' | 'warnings'
+>;
 
-/** One method, set up for one model and its targets. It serves one of the three tasks, once. */
-export interface Engine {
+/** One method, set up for one task, which it does once. */
+export interface SeriesEngine {
   /** Takes the next steps of the series, and writes their estimates if there is a sheet. */
   filter(readings: Readings, sheet?: Sheet): Promise<void>;
   smooth(readings: Readings, sheet: Sheet): Promise<void>;
   /** For each target, a state's index or a number at each step. */
   decode(readings: Readings): Promise<Float64Array[]>;
-  account(): Account;
+  summary(): EngineSummary;
 }
 
-export function exactAccount(logEvidence: number | null): Account {
-  const logEvidenceError = logEvidence === null ? null : 0;
-  const place = { samples: 0, backend: 'cpu', adapter: null } as const;
-  return { ...place, logEvidence, logEvidenceError, diagnostics: { converged: true }, warnings: [] };
+/** Counts an engine's steps for `onProgress`. A task that goes forwards and then backwards counts half a step each way. */
+export class StepCounter {
+  private steps = 0;
+
+  /** @param isRerun whether an earlier answer exists, so that this run can be given up at the time limit */
+  constructor(
+    readonly context: RunContext<SeriesProgress>,
+    private readonly length: number,
+    private readonly isRerun: boolean,
+  ) {}
+
+  /** Notes the steps just taken, and pauses. Throws if the run should end. */
+  async add(steps: number): Promise<void> {
+    const { context } = this;
+    this.steps += steps;
+    if (context.pauseIsDue) context.report({ fraction: this.steps / this.length, steps: Math.floor(this.steps) });
+    await context.pause();
+    if (this.isRerun && context.secondsLeft < 0) throw new NoAnswerError('the time limit has passed');
+  }
 }

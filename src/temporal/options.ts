@@ -1,19 +1,33 @@
-import type { BackendOptions } from '../backends/backend.ts';
-import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
+/** The options of the tasks on a dynamic network, and their defaults. */
 import { InputError } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
 import { childless } from '../model/slices.ts';
 import type { DynamicNetwork, Model, Schema } from '../model/types.ts';
-import type { Readings } from './series.ts';
+import {
+  choiceOption,
+  integerOption,
+  JOB_OPTIONS,
+  type JobOptions,
+  type JobProgress,
+  namesOption,
+  numberOption,
+  type OptionChecks,
+} from '../runtime/options.ts';
+import type { Readings } from './readings.ts';
 
 export const SERIES_METHODS = ['auto', 'exact', 'particles'] as const;
 
 export const DEFAULT_PARTICLES = 2 ** 17;
 export const MAX_PARTICLES = 2 ** 24;
-/** Of a prediction or a simulation. */
+/** The most steps of a prediction or a simulation. */
 export const MAX_STEPS = 10_000_000;
 
-export interface SeriesOptions<S extends Schema = Schema> extends BackendOptions {
+/** `fraction` is 0 while the length of the series is unknown. */
+export interface SeriesProgress extends JobProgress {
+  readonly steps: number;
+}
+
+export interface SeriesOptions<S extends Schema = Schema> extends JobOptions<SeriesProgress> {
   /** `auto` is exact where the state is small or linear Gaussian. */
   readonly method?: (typeof SERIES_METHODS)[number];
   /** The default is every variable but the sensors that are read; for `predict`, every variable. */
@@ -24,23 +38,20 @@ export interface SeriesOptions<S extends Schema = Schema> extends BackendOptions
   readonly tolerance?: number;
   /** No particles are added that would take the run past so many seconds. The default is 60. */
   readonly timeLimit?: number;
-  readonly seed?: number;
-  /** Cancels the run, which throws the signal's reason. */
-  readonly signal?: AbortSignal;
-  /** Called now and then. `fraction` is 0 while the length of the series is unknown. */
-  readonly onProgress?: (progress: { readonly fraction: number; readonly steps: number }) => void;
 }
+
+export const SERIES_OPTIONS: OptionChecks<SeriesOptions> = {
+  method: choiceOption('method for a dynamic network', SERIES_METHODS),
+  targets: namesOption,
+  samples: integerOption('samples', 1, MAX_PARTICLES),
+  tolerance: numberOption('the tolerance', 0),
+  timeLimit: numberOption('the time limit', 0),
+  ...JOB_OPTIONS,
+};
 
 export function dynamicOf(model: Model): DynamicNetwork {
   if (model.kind === 'dynamic') return model;
   throw new InputError(`${model.name} is not a dynamic network, so it has no time steps; use query`);
-}
-
-export function checkOptions(options: SeriesOptions): void {
-  checkChoice('method for a dynamic network', options.method, SERIES_METHODS);
-  checkInteger('samples', options.samples, 1, MAX_PARTICLES);
-  checkNumber('the tolerance', options.tolerance, 0);
-  checkNumber('the time limit', options.timeLimit, 0);
 }
 
 export function targetsOf(model: DynamicNetwork, { targets }: SeriesOptions, { columns }: Readings): number[] {

@@ -1,14 +1,22 @@
 /** Results hold their numbers in typed arrays. The named form of a long series is large, so it is built on first use. */
 import type { Schema, Variable } from '../model/types.ts';
-import type { Account } from './engine.ts';
+import type { JobResult, SamplingDiagnostics } from '../runtime/result.ts';
 import { type Sheet, stepAt, type TimeStep } from './sheet.ts';
 
+/** From particles, `largestError` and `effectiveSampleSize` are those of the worst step. */
+export interface SeriesDiagnostics extends SamplingDiagnostics {
+  /** The independent groups of particles whose spread gives the errors. */
+  readonly groups?: number;
+}
+
 /** How a series was worked out. */
-export interface SeriesSummary extends Account {
-  /** The method that ran. */
-  readonly method: 'exact' | 'particles';
-  readonly seed: number;
-  readonly seconds: number;
+export interface SeriesSummary extends JobResult<'exact' | 'particles'> {
+  /** The number of particles; 0 from an exact method. */
+  readonly samples: number;
+  /** The natural log of the probability or density of the readings; null from an exact `decode`. */
+  readonly logEvidence: number | null;
+  readonly logEvidenceError: number | null;
+  readonly diagnostics: SeriesDiagnostics;
 }
 
 export interface SeriesResult<S extends Schema = Schema> extends SeriesSummary {

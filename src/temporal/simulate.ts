@@ -1,9 +1,10 @@
 /** One path drawn from a dynamic network, with its readings. A single path is serial, so this runs on the host. */
 
-import { type Random, randomNormal, seededRandom } from '../math/random.ts';
+import { type Random, randomIndex, randomNormal, seededRandom } from '../math/random.ts';
 import { checkInteger } from '../model/checks.ts';
-import { conditional, configurationOf } from '../model/density.ts';
+import { conditional, configurationOf, linearAt } from '../model/density.ts';
 import type { DynamicNetwork, Model, Node, Schema, Variable } from '../model/types.ts';
+import { checkOptions, type OptionChecks, SEEDED_OPTIONS, type SeededOptions } from '../runtime/options.ts';
 import { chooseSeed } from '../runtime/seed.ts';
 import { dynamicOf, MAX_STEPS } from './options.ts';
 import { type Path, pathOf } from './results.ts';
@@ -12,21 +13,16 @@ export interface Simulation<S extends Schema = Schema> extends Path<S> {
   readonly seed: number;
 }
 
-function pick(probabilities: ArrayLike<number>, random: Random): number {
-  let chosen = 0;
-  for (let k = 0, left = random(); k < probabilities.length && left >= 0; left -= probabilities[k++]) {
-    if (probabilities[k] > 0) chosen = k;
-  }
-  return chosen;
-}
+type SimulateOptions = Pick<SeededOptions, 'seed'>;
+
+const SIMULATE_OPTIONS: OptionChecks<SimulateOptions> = { seed: SEEDED_OPTIONS.seed };
 
 function drawNode(variables: readonly Variable[], node: Node, values: Float64Array, random: Random): number {
-  if (node.type !== 'gaussian') return pick(conditional(variables, node, values), random);
+  if (node.type !== 'gaussian') return randomIndex(random, conditional(variables, node, values));
   const row = node.rows[configurationOf(variables, node.parents, values)];
   const weights = row.map(({ weight }) => weight);
-  const { intercept, coefficients, deviation } = row[pick(weights, random)];
-  const mean = node.inputs.reduce((sum, input, j) => sum + coefficients[j] * values[input], intercept);
-  return mean + deviation * randomNormal(random);
+  const component = row[randomIndex(random, weights)];
+  return linearAt(component, node.inputs, values) + component.deviation * randomNormal(random);
 }
 
 /** The variables of a slice and of the past that it sees, by the numbers that the transition uses. */
@@ -46,8 +42,9 @@ export function drawPast({ variables, lags, prior, priorOf }: DynamicNetwork, ra
 export function simulate<S extends Schema>(
   given: Model<S>,
   steps: number,
-  options: { readonly seed?: number } = {},
+  options: SimulateOptions = {},
 ): Simulation<S> {
+  checkOptions('simulate', options, SIMULATE_OPTIONS);
   const model = dynamicOf(given);
   checkInteger('steps', steps ?? Number.NaN, 1, MAX_STEPS);
   const seed = chooseSeed(options.seed);

@@ -1,31 +1,50 @@
 /** Filtering, prediction, smoothing and the most likely path. */
-import { checkInteger } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
 import type { Model, Schema } from '../model/types.ts';
-import { type Job, jobOf, whole } from './job.ts';
-import { MAX_STEPS, type SeriesOptions, targetsOf } from './options.ts';
+import { integerOption, type OptionChecks } from '../runtime/options.ts';
+import type { SeriesTask } from './engine.ts';
+import { MAX_STEPS, SERIES_OPTIONS, type SeriesOptions, targetsOf } from './options.ts';
+import { batchesOf, noReadings, type Observations, type Readings, wholeSeries } from './readings.ts';
 import { type DecodeResult, pathOf, type SeriesResult, type SeriesSummary, seriesResult } from './results.ts';
-import { batchesOf, noReadings, type Observations, type Readings, rowsOf, wholeSeries } from './series.ts';
-import { openStream, type Stream } from './stream.ts';
+import { SeriesJob, sheetFor } from './run.ts';
+import { StreamFilter } from './stream-filter.ts';
+
+type PredictOptions<S extends Schema = Schema> = SeriesOptions<S> & { readonly steps?: number };
+
+const PREDICT_OPTIONS: OptionChecks<PredictOptions> = {
+  ...SERIES_OPTIONS,
+  steps: integerOption('steps', 1, MAX_STEPS),
+};
 
 function noRows(): InputError {
   return new InputError('there are no readings: give one row for each time step');
 }
 
-async function seriesOf({ model }: Job, observations: Observations): Promise<Readings> {
+/** The whole series, which must not be empty, and the task on it. */
+async function readTask(
+  kind: SeriesTask['kind'],
+  { model, options }: SeriesJob,
+  observations: Observations,
+): Promise<{ readings: Readings; task: SeriesTask }> {
   const readings = await wholeSeries(model, observations);
   if (readings.count === 0) throw noRows();
-  return readings;
+  return { readings, task: { kind, model, targets: targetsOf(model, options, readings), length: readings.count } };
 }
 
-async function estimate<S extends Schema>(kind: 'filter' | 'smooth', job: Job, observations: Observations) {
-  const readings = await seriesOf(job, observations);
-  const targets = targetsOf(job.model, job.options, readings);
-  return whole(job, { kind, targets, length: readings.count }, async (run) => {
-    const sheet = run.sheet(1, readings.count);
+async function estimate<S extends Schema>(
+  kind: 'filter' | 'smooth',
+  model: Model,
+  observations: Observations,
+  options: SeriesOptions,
+): Promise<SeriesResult<S>> {
+  const job = new SeriesJob(kind, model, options);
+  const { readings, task } = await readTask(kind, job, observations);
+  const { summary, answer } = await job.runWithReruns(task, async (run) => {
+    const sheet = sheetFor(run, 1, readings.count);
     await run.engine[kind](readings, sheet);
-    return seriesResult<S>(run.summary(), sheet);
+    return sheet;
   });
+  return seriesResult(summary, answer);
 }
 
 /** The state at each step, given the readings up to it. */
@@ -34,7 +53,7 @@ export async function filter<S extends Schema>(
   observations: Observations<NoInfer<S>>,
   options: SeriesOptions<NoInfer<S>> = {},
 ): Promise<SeriesResult<S>> {
-  return estimate('filter', jobOf(model, options), observations as Observations);
+  return estimate('filter', model, observations as Observations, options as SeriesOptions);
 }
 
 /** The state at each step, given all the readings. */
@@ -43,7 +62,7 @@ export async function smooth<S extends Schema>(
   observations: Observations<NoInfer<S>>,
   options: SeriesOptions<NoInfer<S>> = {},
 ): Promise<SeriesResult<S>> {
-  return estimate('smooth', jobOf(model, options), observations as Observations);
+  return estimate('smooth', model, observations as Observations, options as SeriesOptions);
 }
 
 /**
@@ -55,20 +74,20 @@ export async function* filterStream<S extends Schema>(
   observations: Observations<NoInfer<S>>,
   options: SeriesOptions<NoInfer<S>> = {},
 ): AsyncGenerator<SeriesResult<S>> {
-  const job = jobOf(model, options);
-  let stream: Stream | undefined;
+  const job = new SeriesJob('filterStream', model, options as SeriesOptions);
+  let stream: StreamFilter | undefined;
   try {
     for await (const batch of batchesOf(job.model, observations as Observations)) {
       if (batch.count === 0) continue;
-      stream ??= await openStream(job, targetsOf(job.model, job.options, batch));
-      for (let row = 0; row < batch.count; row += stream.part) {
-        const { summary, sheet } = await stream.take(rowsOf(batch, row, Math.min(stream.part, batch.count - row)));
+      stream ??= await StreamFilter.open(job, targetsOf(job.model, job.options, batch));
+      for (const readings of stream.partsOf(batch)) {
+        const { summary, sheet } = await stream.take(readings);
         yield seriesResult(summary, sheet);
       }
     }
     if (!stream) throw noRows();
   } finally {
-    job.station.close();
+    job.context.close();
   }
 }
 
@@ -76,20 +95,20 @@ export async function* filterStream<S extends Schema>(
 export async function predict<S extends Schema>(
   model: Model<S>,
   observations: Observations<NoInfer<S>>,
-  options: SeriesOptions<NoInfer<S>> & { readonly steps?: number } = {},
+  options: PredictOptions<NoInfer<S>> = {},
 ): Promise<SeriesResult<S>> {
-  const job = jobOf(model, options);
-  const { steps = 1 } = options;
-  checkInteger('steps', steps, 1, MAX_STEPS);
+  const job = new SeriesJob('predict', model, options as SeriesOptions, PREDICT_OPTIONS);
   const readings = await wholeSeries(job.model, observations as Observations);
-  const future = noReadings(steps);
+  const future = noReadings(options.steps ?? 1);
   const targets = targetsOf(job.model, job.options, future);
-  return whole(job, { kind: 'filter', targets, length: readings.count + steps }, async (run) => {
-    const sheet = run.sheet(readings.count + 1, steps);
+  const task: SeriesTask = { kind: 'filter', model: job.model, targets, length: readings.count + future.count };
+  const { summary, answer } = await job.runWithReruns(task, async (run) => {
+    const sheet = sheetFor(run, readings.count + 1, future.count);
     await run.engine.filter(readings);
     await run.engine.filter(future, sheet);
-    return seriesResult<S>(run.summary(), sheet);
+    return sheet;
   });
+  return seriesResult(summary, answer);
 }
 
 /** The most likely path from t = 1, given all the readings. By particles, it is the best path that they hold. */
@@ -98,11 +117,9 @@ export async function decode<S extends Schema>(
   observations: Observations<NoInfer<S>>,
   options: SeriesOptions<NoInfer<S>> = {},
 ): Promise<DecodeResult<S>> {
-  const job = jobOf(model, options);
-  const readings = await seriesOf(job, observations as Observations);
-  const targets = targetsOf(job.model, job.options, readings);
-  return whole(job, { kind: 'decode', targets, length: readings.count }, async (run) => {
-    const columns = await run.engine.decode(readings);
-    return pathOf<S, SeriesSummary>(run.summary(), run.variables, columns, readings.count);
-  });
+  const job = new SeriesJob('decode', model, options as SeriesOptions);
+  const { readings, task } = await readTask('decode', job, observations as Observations);
+  const { summary, answer } = await job.runWithReruns(task, ({ engine }) => engine.decode(readings));
+  const variables = task.targets.map((v) => model.variables[v]);
+  return pathOf<S, SeriesSummary>(summary, variables, answer, readings.count);
 }

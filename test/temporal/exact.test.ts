@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { decode, dynamicNetwork, example, filter, hiddenMarkov, predict, smooth } from '../../src/index.ts';
-import { replay, slotAfter } from '../../src/temporal/replay.ts';
+import { checkpointSchedule, slotAfter } from '../../src/temporal/checkpoints.ts';
 import { oscillator, pathMass, randomDynamic, readingsOf, tracker, unrolledStep } from './models.ts';
 
 function expectSame(step, truth) {
@@ -119,17 +119,17 @@ describe('long series', () => {
     [100, 25],
     [1000, 40],
     [777, 3],
-  ])('replays %i steps in about %i slots', (count, room) => {
-    const { slots, legs } = replay(count, room);
+  ])('replays %i steps in about %i slots', (count, maxSlots) => {
+    const { slots, segments } = checkpointSchedule(count, maxSlots);
     const times = [0];
     const visited = [];
-    for (const leg of legs) {
-      expect(times[leg.from]).toBe(leg.first);
-      for (let i = 1; i <= leg.count; i++) times[slotAfter(leg, i)] = times[slotAfter(leg, i - 1)] + 1;
-      if (leg.kept) visited.push(...times.slice(leg.from + 1, leg.from + leg.count + 1).reverse());
+    for (const segment of segments) {
+      expect(times[segment.from]).toBe(segment.first);
+      for (let i = 1; i <= segment.count; i++) times[slotAfter(segment, i)] = times[slotAfter(segment, i - 1)] + 1;
+      if (segment.kept) visited.push(...times.slice(segment.from + 1, segment.from + segment.count + 1).reverse());
     }
     expect(visited).toEqual(Array.from({ length: count }, (_, i) => count - i));
     expect(times.length).toBeLessThanOrEqual(slots);
-    expect(slots).toBeLessThanOrEqual(Math.max(room, 24));
+    expect(slots).toBeLessThanOrEqual(Math.max(maxSlots, 24));
   });
 });

@@ -1,3 +1,4 @@
+/** The commands `filter`, `smooth`, `predict` and `decode`. */
 import { statSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import {
@@ -26,15 +27,21 @@ import { counted } from '../report.ts';
 import { pathRows, SeriesWriter, sheetRows, summaryText } from '../series-report.ts';
 import { printable, runTask, warn } from '../terminal.ts';
 
-interface Flags extends ComputeOptions, SeriesOptions {
+interface SeriesFlags extends ComputeOptions, SeriesOptions {
   readonly observations?: string;
   readonly target?: string[];
   readonly output?: string;
   readonly steps?: number;
 }
 
-type Part = SeriesResult | DecodeResult;
-type Answer = (model: Model, observations: Observations, options: Flags) => AsyncIterable<Part> | Promise<Part>[];
+type SeriesPart = SeriesResult | DecodeResult;
+/** @param path of the file of readings */
+type SeriesAnswer = (
+  model: Model,
+  observations: Observations,
+  options: SeriesOptions,
+  path?: string,
+) => AsyncIterable<SeriesPart> | Promise<SeriesPart>[];
 
 /** A file of up to so many bytes is filtered whole, so that all of its steps gain from particles that are added. */
 const SHORT_FILE = 2 ** 18;
@@ -44,21 +51,25 @@ function isShortFile(path = '-'): boolean {
   return file?.isFile() === true && file.size <= SHORT_FILE;
 }
 
-const COMMANDS: Record<string, { readonly description: string; readonly answer: Answer }> = {
+function inOnePart(task: typeof smooth | typeof decode): SeriesAnswer {
+  return (model, observations, options) => [task(model, observations, options)];
+}
+
+const COMMANDS: Record<string, { readonly description: string; readonly answer: SeriesAnswer }> = {
   filter: {
     description: 'the state of a dynamic network at each step, given the readings so far',
-    answer: (model, observations, options) =>
-      isShortFile(options.observations) && options.samples === undefined
+    answer: (model, observations, options, path) =>
+      isShortFile(path) && options.samples === undefined
         ? [filter(model, observations, options)]
         : filterStream(model, observations, options),
   },
-  smooth: { description: 'the state at each step, given all the readings', answer: (...given) => [smooth(...given)] },
-  predict: { description: 'the state at the steps after the last reading', answer: (...given) => [predict(...given)] },
-  decode: { description: 'the most likely path, given all the readings', answer: (...given) => [decode(...given)] },
+  smooth: { description: 'the state at each step, given all the readings', answer: inOnePart(smooth) },
+  predict: { description: 'the state at the steps after the last reading', answer: inOnePart(predict) },
+  decode: { description: 'the most likely path, given all the readings', answer: inOnePart(decode) },
 };
 
 /** Spreadsheets leave rows of bare separators below a table, and here each one is a step. */
-async function* watchingEnd({ batches, observed, name }: Cases): Cases['batches'] {
+async function* warningOfEmptyEnd({ batches, observed, name }: Cases): Cases['batches'] {
   let empty = 0;
   for await (const batch of batches) {
     const rows = Math.floor(batch.values.findLastIndex((value) => !Number.isNaN(value)) / observed.length) + 1;
@@ -75,42 +86,42 @@ async function readObservations(model: Model, path: string | undefined): Promise
   const { observed, extraColumns } = cases;
   if (observed.length > 0 && extraColumns.length > 0)
     warn(`these columns are not variables, and are ignored: ${extraColumns.join(', ')}`);
-  return { ...cases, batches: watchingEnd(cases) };
+  return { ...cases, batches: warningOfEmptyEnd(cases) };
 }
 
 /** Copies by name, since spreading a result would build all of its steps. */
-function summaryOf(part: Part): SeriesSummary {
+function summaryOf(part: SeriesPart): SeriesSummary {
   const keys = Object.keys(part).filter((key) => key !== 'steps' && key !== 'path') as (keyof SeriesSummary)[];
   return Object.fromEntries(keys.map((key) => [key, part[key]])) as unknown as SeriesSummary;
 }
 
-async function run(answer: Answer, argument: string, flags: Flags): Promise<void> {
+async function run(answer: SeriesAnswer, argument: string, flags: SeriesFlags): Promise<void> {
   const model = await loadModel(argument, { dynamic: true });
   if (model.kind !== 'dynamic') throw new InputError(`${argument} is not a dynamic network; use query`);
-  const { output, json } = flags;
+  const { observations: path, target, output, json, ...options } = flags;
   const format = json || /\.json$/i.test(output ?? '') ? 'json' : output === undefined ? 'table' : 'csv';
-  const targets = nameList(model, flags.target);
-  const observations = await readObservations(model, flags.observations);
+  const targets = nameList(model, target);
+  const observations = await readObservations(model, path);
   const writer = new SeriesWriter(format);
-  let last: Part | undefined;
+  let last: SeriesPart | undefined;
   await runTask(({ signal, progress }) => {
-    const onProgress: Flags['onProgress'] = ({ fraction, steps }) => {
+    const onProgress: SeriesFlags['onProgress'] = ({ fraction, steps }) => {
       if (writer.steps === 0 || (output ?? '-') !== '-') progress(fraction, `${counted(steps)} steps`);
     };
     async function* chunks(): AsyncGenerator<string> {
-      for await (last of answer(model, observations, { ...flags, targets, signal, onProgress })) {
+      for await (last of answer(model, observations, { ...options, targets, signal, onProgress }, path)) {
         for (const chunk of writer.chunks('sheet' in last ? sheetRows(last.sheet) : pathRows(last))) {
           signal.throwIfAborted();
           yield chunk;
         }
       }
-      yield writer.ending(summaryOf(last as Part));
+      yield writer.ending(summaryOf(last as SeriesPart));
     }
     // A stream that is waiting for its next reading must end too.
-    signal.addEventListener('abort', () => flags.observations === '-' && process.stdin.destroy(signal.reason));
+    signal.addEventListener('abort', () => path === '-' && process.stdin.destroy(signal.reason));
     return writeOutput(output, chunks());
   });
-  const summary = summaryOf(last as Part);
+  const summary = summaryOf(last as SeriesPart);
   if (output !== undefined) process.stderr.write(printable(summaryText(summary, writer.steps)));
   for (const warning of summary.warnings) warn(warning);
   if (!summary.diagnostics.converged) process.exitCode = 3;
@@ -137,6 +148,6 @@ export function addTemporal(program: Command): void {
       .option('--tolerance <x>', 'add particles until no standard error exceeds this (default: none)', number)
       .option('--time-limit <seconds>', 'add no particles that would take longer (default: 60)', number)
       .option('-o, --output <file>', 'write CSV here, or JSON if the name ends in .json; - is standard output');
-    withComputeOptions(command).action((argument: string, flags: Flags) => run(answer, argument, flags));
+    withComputeOptions(command).action((argument: string, flags: SeriesFlags) => run(answer, argument, flags));
   }
 }

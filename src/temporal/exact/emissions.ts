@@ -1,27 +1,25 @@
-/** Where a variable meets a table of discrete states: to weigh it by a reading, and to be estimated from it. */
+/** How a variable depends on a table of discrete states: the likelihood of its readings, and its own posterior. */
 
 import { LOG_ROOT_TWO_PI } from '../../math/normal.ts';
 import { logDensity, tableOf } from '../../model/density.ts';
 import { configurationStates } from '../../model/rows.ts';
 import type { GaussianNode, Node, Variable } from '../../model/types.ts';
 
-/** A variable of the table itself, or a sensor whose parents are. A row is one of its states, or of their configurations. */
-export interface Tap {
+/**
+ * The variable is either in the table, and then a row is one of its states, or it is a sensor whose parents are, and
+ * then a row is one of their configurations.
+ */
+export interface Emission {
   readonly variable: number;
-  /** For each entry of the table. */
+  /** The row of each entry of the table. */
   readonly rowOf: Int32Array;
-  /** For each row, the log likelihood of a reading. Good until the next call. */
+  /** For each row, the log likelihood of a reading. The next call may overwrite it. */
   logs(reading: number): Float64Array;
-  /** Writes the variable's place in a sheet, from the posterior of the table's entries. */
+  /** Writes the variable's estimate to `values[at]`, from the posterior of the table, which starts at `first`. */
   estimate(posterior: Float64Array, first: number, reading: number, values: Float64Array, at: number): void;
 }
 
-function cached(logsOf: (state: number) => Float64Array): Tap['logs'] {
-  const known: Float64Array[] = [];
-  return (state) => (known[state] ??= logsOf(state));
-}
-
-export function ownTap(variable: number, states: number, rowOf: Int32Array): Tap {
+export function ownEmission(variable: number, states: number, rowOf: Int32Array): Emission {
   const logs = new Float64Array(states);
   return {
     variable,
@@ -36,12 +34,14 @@ export function ownTap(variable: number, states: number, rowOf: Int32Array): Tap
   };
 }
 
-function discreteTap(variable: number, table: Float64Array, states: number, rowOf: Int32Array): Tap {
+function discreteEmission(variable: number, table: Float64Array, states: number, rowOf: Int32Array): Emission {
   const rows = table.length / states;
+  const logs: Float64Array[] = [];
   return {
     variable,
     rowOf,
-    logs: cached((state) => Float64Array.from({ length: rows }, (_, row) => Math.log(table[row * states + state]))),
+    logs: (state) =>
+      (logs[state] ??= Float64Array.from({ length: rows }, (_, row) => Math.log(table[row * states + state]))),
     estimate(posterior, first, reading, values, at) {
       if (!Number.isNaN(reading)) values[at + reading] = 1;
       else
@@ -51,16 +51,16 @@ function discreteTap(variable: number, table: Float64Array, states: number, rowO
   };
 }
 
-function gaussianLogs(parents: readonly Variable[], node: GaussianNode): Tap['logs'] {
+function gaussianLogs(parents: readonly Variable[], node: GaussianNode): Emission['logs'] {
   const logs = new Float64Array(node.rows.length);
   if (node.rows.every((row) => row.length === 1 && row[0].deviation > 0)) {
     const means = Float64Array.from(node.rows, ([{ intercept }]) => intercept);
-    const sharpness = Float64Array.from(node.rows, ([{ deviation }]) => 1 / deviation);
-    const peaks = sharpness.map((each) => Math.log(each) - LOG_ROOT_TWO_PI);
+    const inverseDeviations = Float64Array.from(node.rows, ([{ deviation }]) => 1 / deviation);
+    const logPeaks = inverseDeviations.map((each) => Math.log(each) - LOG_ROOT_TWO_PI);
     return (reading) => {
       for (let row = 0; row < logs.length; row++) {
-        const z = (reading - means[row]) * sharpness[row];
-        logs[row] = peaks[row] - 0.5 * z * z;
+        const z = (reading - means[row]) * inverseDeviations[row];
+        logs[row] = logPeaks[row] - 0.5 * z * z;
       }
       return logs;
     };
@@ -73,7 +73,12 @@ function gaussianLogs(parents: readonly Variable[], node: GaussianNode): Tap['lo
   };
 }
 
-function gaussianTap(variable: number, parents: readonly Variable[], node: GaussianNode, rowOf: Int32Array): Tap {
+function gaussianEmission(
+  variable: number,
+  parents: readonly Variable[],
+  node: GaussianNode,
+  rowOf: Int32Array,
+): Emission {
   const means = node.rows.map((row) => row.reduce((sum, { weight, intercept }) => sum + weight * intercept, 0));
   const variances = node.rows.map((row, i) =>
     row.reduce((sum, each) => sum + each.weight * (each.deviation ** 2 + (each.intercept - means[i]) ** 2), 0),
@@ -94,8 +99,13 @@ function gaussianTap(variable: number, parents: readonly Variable[], node: Gauss
 }
 
 /** @param variables by the numbers that `node` uses for its parents */
-export function sensorTap(variables: readonly Variable[], node: Node, variable: number, rowOf: Int32Array): Tap {
+export function sensorEmission(
+  variables: readonly Variable[],
+  node: Node,
+  variable: number,
+  rowOf: Int32Array,
+): Emission {
   const parents = node.parents.map((parent) => variables[parent]);
-  if (node.type === 'gaussian') return gaussianTap(variable, parents, node, rowOf);
-  return discreteTap(variable, tableOf(variables, node, variable), variables[variable].states.length, rowOf);
+  if (node.type === 'gaussian') return gaussianEmission(variable, parents, node, rowOf);
+  return discreteEmission(variable, tableOf(variables, node, variable), variables[variable].states.length, rowOf);
 }

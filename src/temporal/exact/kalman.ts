@@ -5,107 +5,20 @@
  * smoother passes back. Nothing is inverted, so a deviation of 0 is harmless.
  */
 
+import { POINT_MASS_TOLERANCE } from '../../math/normal.ts';
+import { SquareRootGaussian } from '../../math/square-root-gaussian.ts';
 import { laggedVariables } from '../../model/slices.ts';
 import { type DynamicNetwork, type GaussianNode, isContinuous, type Node } from '../../model/types.ts';
-import { type Readings, readingAt } from '../series.ts';
-import type { Recursion } from './recursion.ts';
+import { impossibleAt, type Readings, readingAt } from '../readings.ts';
+import type { Sheet } from '../sheet.ts';
+import type { Smoother } from './recursion.ts';
 
-/** Below this share of the terms that it was computed from, a deviation or a residual is rounding error. */
+/** Below this share of the terms that it was computed from, a deviation is rounding error. */
 const ROUNDING = 1e-12;
-const MATCH = 1e-9;
 
 export function isLinearGaussian({ variables, transition, prior }: DynamicNetwork): boolean {
   const plain = (node: Node): boolean => node.type === 'gaussian' && node.rows.flat().length === 1;
   return variables.every(isContinuous) && transition.every(plain) && prior.nodes.every(plain);
-}
-
-/** Rows of a mean and then `normals` loadings. */
-class Rows {
-  readonly values: Float64Array;
-  readonly stride: number;
-  private readonly direction: Float64Array;
-
-  constructor(
-    private readonly count: number,
-    normals: number,
-  ) {
-    this.stride = normals + 1;
-    this.values = new Float64Array(count * this.stride);
-    this.direction = new Float64Array(this.stride);
-  }
-
-  /** The sum of products of two rows' loadings, from column `first` on. */
-  covariance(a: number, b: number, first = 1): number {
-    const { values, stride } = this;
-    let sum = 0;
-    for (let k = first; k < stride; k++) sum += values[a * stride + k] * values[b * stride + k];
-    return sum;
-  }
-
-  /** Sets a row of zeros to a node of other rows, with its noise on a normal of its own. */
-  define(row: number, node: Node, inputs: readonly number[], normal: number): void {
-    const { values, stride } = this;
-    const { intercept, coefficients, deviation } = (node as GaussianNode).rows[0][0];
-    values[row * stride] = intercept;
-    values[row * stride + 1 + normal] = deviation;
-    for (let j = 0; j < inputs.length; j++)
-      for (let k = 0; k < stride; k++) values[row * stride + k] += coefficients[j] * values[inputs[j] * stride + k];
-  }
-
-  /** Conditions every row on the value of one, and returns the log density. `spread` is its variance at first. */
-  observe(row: number, value: number, spread: number): number {
-    const { values, stride } = this;
-    const variance = this.covariance(row, row);
-    const residual = value - values[row * stride];
-    if (variance <= ROUNDING ** 2 * spread)
-      return Math.abs(residual) <= MATCH * (Math.abs(value) + Math.sqrt(spread)) ? 0 : -Infinity;
-    for (let k = 1; k < stride; k++) this.direction[k] = values[row * stride + k];
-    this.project(1, 1 / variance, residual);
-    for (let k = 0; k < stride; k++) values[row * stride + k] = k === 0 ? value : 0;
-    return -0.5 * (residual ** 2 / variance + Math.log(2 * Math.PI * variance));
-  }
-
-  /** Householder reflections of the normals, after which the i-th of these rows loads on the first i + 1 alone. */
-  triangulate(rows: readonly number[]): void {
-    const { values, stride, direction } = this;
-    for (let i = 0; i < rows.length; i++) {
-      const length = Math.sqrt(this.covariance(rows[i], rows[i], i + 1));
-      if (length < 1e-150) continue;
-      for (let k = i + 1; k < stride; k++) direction[k] = values[rows[i] * stride + k];
-      direction[i + 1] += direction[i + 1] < 0 ? -length : length;
-      this.project(i + 1, 1 / (length * Math.abs(direction[i + 1])), 0);
-    }
-  }
-
-  /** Takes from every row its part along `direction`, times `scale`, and moves its mean by as much of `shift`. */
-  private project(first: number, scale: number, shift: number): void {
-    const { values, stride, direction } = this;
-    for (let at = 0; at < this.count * stride; at += stride) {
-      let gain = 0;
-      for (let k = first; k < stride; k++) gain += values[at + k] * direction[k];
-      gain *= scale;
-      values[at] += gain * shift;
-      for (let k = first; k < stride; k++) values[at + k] -= gain * direction[k];
-    }
-  }
-
-  /** Stores the mean and the first d loadings of d rows, after `triangulate`. */
-  store(rows: readonly number[], states: Float64Array, to: number): void {
-    const { values, stride } = this;
-    const d = rows.length;
-    for (let i = 0; i < d; i++)
-      for (let k = 0; k <= d; k++) states[to + i * (d + 1) + k] = k > i + 1 ? 0 : values[rows[i] * stride + k];
-  }
-}
-
-function priorState({ prior, priorOf }: DynamicNetwork, past: readonly number[]): Float64Array {
-  const rows = new Rows(priorOf.length, priorOf.length);
-  for (const v of prior.order) rows.define(v, prior.nodes[v], prior.nodes[v].inputs, v);
-  const kept = past.map((id) => priorOf.indexOf(id));
-  const state = new Float64Array(past.length * (past.length + 1));
-  rows.triangulate(kept);
-  rows.store(kept, state, 0);
-  return state;
 }
 
 /** About the multiply-adds of a step. */
@@ -113,83 +26,176 @@ export function kalmanCost(model: DynamicNetwork): number {
   return 4 * (model.variables.length + laggedVariables(model).length) ** 3;
 }
 
-export function kalmanRecursion(model: DynamicNetwork, targets: readonly number[]): Recursion {
-  const n = model.variables.length;
-  const past = laggedVariables(model);
-  const d = past.length;
-  // The rows are the slice, then the past, then the d normals on which the past loads.
-  const rows = new Rows(n + 2 * d, d + n);
-  const { values, stride } = rows;
-  const rowOf = (id: number): number => (id < n ? id : n + past.indexOf(id));
-  const inputs = model.transition.map((node) => node.inputs.map(rowOf));
-  const kept = past.map((id) => rowOf(id - n));
-  const spreads = new Float64Array(n);
+/** Sets a row of zeros to a node of other rows, with its noise on a normal of its own. */
+function define(
+  gaussian: SquareRootGaussian,
+  row: number,
+  node: Node,
+  inputs: readonly number[],
+  normal: number,
+): void {
+  const { intercept, coefficients, deviation } = (node as GaussianNode).rows[0][0];
+  gaussian.values[row * gaussian.stride] = intercept;
+  gaussian.values[row * gaussian.stride + 1 + normal] = deviation;
+  for (let j = 0; j < inputs.length; j++) gaussian.addMultiple(row, inputs[j], coefficients[j]);
+}
 
-  const step = (readings: Readings, row: number, states: Float64Array, from: number): number => {
+/** Conditions on the value of a row, and returns its log density. `priorVariance` is the row's before any reading. */
+function observe(gaussian: SquareRootGaussian, row: number, value: number, priorVariance: number): number {
+  const { values, stride } = gaussian;
+  const variance = gaussian.covariance(row, row);
+  if (variance <= ROUNDING ** 2 * priorVariance) {
+    const tolerance = POINT_MASS_TOLERANCE * (Math.abs(value) + Math.sqrt(priorVariance));
+    return Math.abs(value - gaussian.mean(row)) <= tolerance ? 0 : -Infinity;
+  }
+  const logDensity = gaussian.observe(row, value, variance);
+  for (let k = 0; k < stride; k++) values[row * stride + k] = k === 0 ? value : 0;
+  return logDensity;
+}
+
+/** Stores a state: the mean and the first d loadings of d rows, after `triangulate`. */
+function store(
+  { values, stride }: SquareRootGaussian,
+  rows: readonly number[],
+  states: Float64Array,
+  to: number,
+): void {
+  const d = rows.length;
+  for (let i = 0; i < d; i++)
+    for (let k = 0; k <= d; k++) states[to + i * (d + 1) + k] = k > i + 1 ? 0 : values[rows[i] * stride + k];
+}
+
+function priorState({ prior, priorOf }: DynamicNetwork, past: readonly number[]): Float64Array {
+  const gaussian = new SquareRootGaussian(priorOf.length, priorOf.length);
+  for (const v of prior.order) define(gaussian, v, prior.nodes[v], prior.nodes[v].inputs, v);
+  const kept = past.map((id) => priorOf.indexOf(id));
+  const state = new Float64Array(past.length * (past.length + 1));
+  gaussian.triangulate(kept);
+  store(gaussian, kept, state, 0);
+  return state;
+}
+
+/** The mean and the covariance matrix of the first d normals. */
+interface NormalsPosterior {
+  readonly means: Float64Array;
+  readonly covariances: Float64Array;
+}
+
+function standardNormals(d: number): NormalsPosterior {
+  const covariances = Float64Array.from({ length: d * d }, (_, i) => Number(i % (d + 1) === 0));
+  return { means: new Float64Array(d), covariances };
+}
+
+export class Kalman implements Smoother {
+  readonly start: Float64Array;
+  readonly cost: number;
+  readonly blockSteps = 1;
+  /** Its rows are the slice, then the d variables of the past, then the d normals on which those load. */
+  private readonly gaussian: SquareRootGaussian;
+  /** The rows of each variable's inputs, and the d rows that are the next step's past. */
+  private readonly inputs: readonly number[][];
+  private readonly kept: readonly number[];
+  private readonly priorVariances: Float64Array;
+  /** Given the readings after the present step; and room for the same of the step before. */
+  private later: NormalsPosterior;
+  private earlier: NormalsPosterior;
+  /** `later.covariances` times the loadings of the row that `smoothedMean` last took. */
+  private readonly product: Float64Array;
+
+  constructor(
+    private readonly model: DynamicNetwork,
+    private readonly targets: readonly number[],
+  ) {
+    const past = laggedVariables(model);
+    const [n, d] = [model.variables.length, past.length];
+    const rowOf = (id: number): number => (id < n ? id : n + past.indexOf(id));
+    this.start = priorState(model, past);
+    this.cost = kalmanCost(model);
+    this.gaussian = new SquareRootGaussian(n + 2 * d, d + n);
+    this.inputs = model.transition.map((node) => node.inputs.map(rowOf));
+    this.kept = past.map((id) => rowOf(id - n));
+    this.priorVariances = new Float64Array(n);
+    this.later = standardNormals(d);
+    this.earlier = standardNormals(d);
+    this.product = new Float64Array(d);
+  }
+
+  forward(readings: Readings, row: number, _count: number, states: Float64Array, from: number, to: number): number {
+    const logDensity = this.step(readings, row, states, from);
+    store(this.gaussian, this.kept, states, to);
+    return logDensity;
+  }
+
+  writeFiltered(_readings: Readings, row: number, _count: number, { values, width }: Sheet): void {
+    const { gaussian, targets } = this;
+    for (let i = 0, at = row * width; i < targets.length; i++, at += 2) {
+      values[at] = gaussian.mean(targets[i]);
+      values[at + 1] = gaussian.covariance(targets[i], targets[i]);
+    }
+  }
+
+  backward(readings: Readings, row: number, _count: number, states: Float64Array, from: number, sheet: Sheet): void {
+    const { targets, earlier } = this;
+    const d = this.kept.length;
+    const firstNormal = this.gaussian.rows - d;
+    this.step(readings, row, states, from);
+    for (let i = 0, at = row * sheet.width; i < targets.length; i++, at += 2) {
+      sheet.values[at] = this.smoothedMean(targets[i]);
+      sheet.values[at + 1] = Math.max(0, this.smoothedCovariance(targets[i], targets[i]));
+    }
+    for (let i = 0; i < d; i++) {
+      earlier.means[i] = this.smoothedMean(firstNormal + i);
+      for (let k = 0; k < d; k++)
+        earlier.covariances[i * d + k] = this.smoothedCovariance(firstNormal + i, firstNormal + k);
+    }
+    this.earlier = this.later;
+    this.later = earlier;
+  }
+
+  /** Builds the rows of a step from the state before it, and returns the log density of its readings. */
+  private step(readings: Readings, row: number, states: Float64Array, from: number): number {
+    const { gaussian, priorVariances, model } = this;
+    const { values, stride } = gaussian;
+    const n = priorVariances.length;
+    const d = this.kept.length;
     values.fill(0);
     for (let i = 0; i < d; i++) {
       for (let k = 0; k <= d; k++) values[(n + i) * stride + k] = states[from + i * (d + 1) + k];
       values[(n + d + i) * stride + 1 + i] = 1;
     }
     for (const v of model.order) {
-      rows.define(v, model.transition[v], inputs[v], d + v);
-      spreads[v] = rows.covariance(v, v);
+      define(gaussian, v, model.transition[v], this.inputs[v], d + v);
+      priorVariances[v] = gaussian.covariance(v, v);
     }
-    let log = 0;
+    let logDensity = 0;
     for (const v of model.order) {
       const reading = readingAt(readings, v, row);
-      if (!Number.isNaN(reading)) log += rows.observe(v, reading, spreads[v]);
+      if (!Number.isNaN(reading)) logDensity += observe(gaussian, v, reading, priorVariances[v]);
     }
-    rows.triangulate(kept);
-    return log;
-  };
+    if (!(logDensity > -Infinity)) throw impossibleAt(readings, row);
+    gaussian.triangulate(this.kept);
+    return logDensity;
+  }
 
-  /** The posterior of the first d normals, given the later readings. */
-  let means = new Float64Array(d);
-  let covariances = Float64Array.from({ length: d * d }, (_, i) => Number(i % (d + 1) === 0));
-  let [nextMeans, nextCovariances] = [means.slice(), covariances.slice()];
-  const pulled = new Float64Array(d);
-  /** Returns a row's smoothed mean, and readies `covarianceWith` for it. */
-  const smoothed = (row: number): number => {
+  /** It must be called for a row before `smoothedCovariance` is. */
+  private smoothedMean(row: number): number {
+    const { product } = this;
+    const { values, stride } = this.gaussian;
+    const { means, covariances } = this.later;
+    const d = product.length;
     let mean = values[row * stride];
     for (let i = 0; i < d; i++) {
       mean += values[row * stride + 1 + i] * means[i];
-      pulled[i] = 0;
-      for (let k = 0; k < d; k++) pulled[i] += covariances[i * d + k] * values[row * stride + 1 + k];
+      product[i] = 0;
+      for (let k = 0; k < d; k++) product[i] += covariances[i * d + k] * values[row * stride + 1 + k];
     }
     return mean;
-  };
-  const covarianceWith = (row: number, other: number): number => {
-    let sum = rows.covariance(row, other, d + 1);
-    for (let i = 0; i < d; i++) sum += pulled[i] * values[other * stride + 1 + i];
-    return sum;
-  };
+  }
 
-  return {
-    start: priorState(model, past),
-    cost: kalmanCost(model),
-    advance(readings, row, states, from, to) {
-      const log = step(readings, row, states, from);
-      rows.store(kept, states, to);
-      return log;
-    },
-    report(_readings, row, _states, _to, sheet) {
-      for (let i = 0, at = row * sheet.width; i < targets.length; i++, at += 2) {
-        sheet.values[at] = values[targets[i] * stride];
-        sheet.values[at + 1] = rows.covariance(targets[i], targets[i]);
-      }
-    },
-    retreat(readings, row, states, from, _, sheet) {
-      step(readings, row, states, from);
-      for (let i = 0, at = row * sheet.width; i < targets.length; i++, at += 2) {
-        sheet.values[at] = smoothed(targets[i]);
-        sheet.values[at + 1] = Math.max(0, covarianceWith(targets[i], targets[i]));
-      }
-      for (let i = 0; i < d; i++) {
-        nextMeans[i] = smoothed(n + d + i);
-        for (let k = 0; k < d; k++) nextCovariances[i * d + k] = covarianceWith(n + d + i, n + d + k);
-      }
-      [means, covariances, nextMeans, nextCovariances] = [nextMeans, nextCovariances, means, covariances];
-    },
-  };
+  private smoothedCovariance(row: number, other: number): number {
+    const { gaussian, product } = this;
+    let sum = gaussian.covariance(row, other, product.length + 1);
+    for (let i = 0; i < product.length; i++) sum += product[i] * gaussian.values[other * gaussian.stride + 1 + i];
+    return sum;
+  }
 }

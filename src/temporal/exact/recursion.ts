@@ -1,102 +1,121 @@
-/** What the exact methods share: a state of fixed size that is carried forward, and then visited backwards. */
-import type { Pace } from '../engine.ts';
-import { type Leg, replay, slotAfter } from '../replay.ts';
-import { impossibleAt, type Readings } from '../series.ts';
+/** What the exact methods share: a state of fixed size that is carried forwards, and then visited backwards. */
+import { checkpointSchedule, slotAfter } from '../checkpoints.ts';
+import type { EngineSummary, SeriesEngine, StepCounter } from '../engine.ts';
+import type { Readings } from '../readings.ts';
 import type { Sheet } from '../sheet.ts';
 
-/** The states before and after a step lie in `states`, at `from` and at `to`. */
-export interface Recursion {
+/**
+ * A recursion takes a block of `count` steps from row `first` in one call. The state before the block lies in `states`
+ * at `from`. Only the states between blocks are kept, so `backward` computes again what it needs within one.
+ */
+export interface Recursion<Output> {
   /** The state before the first step. */
   readonly start: Float64Array;
   /** About the multiply-adds of a step. */
   readonly cost: number;
-  /** Returns the log probability of the row's readings, given those before. */
-  advance(readings: Readings, row: number, states: Float64Array, from: number, to: number): number;
-  /** Writes the filtered estimates of the step that was just advanced. */
-  report(readings: Readings, row: number, states: Float64Array, to: number, sheet: Sheet): void;
-  /** Called for the last row first. Writes the smoothed estimates. */
-  retreat(readings: Readings, row: number, states: Float64Array, from: number, to: number, sheet: Sheet): void;
+  /** The most steps in a block. */
+  readonly blockSteps: number;
+  /** Writes the state after the block at `to`. Returns the log probability of its readings, given those before. */
+  forward(readings: Readings, first: number, count: number, states: Float64Array, from: number, to: number): number;
+  /** Called for the last block first. Writes what all the readings say of the block's steps. */
+  backward(readings: Readings, first: number, count: number, states: Float64Array, from: number, output: Output): void;
+}
+
+export interface Smoother extends Recursion<Sheet> {
+  /** Writes the filtered estimates of the block that `forward` has just taken. */
+  writeFiltered(readings: Readings, first: number, count: number, sheet: Sheet): void;
 }
 
 /** The most numbers that the kept states take. */
-const ROOM = 2 ** 24;
-/** The multiply-adds between two pauses. */
-const STRETCH = 2 ** 22;
+const MAX_KEPT_VALUES = 2 ** 24;
+/** The nanoseconds that a step takes besides its multiply-adds. */
+const STEP_OVERHEAD = 20;
 
-type Forward = Pick<Recursion, 'start' | 'cost' | 'advance'>;
-
-/** Runs `job` over parts of `count` steps, with a pause after each. */
-export async function paced(count: number, cost: number, pace: Pace, job: (begin: number, end: number) => void) {
-  const part = Math.ceil(STRETCH / (cost + 200));
-  for (let begin = 0; begin < count; begin += part) {
-    job(begin, Math.min(count, begin + part));
-    await pace(Math.min(part, count - begin));
-  }
+/**
+ * Calls `visit` for the blocks from 0 to `blocks`.
+ * @param stepsEach how much each counts towards the progress
+ */
+function forEachBlock(
+  { cost, blockSteps }: Recursion<never>,
+  counter: StepCounter,
+  blocks: number,
+  stepsEach: number,
+  visit: (block: number) => void,
+): Promise<void> {
+  return counter.context.forEachBatch(blocks, blockSteps * (cost + STEP_OVERHEAD), (start, end) => {
+    for (let block = start; block < end; block++) visit(block);
+    return counter.add((end - start) * stepsEach);
+  });
 }
 
-/** A filter that goes on from one batch to the next. Each call returns the log probability of its batch. */
-export function filterOf(recursion: Recursion, pace: Pace): (readings: Readings, sheet?: Sheet) => Promise<number> {
-  const size = recursion.start.length;
-  const states = new Float64Array(2 * size);
-  states.set(recursion.start);
-  let current = 0;
-  const run = (readings: Readings, sheet: Sheet | undefined, begin: number, end: number): number => {
-    let sum = 0;
-    for (let row = begin; row < end; row++) {
-      const log = recursion.advance(readings, row, states, current, size - current);
-      if (!(log > -Infinity)) throw impossibleAt(readings, row);
-      sum += log;
-      current = size - current;
-      if (sheet !== undefined) recursion.report(readings, row, states, current, sheet);
-    }
-    return sum;
-  };
-  return async (readings, sheet) => {
-    let logEvidence = 0;
-    await paced(readings.count, recursion.cost, pace, (begin, end) => {
-      logEvidence += run(readings, sheet, begin, end);
-    });
-    return logEvidence;
-  };
-}
-
-/** Goes forward over the series, then calls `visit` for each row from the last. Returns the sum of the advances. */
-export async function thereAndBack(
-  recursion: Forward,
+/** Goes forwards over the series and then backwards. Returns the log probability of the readings. */
+export async function runBothWays<Output>(
+  recursion: Recursion<Output>,
   readings: Readings,
-  pace: Pace,
-  visit: (row: number, states: Float64Array, from: number, to: number) => void,
+  output: Output,
+  counter: StepCounter,
 ): Promise<number> {
-  const size = recursion.start.length;
-  const { slots, legs } = replay(readings.count, ROOM / size);
+  const { start, blockSteps } = recursion;
+  const size = start.length;
+  const blocks = Math.ceil(readings.count / blockSteps);
+  const halfBlock = readings.count / blocks / 2;
+  const stepsFrom = (row: number): number => Math.min(blockSteps, readings.count - row);
+  const { slots, segments } = checkpointSchedule(blocks, MAX_KEPT_VALUES / size);
   const states = new Float64Array(slots * size);
-  states.set(recursion.start);
-  const forward = (leg: Leg, begin: number, end: number): number => {
-    let sum = 0;
-    for (let i = begin, from = size * slotAfter(leg, begin); i < end; i++) {
-      const to = size * slotAfter(leg, i + 1);
-      const log = recursion.advance(readings, leg.first + i, states, from, to);
-      if (!(log > -Infinity)) throw impossibleAt(readings, leg.first + i);
-      sum += log;
-      from = to;
-    }
-    return sum;
-  };
-  const backward = ({ first, count, from }: Leg, begin: number, end: number): void => {
-    for (let i = count - 1 - begin; i >= count - end; i--)
-      visit(first + i, states, size * (from + i), size * (from + i + 1));
-  };
+  states.set(start);
   let logEvidence = 0;
   let reached = 0;
-  for (const leg of legs) {
-    const isNew = leg.first === reached;
-    if (isNew) reached += leg.count;
-    const half: Pace = (steps) => pace(steps / 2);
-    await paced(leg.count, recursion.cost, isNew ? half : () => pace(0), (begin, end) => {
-      const sum = forward(leg, begin, end);
-      if (isNew) logEvidence += sum;
+  for (const segment of segments) {
+    const isNew = segment.first === reached;
+    if (isNew) reached += segment.count;
+    await forEachBlock(recursion, counter, segment.count, isNew ? halfBlock : 0, (i) => {
+      const row = (segment.first + i) * blockSteps;
+      const from = size * slotAfter(segment, i);
+      const log = recursion.forward(readings, row, stepsFrom(row), states, from, size * slotAfter(segment, i + 1));
+      if (isNew) logEvidence += log;
     });
-    if (leg.kept) await paced(leg.count, recursion.cost, half, (begin, end) => backward(leg, begin, end));
+    if (!segment.kept) continue;
+    await forEachBlock(recursion, counter, segment.count, halfBlock, (done) => {
+      const i = segment.count - 1 - done;
+      const row = (segment.first + i) * blockSteps;
+      recursion.backward(readings, row, stepsFrom(row), states, size * slotAfter(segment, i), output);
+    });
   }
   return logEvidence;
+}
+
+export class RecursiveEngine implements SeriesEngine {
+  /** The filter's state, which goes on from one call to the next. */
+  private readonly state: Float64Array;
+  /** Viterbi gives none. */
+  private logEvidence: number | null = null;
+
+  constructor(
+    private readonly smoother: Smoother,
+    private readonly counter: StepCounter,
+    readonly decode: SeriesEngine['decode'],
+  ) {
+    this.state = smoother.start.slice();
+  }
+
+  filter(readings: Readings, sheet?: Sheet): Promise<void> {
+    const { smoother, state } = this;
+    const blocks = Math.ceil(readings.count / smoother.blockSteps);
+    return forEachBlock(smoother, this.counter, blocks, readings.count / blocks, (block) => {
+      const first = block * smoother.blockSteps;
+      const count = Math.min(smoother.blockSteps, readings.count - first);
+      this.logEvidence = (this.logEvidence ?? 0) + smoother.forward(readings, first, count, state, 0, 0);
+      if (sheet) smoother.writeFiltered(readings, first, count, sheet);
+    });
+  }
+
+  async smooth(readings: Readings, sheet: Sheet): Promise<void> {
+    this.logEvidence = await runBothWays(this.smoother, readings, sheet, this.counter);
+  }
+
+  summary(): EngineSummary {
+    const { logEvidence } = this;
+    const logEvidenceError = logEvidence === null ? null : 0;
+    return { samples: 0, logEvidence, logEvidenceError, diagnostics: { converged: true }, warnings: [] };
+  }
 }

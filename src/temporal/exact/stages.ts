@@ -1,5 +1,5 @@
 /**
- * One step of a discrete model as a ring of stages (the frontier algorithm). Each stage brings in one variable of the
+ * One step of a discrete model as a sequence of stages (the frontier algorithm). Each stage brings in one variable of the
  * new slice and sums out those that nothing more needs, so the transition is never multiplied out. The last stage's
  * table, one step older, is the first one's input. Variable v, k steps earlier, is numbered k·n + v.
  */
@@ -9,22 +9,28 @@ import { indexMapper, tableSize } from '../../factors/loops.ts';
 import { tableOf } from '../../model/density.ts';
 import { childless, laggedVariables } from '../../model/slices.ts';
 import { type DynamicNetwork, isContinuous, type Variable } from '../../model/types.ts';
-import { ownTap, sensorTap, type Tap } from './emissions.ts';
+import { type Emission, ownEmission, sensorEmission } from './emissions.ts';
 
-/** Entry j of a stage is the sum, over k below `width`, of input[from[j] + k] · table[at[j] + k]. */
+/** The tables of a block of steps should stay in the cache, and a block should not keep a signal waiting. */
+const BLOCK_VALUES = 2 ** 11;
+const BLOCK_COST = 2 ** 22;
+
+/** Entry j of a stage is the sum, over k below `width`, of input[inputAt[j] + k] · table[tableAt[j] + k]. */
 export interface Stage {
   readonly size: number;
+  /** The room that its table takes: `size`, rounded up to a multiple of four for the unrolled loops. */
+  readonly stride: number;
   readonly width: number;
-  readonly from: Int32Array;
-  readonly at: Int32Array;
+  readonly inputAt: Int32Array;
+  readonly tableAt: Int32Array;
   readonly table: Float64Array;
+  /** The logs of `table`. */
   readonly logs: Float64Array;
-  /** Whether it is a plain matrix times the whole input. */
-  readonly dense: boolean;
-  readonly taps: readonly Tap[];
+  /** That of the variable which the stage brings in, and then those of its sensors. */
+  readonly emissions: readonly Emission[];
 }
 
-export interface Ring {
+export interface FactoredStep extends Omit<FactoredPlan, 'build'> {
   readonly stages: readonly Stage[];
   /** The variables of the last stage's table. */
   readonly scope: readonly number[];
@@ -32,23 +38,29 @@ export interface Ring {
   readonly sizes: readonly number[];
   /** The prior, as such a table. */
   readonly prior: Float64Array;
-  readonly cost: number;
+  /** Whether the step is one square matrix times the whole state, as in a hidden Markov model. */
+  readonly isMatrix: boolean;
+  /** The room that the tables of all stages take. */
+  readonly stride: number;
+  /** How many steps a recursion takes at once. */
+  readonly blockSteps: number;
 }
 
-interface Outline {
+interface StageOutline {
   /** The variable that the stage brings in. There is none only in a model of sensors alone. */
   readonly own: readonly number[];
   readonly sensors: readonly number[];
+  /** The variables of the input that stay in the stage's table, and those that it sums out. */
   readonly kept: readonly number[];
   summed: readonly number[];
 }
 
-export interface RingPlan {
+interface FactoredPlan {
   /** The variables of a slice that are not sensors. */
   readonly core: readonly number[];
   /** The multiply-adds of a step. */
   readonly cost: number;
-  build(): Ring;
+  build(): FactoredStep;
 }
 
 /** For each configuration of `scope`, its entry in a table over `part`. Variables outside `scope` are in state 0. */
@@ -59,7 +71,12 @@ export function positions(scope: readonly number[], part: readonly number[], siz
   return all;
 }
 
-function outlinesOf(model: DynamicNetwork, core: readonly number[], sizes: readonly number[], most: number) {
+function outlinesOf(
+  model: DynamicNetwork,
+  core: readonly number[],
+  sizes: readonly number[],
+  maxTerms: number,
+): StageOutline[] | undefined {
   const n = model.variables.length;
   const past = laggedVariables(model);
   const stageOf = new Map(core.map((v, stage) => [v, stage]));
@@ -73,12 +90,12 @@ function outlinesOf(model: DynamicNetwork, core: readonly number[], sizes: reado
     for (const parent of parents)
       needed.set(parent, Math.max(needed.get(parent) ?? -1, own === undefined ? stage : stage - 1));
   }
-  const outlines: Outline[] = [];
+  const outlines: StageOutline[] = [];
   let scope = past;
   for (const [stage, attached] of sensors.entries()) {
     const stays = (id: number): boolean => (needed.get(id) ?? -1) >= stage;
     const [own, kept] = [core.slice(stage, stage + 1), scope.filter(stays)];
-    if (tableSize([...scope, ...own], sizes) > most) return undefined;
+    if (tableSize([...scope, ...own], sizes) > maxTerms) return undefined;
     outlines.push({ own, sensors: attached, kept, summed: scope.filter((id) => !stays(id)) });
     scope = [...kept, ...own];
   }
@@ -100,7 +117,7 @@ function priorTable(model: DynamicNetwork, input: readonly number[], sizes: read
 function buildStage(
   { transition }: DynamicNetwork,
   variables: readonly Variable[],
-  { own, sensors, kept, summed }: Outline,
+  { own, sensors, kept, summed }: StageOutline,
   scope: readonly number[],
 ): Stage {
   const sizes = variables.map(({ states }) => states.length);
@@ -108,20 +125,35 @@ function buildStage(
   const given = own.length === 0 ? [1] : tableOf(variables, transition[own[0]], own[0]);
   const layout = [...family.filter((id) => !summed.includes(id)), ...summed];
   const table = Float64Array.from(positions(layout, family, sizes), (entry) => given[entry]);
-  const taps = [
-    ...own.map((v) => ownTap(v, sizes[v], positions(scope, [v], sizes))),
-    ...sensors.map((v) => sensorTap(variables, transition[v], v, positions(scope, transition[v].parents, sizes))),
+  const emissions = [
+    ...own.map((v) => ownEmission(v, sizes[v], positions(scope, [v], sizes))),
+    ...sensors.map((v) => sensorEmission(variables, transition[v], v, positions(scope, transition[v].parents, sizes))),
   ];
-  const [from, at] = [[...kept, ...summed], layout].map((part) => positions(scope, part, sizes));
+  const inputAt = positions(scope, [...kept, ...summed], sizes);
+  const tableAt = positions(scope, layout, sizes);
   const width = tableSize(summed, sizes);
-  return { size: from.length, width, from, at, table, logs: table.map(Math.log), dense: kept.length === 0, taps };
+  const size = inputAt.length;
+  return {
+    size,
+    stride: 4 * Math.ceil(size / 4),
+    width,
+    inputAt,
+    tableAt,
+    table,
+    logs: table.map(Math.log),
+    emissions,
+  };
 }
 
 /**
- * Nothing, unless every variable is discrete or a sensor of discrete ones, and a stage has at most `most` terms.
+ * Nothing, unless every variable is discrete or a sensor of discrete ones, and a stage has at most `maxTerms` terms.
  * @param promoted childless variables that are not to be treated as sensors
  */
-export function planRing(model: DynamicNetwork, promoted: readonly number[], most: number): RingPlan | undefined {
+export function planStages(
+  model: DynamicNetwork,
+  promoted: readonly number[],
+  maxTerms: number,
+): FactoredPlan | undefined {
   const n = model.variables.length;
   if (model.transition.some(({ inputs }) => inputs.length > 0)) return undefined;
   const variables = Array.from({ length: (model.lags + 2) * n }, (_, id) => model.variables[id % n]);
@@ -129,14 +161,18 @@ export function planRing(model: DynamicNetwork, promoted: readonly number[], mos
   const isSensor = childless(model);
   for (const v of promoted) isSensor[v] &&= isContinuous(variables[v]);
   const core = model.order.filter((v) => !isSensor[v]);
-  const outlines = outlinesOf(model, core, sizes, most);
+  const outlines = outlinesOf(model, core, sizes, maxTerms);
   if (!outlines) return undefined;
   const inputs = outlines.map(({ kept, summed }) => [...kept, ...summed]);
   const cost = outlines.reduce((sum, { own }, i) => sum + tableSize([...inputs[i], ...own], sizes), 0);
-  const build = (): Ring => {
+  const build = (): FactoredStep => {
     const scope = inputs[0].map((id) => id - n);
     const stages = outlines.map((outline, i) => buildStage(model, variables, outline, inputs[i + 1] ?? scope));
-    return { stages, scope, sizes, prior: priorTable(model, inputs[0], sizes), cost };
+    const isMatrix = stages.length === 1 && outlines[0].kept.length === 0;
+    const stride = stages.reduce((sum, stage) => sum + stage.stride, 0);
+    const blockSteps = Math.ceil(Math.min(BLOCK_VALUES / stride, BLOCK_COST / cost));
+    const prior = priorTable(model, inputs[0], sizes);
+    return { core, cost, stages, scope, sizes, prior, isMatrix, stride, blockSteps };
   };
   return { core, cost, build };
 }

@@ -1,100 +1,165 @@
 /**
- * The most likely path from t = 1, by the Viterbi algorithm over a ring of stages. The prior's variables and missing
- * sensor readings are no part of the path, so they are summed out, not maximised.
+ * The most likely path from t = 1, by the Viterbi algorithm over the stages of a step. The prior's variables and
+ * missing sensor readings are no part of the path, so they are summed out, not maximised.
  */
 import { solveExact } from '../../exact/solve.ts';
+import { indexOfLargest, largest } from '../../math/log-space.ts';
 import { unroll } from '../../model/dynamic.ts';
-import type { Finding } from '../../model/problem.ts';
 import type { DynamicNetwork } from '../../model/types.ts';
-import type { Pace } from '../engine.ts';
-import { type Readings, readingAt, rowsOf } from '../series.ts';
-import { chainPath, isChain, largestAt } from './chain.ts';
-import { factoredRecursion, weighInLogs } from './factored.ts';
-import { bestTerm, maximise } from './products.ts';
-import { filterOf, thereAndBack } from './recursion.ts';
-import { positions, type Ring } from './stages.ts';
+import type { StepCounter } from '../engine.ts';
+import { findingsAt, impossibleAt, type Readings, rowsOf } from '../readings.ts';
+import { Likelihoods } from './likelihoods.ts';
+import { inPanels, maximise, maximisePanels } from './products.ts';
+import { type Recursion, runBothWays, type Smoother } from './recursion.ts';
+import { type FactoredStep, positions } from './stages.ts';
 
-/** The joint posterior of the first steps, which are those that depend on the prior. */
-function opening(model: DynamicNetwork, core: readonly number[], readings: Readings) {
+/** The most back-pointers that are kept. Those of later steps are computed again on the way back. */
+const MAX_LINKS = 2 ** 25;
+
+/** Its output is a path for the variable of each stage. */
+class Viterbi implements Recursion<readonly Float64Array[]> {
+  readonly cost: number;
+  readonly blockSteps: number;
+  /** The path's entry in the table that the way back has reached. */
+  entry: number;
+  private readonly likelihoods: readonly Likelihoods[];
+  private readonly panels?: Float64Array;
+  /** The log probability of the best path to each entry: of the state before a block, and then of its stages in turn. */
+  private readonly scores: Float64Array;
+  /** For each entry of each stage, the best entry before it: in the first `keptSteps` steps, and in one more block. */
+  private readonly links: Int32Array;
+  private readonly keptSteps: number;
+
+  constructor(
+    private readonly step: FactoredStep,
+    readonly start: Float64Array,
+    length: number,
+  ) {
+    const { stages, sizes, blockSteps, stride } = step;
+    this.cost = step.cost;
+    this.blockSteps = blockSteps;
+    this.entry = indexOfLargest(start);
+    this.likelihoods = stages.map((stage) => new Likelihoods(stage, sizes, blockSteps, true));
+    this.panels = step.isMatrix ? inPanels(stages[0], stages[0].logs, 'columns') : undefined;
+    this.scores = new Float64Array(stages[stages.length - 1].stride + blockSteps * stride).fill(-Infinity);
+    this.keptSteps = blockSteps * Math.min(Math.ceil(length / blockSteps), Math.floor(MAX_LINKS / blockSteps / stride));
+    this.links = new Int32Array((this.keptSteps + blockSteps) * stride);
+  }
+
+  forward(readings: Readings, first: number, count: number, states: Float64Array, from: number, to: number): number {
+    const { scores, start, step } = this;
+    this.fillScores(readings, first, count, states, from);
+    const isImpossible = (steps: number): boolean =>
+      largest(scores, steps * step.stride, steps * step.stride + start.length) === -Infinity;
+    if (isImpossible(count)) {
+      let i = 0;
+      while (!isImpossible(i + 1)) i++;
+      throw impossibleAt(readings, first + i);
+    }
+    const state = scores.subarray(count * step.stride, count * step.stride + start.length);
+    states.set(state, to);
+    if (first + count === readings.count) this.entry = indexOfLargest(state);
+    return 0;
+  }
+
+  backward(
+    readings: Readings,
+    first: number,
+    count: number,
+    states: Float64Array,
+    from: number,
+    paths: readonly Float64Array[],
+  ): void {
+    const { links } = this;
+    const { stages, stride } = this.step;
+    if (first >= this.keptSteps) this.fillScores(readings, first, count, states, from);
+    let { entry } = this;
+    for (let row = first + count - 1, at = this.linksAt(first) + count * stride; row >= first; row--) {
+      for (let s = paths.length - 1; s >= 0; s--) {
+        paths[s][row] = stages[s].emissions[0].rowOf[entry];
+        at -= stages[s].stride;
+        entry = links[at + entry];
+      }
+    }
+    this.entry = entry;
+  }
+
+  private linksAt(first: number): number {
+    return Math.min(first, this.keptSteps) * this.step.stride;
+  }
+
+  private fillScores(readings: Readings, first: number, count: number, states: Float64Array, start: number): void {
+    const { likelihoods, panels, scores, links } = this;
+    const { stages } = this.step;
+    scores.set(states.subarray(start, start + this.start.length));
+    for (const each of likelihoods) each.load(readings, first, count);
+    for (let i = 0, from = 0, to = stages[stages.length - 1].stride, at = this.linksAt(first); i < count; i++) {
+      for (let s = 0; s < stages.length; s++) {
+        const stage = stages[s];
+        if (panels === undefined) maximise(stage, scores, from, to, links, at);
+        else maximisePanels(panels, stage, scores, from, to, links, at);
+        const { logs, rowAt } = likelihoods[s];
+        for (let j = to, k = rowAt[i]; j < to + stage.size; j++, k++) scores[j] += logs[k];
+        from = to;
+        to += stage.stride;
+        at += stage.stride;
+      }
+    }
+  }
+}
+
+/** The joint posterior of the first steps, which are those that depend on the prior. `scope` counts back from the last. */
+function firstStepsPosterior(
+  model: DynamicNetwork,
+  core: readonly number[],
+  readings: Readings,
+): { scope: number[]; masses: ArrayLike<number> } {
   const n = model.variables.length;
   const { count } = readings;
-  const first = model.prior.variables.length;
-  const findings = new Map<number, Finding>();
-  const joint: number[] = [];
-  const scope: number[] = [];
-  for (let row = 0; row < count; row++) {
-    for (const [v, { states }] of model.variables.entries()) {
-      const value = readingAt(readings, v, row);
-      if (Number.isNaN(value)) continue;
-      findings.set(first + row * n + v, states.length > 0 ? { type: 'state', state: value } : { type: 'value', value });
-    }
-    joint.push(...core.map((v) => first + row * n + v));
-    scope.push(...core.map((v) => (count - 1 - row) * n + v));
-  }
+  const sliceAt = (row: number): number => model.prior.variables.length + row * n;
+  const rows = Array.from({ length: count }, (_, row) => row);
+  const findings = new Map(rows.flatMap((row) => findingsAt(model, readings, row, sliceAt(row))));
+  const joint = rows.flatMap((row) => core.map((v) => sliceAt(row) + v));
+  const scope = rows.flatMap((row) => core.map((v) => (count - 1 - row) * n + v));
   const { posterior } = solveExact({ model: unroll(model, count), findings, targets: [], joint }, 'exact');
   return { scope, masses: posterior.joint ?? [1] };
 }
 
-/** Viterbi from the log probabilities `start`. Fills a path for each stage, and returns the entry before them. */
-async function ringPath(
-  { stages, cost }: Ring,
-  start: Float64Array,
-  readings: Readings,
-  paths: readonly Float64Array[],
-  pace: Pace,
-) {
-  const last = stages.length - 1;
-  const levels = stages.map(({ size }) => new Float64Array(size));
-  const advance = (batch: Readings, row: number, states: Float64Array, from: number, to: number): number => {
-    let log = 0;
-    for (let s = 0; s <= last; s++) {
-      const output = s === last ? states : levels[s];
-      maximise(stages[s], s === 0 ? states : levels[s - 1], s === 0 ? from : 0, output, s === last ? to : 0);
-      log += weighInLogs(stages[s], batch, row, output, s === last ? to : 0);
-    }
-    return log;
-  };
-  let entry = largestAt(start);
-  await thereAndBack({ start, cost, advance }, readings, pace, (row, states, from, to) => {
-    if (row === readings.count - 1) entry = largestAt(states.subarray(to, to + start.length));
-    if (last > 0) advance(readings, row, states, from, to);
-    for (let s = paths.length - 1; s >= 0; s--) {
-      const stage = stages[s];
-      paths[s][row] = stage.taps[0].rowOf[entry];
-      entry = stage.from[entry] + bestTerm(stage, entry, s === 0 ? states : levels[s - 1], s === 0 ? from : 0);
-    }
-  });
-  return entry;
-}
-
-/** For each variable of `core`, its state at each step. */
-export async function viterbi(
+/** For each variable of the step's `core`, its state at each step. */
+export async function mostLikelyPath(
   model: DynamicNetwork,
-  ring: Ring,
-  core: readonly number[],
+  step: FactoredStep,
+  filter: Smoother,
   readings: Readings,
-  pace: Pace,
+  counter: StepCounter,
 ): Promise<Float64Array[]> {
-  const { sizes } = ring;
-  const n = model.variables.length;
+  const { core, sizes } = step;
   const early = rowsOf(readings, 0, Math.min(model.lags, readings.count));
   const rest = rowsOf(readings, early.count, readings.count - early.count);
   // The filter names the row of an impossible reading.
-  await filterOf(factoredRecursion(ring, []), () => pace(0))(early);
-  const { scope, masses } = opening(model, core, early);
-  const start = new Float64Array(ring.prior.length).fill(-Infinity);
-  const openings = new Int32Array(start.length);
-  for (const [i, entry] of positions(scope, ring.scope, sizes).entries()) {
-    if (Math.log(masses[i]) > start[entry]) [start[entry], openings[entry]] = [Math.log(masses[i]), i];
+  const state = filter.start.slice();
+  for (let row = 0; row < early.count; row++) {
+    filter.forward(early, row, 1, state, 0, 0);
+    await counter.add(1);
+  }
+  // Viterbi starts, for each entry of the state, from the best configuration of the first steps that ends in it.
+  const { scope, masses } = firstStepsPosterior(model, core, early);
+  const start = new Float64Array(step.prior.length).fill(-Infinity);
+  const bestConfigurations = new Int32Array(start.length);
+  for (const [i, entry] of positions(scope, step.scope, sizes).entries()) {
+    if (Math.log(masses[i]) <= start[entry]) continue;
+    start[entry] = Math.log(masses[i]);
+    bestConfigurations[entry] = i;
   }
 
   const paths = core.map(() => new Float64Array(readings.count));
-  const later = paths.map((path) => path.subarray(early.count));
-  const entry = await (isChain(ring)
-    ? chainPath(ring, start, rest, later[0], pace)
-    : ringPath(ring, start, rest, later, pace));
-  for (let i = scope.length - 1, left = openings[entry]; i >= 0; left = Math.floor(left / sizes[scope[i--]])) {
-    paths[i % core.length][early.count - 1 - Math.floor(scope[i] / n)] = left % sizes[scope[i]];
+  const laterPaths = paths.map((path) => path.subarray(early.count));
+  const viterbi = new Viterbi(step, start, rest.count);
+  await runBothWays(viterbi, rest, laterPaths, counter);
+  let configuration = bestConfigurations[viterbi.entry];
+  for (let i = scope.length - 1; i >= 0; i--) {
+    paths[i % core.length][Math.floor(i / core.length)] = configuration % sizes[scope[i]];
+    configuration = Math.floor(configuration / sizes[scope[i]]);
   }
   return paths;
 }

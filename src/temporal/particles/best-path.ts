@@ -3,20 +3,22 @@
  * Doucet and West). With a Markov order above one, each candidate keeps only the history of its best path.
  */
 
+import { indexOfLargest, logSumExp } from '../../math/log-space.ts';
 import { seededRandom } from '../../math/random.ts';
 import { logDensity } from '../../model/density.ts';
 import { childless } from '../../model/slices.ts';
 import { allParents, type DynamicNetwork, isContinuous } from '../../model/types.ts';
-import type { Pace } from '../engine.ts';
-import { type Readings, readingAt } from '../series.ts';
+import type { SeriesTask, StepCounter } from '../engine.ts';
+import { type Readings, readingAt } from '../readings.ts';
 import { drawPast, windowOf } from '../simulate.ts';
 
 /** The prior is summed out over so many draws. */
 const PRIOR_DRAWS = 256;
 
 /**
- * One step's candidates, a slice after another. Each configuration of the discrete variables among the drawn slices
- * and the central one enters as drawn, and with the central continuous values. The first drawn slice comes first.
+ * One step's candidate slices, one after another. Each distinct configuration of the discrete variables gives two: one
+ * with the continuous values as drawn, and one with their means. The first drawn slice comes first.
+ * @param central the slice of the means and the likeliest states
  */
 export function candidatesOf(
   model: DynamicNetwork,
@@ -34,6 +36,7 @@ export function candidatesOf(
   return Float64Array.from((continuous.includes(true) ? [...slices, ...centred] : slices).flat());
 }
 
+/** The best path that ends in one candidate. */
 interface Survivor {
   readonly score: number;
   /** The window of the next step, with its past filled in. */
@@ -42,18 +45,16 @@ interface Survivor {
 
 /** For each target, its value at each step. */
 export async function bestPath(
-  model: DynamicNetwork,
-  targets: readonly number[],
+  { model, targets }: SeriesTask,
   readings: Readings,
   candidates: readonly Float64Array[],
-  seed: number,
-  pace: Pace,
+  counter: StepCounter,
 ): Promise<Float64Array[]> {
   const { transition } = model;
   const n = transition.length;
   const variables = windowOf(model);
   const isSensor = childless(model);
-  const random = seededRandom(seed);
+  const random = seededRandom(counter.context.seed);
   const looksBack = transition.map((node) => allParents(node).some((id) => id >= n));
   // Float32 particles never hit a point mass exactly.
   const hasDensity = transition.map(
@@ -80,22 +81,21 @@ export async function bestPath(
     survivors = Array.from(link, (_, c) => {
       const slice = slices.subarray(c * n, (c + 1) * n);
       const scores = before.map(({ score, window }) => score + scoreOf(linking, window, slice));
-      const top = Math.max(...scores);
-      const summed = row === 0 && top > -Infinity ? scores.reduce((sum, each) => sum + Math.exp(each - top), 0) : 1;
-      link[c] = scores.indexOf(top);
+      link[c] = indexOfLargest(scores);
       const window = before[link[c]].window.slice();
-      const score = top + Math.log(summed) + scoreOf(local, window, slice);
+      const score = (row === 0 ? logSumExp(scores) : scores[link[c]]) + scoreOf(local, window, slice);
       return { score, window: window.copyWithin(n, 0) };
     });
     links.push(link);
-    await pace(0);
+    await counter.add(0);
   }
 
   const scores = survivors.map(({ score }) => score);
-  // Where every survivor met a dead end, the first candidates still form a possible path.
-  const found = Math.max(...scores) > -Infinity;
+  const best = indexOfLargest(scores);
+  // If no survivor is possible, the first candidates still form a possible path.
+  const found = scores[best] > -Infinity;
   const paths = targets.map(() => new Float64Array(readings.count));
-  for (let row = readings.count - 1, c = scores.indexOf(Math.max(...scores)); row >= 0; c = links[row--][c]) {
+  for (let row = readings.count - 1, c = best; row >= 0; c = links[row--][c]) {
     for (const [i, v] of targets.entries()) paths[i][row] = candidates[row][(found ? c * n : 0) + v];
   }
   return paths;

@@ -2,14 +2,15 @@
 import type { Cases } from '../formats/tables/cases.ts';
 import { ImpossibleEvidenceError, InputError } from '../model/errors.ts';
 import { type Evidence, findingOf, variableIndex } from '../model/evidence.ts';
-import type { DynamicNetwork, Schema, Variable } from '../model/types.ts';
+import type { Finding } from '../model/problem.ts';
+import { type DynamicNetwork, isContinuous, type Schema, type Variable } from '../model/types.ts';
 
 /** For some variables, a state's index or a number at each step. NaN is a missing reading. */
-export type Columns<S extends Schema = Schema> = { readonly [Name in keyof S]?: ArrayLike<number> };
+type ReadingColumns<S extends Schema = Schema> = { readonly [Name in keyof S]?: ArrayLike<number> };
 
 /** One row for each step from t = 1. A reading that is absent, null or NaN is missing. */
 export type Observations<S extends Schema = Schema> =
-  Iterable<Evidence<S>> | AsyncIterable<Evidence<S>> | { readonly columns: Columns<S> } | Cases;
+  Iterable<Evidence<S>> | AsyncIterable<Evidence<S>> | { readonly columns: ReadingColumns<S> } | Cases;
 
 /** Consecutive steps. */
 export interface Readings {
@@ -29,6 +30,15 @@ export function noReadings(count: number): Readings {
 export function readingAt({ columns }: Readings, variable: number, row: number): number {
   const column = columns[variable];
   return column === undefined ? Number.NaN : column[row];
+}
+
+/** The readings of one row, as findings about a network in which their slice starts at variable `first`. */
+export function findingsAt(model: DynamicNetwork, readings: Readings, row: number, first: number): [number, Finding][] {
+  return model.variables.flatMap((variable, v): [number, Finding][] => {
+    const value = readingAt(readings, v, row);
+    if (Number.isNaN(value)) return [];
+    return [[first + v, isContinuous(variable) ? { type: 'value', value } : { type: 'state', state: value }]];
+  });
 }
 
 export function impossibleAt(readings: Readings, row: number): ImpossibleEvidenceError {
@@ -81,7 +91,7 @@ function checkColumn({ name, states }: Variable, column: Float64Array): void {
   }
 }
 
-function fromColumns(model: DynamicNetwork, given: Columns): Readings {
+function fromColumns(model: DynamicNetwork, given: ReadingColumns): Readings {
   const columns: Float64Array[] = [];
   let count: number | undefined;
   for (const [name, values] of Object.entries(given)) {
@@ -105,6 +115,7 @@ async function* fromCases({ name, observed, batches, variables, close }: Cases):
   }
   let rows = 0;
   for await (const { lines, values, errors } of batches) {
+    // The rows before the first bad one are still given out.
     const [count, problem] = errors.entries().next().value ?? [lines.length];
     const columns: Float64Array[] = [];
     for (const [j, v] of observed.entries()) {
@@ -124,7 +135,7 @@ export async function* batchesOf(model: DynamicNetwork, observations: Observatio
   let before = 0;
   if (Array.isArray(given)) yield fromObjects(model, given, 0);
   else if ('batches' in given) yield* fromCases(given as Cases);
-  else if ('columns' in given) yield fromColumns(model, given.columns as Columns);
+  else if ('columns' in given) yield fromColumns(model, given.columns as ReadingColumns);
   else if (Symbol.asyncIterator in given) {
     for await (const row of given as AsyncIterable<unknown>) yield fromObjects(model, [row], before++);
   } else if (Symbol.iterator in given) {
@@ -142,10 +153,14 @@ export async function* batchesOf(model: DynamicNetwork, observations: Observatio
 /** The whole series as one batch. */
 export async function wholeSeries(model: DynamicNetwork, observations: Observations): Promise<Readings> {
   const batches: Readings[] = [];
-  const starts = [0];
-  for await (const batch of batchesOf(model, observations)) starts.push(starts[batches.push(batch) - 1] + batch.count);
+  const starts: number[] = [];
+  let count = 0;
+  for await (const batch of batchesOf(model, observations)) {
+    batches.push(batch);
+    starts.push(count);
+    count += batch.count;
+  }
   if (batches.length === 1) return batches[0];
-  const count = starts[batches.length];
   const columns: Float64Array[] = [];
   for (const [i, batch] of batches.entries()) {
     batch.columns.forEach((column, v) => {
