@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
 import { decode, dynamicNetwork, example, filter, hiddenMarkov, predict, smooth } from '../../src/index.ts';
-import { checkpointSchedule, slotAfter } from '../../src/temporal/checkpoints.ts';
 import { oscillator, pathMass, randomDynamic, readingsOf, tracker, unrolledStep } from './models.ts';
 
 function expectSame(step, truth) {
@@ -77,17 +76,17 @@ describe('long series', () => {
     expect((await decode(model, seen)).columns.Rain.every((state) => state === 0)).toBe(true);
   });
 
-  it('gives a hidden Markov model the answers of the general method, across blocks of steps', async () => {
-    const states = [...'abcdef'];
+  it.each([3, 4, 6])('gives a matrix of %i states the answers of the general loops, across blocks', async (size) => {
+    const states = [...'abcdef'].slice(0, size);
     const byState = (rowOf) => Object.fromEntries(states.map((state, k) => [state, rowOf(k)]));
-    const row = (k) => states.map((_, j) => (j === k ? 0.55 : j === (k + 1) % 6 ? 0.25 : 0.05));
+    const row = (k) => states.map((_, j) => (j === k ? 0.85 - 0.05 * size : j === (k + 1) % size ? 0.25 : 0.05));
     const variables = {
       S: { states, parents: ['S[t-1]'], table: byState(row) },
       Y: { parents: ['S'], gaussian: byState((k) => ({ mean: k, deviation: 1 })) },
     };
     const prior = { S: { table: row(0) } };
     const plain = dynamicNetwork({ prior, variables });
-    // A second state, which bears on nothing, takes the model off the path for chains.
+    // A second state, which bears on nothing, makes a step more than one matrix.
     const idle = { parents: ['Idle[t-1]'], table: { true: 0.9, false: 0.4 } };
     const wider = dynamicNetwork({
       prior: { ...prior, Idle: { table: 0.5 } },
@@ -113,23 +112,22 @@ describe('long series', () => {
     expect((await smooth(coin, seen)).steps[999].marginals.State.b).toBeCloseTo(0.9, 9);
   });
 
-  it.each([
-    [1, 9],
-    [10, 100],
-    [100, 25],
-    [1000, 40],
-    [777, 3],
-  ])('replays %i steps in about %i slots', (count, maxSlots) => {
-    const { slots, segments } = checkpointSchedule(count, maxSlots);
-    const times = [0];
-    const visited = [];
-    for (const segment of segments) {
-      expect(times[segment.from]).toBe(segment.first);
-      for (let i = 1; i <= segment.count; i++) times[slotAfter(segment, i)] = times[slotAfter(segment, i - 1)] + 1;
-      if (segment.kept) visited.push(...times.slice(segment.from + 1, segment.from + segment.count + 1).reverse());
-    }
-    expect(visited).toEqual(Array.from({ length: count }, (_, i) => count - i));
-    expect(times.length).toBeLessThanOrEqual(slots);
-    expect(slots).toBeLessThanOrEqual(Math.max(maxSlots, 24));
+  it.each([1, 2])('recovers a state that underflowed in a model of %i stages that only moves on', async (stages) => {
+    const stay = (name) => ({ parents: [`${name}[t-1]`], table: { true: 1, false: 0.01 } });
+    const model = dynamicNetwork({
+      prior: { Worn: { table: 0 }, ...(stages > 1 && { Idle: { table: 0.5 } }) },
+      variables: {
+        Worn: stay('Worn'),
+        ...(stages > 1 && { Idle: stay('Idle') }),
+        Y: { parents: ['Worn'], gaussian: { true: { mean: 50, deviation: 1 }, false: { mean: 0, deviation: 1 } } },
+      },
+    });
+    const readings = [0, 50, 0, 0, 50].map((Y) => ({ Y }));
+    const worn = ({ steps }) => steps.map(({ marginals }) => Math.round(1e9 * marginals.Worn.true) / 1e9);
+    expect(worn(await smooth(model, readings))).toEqual([0, 0, 0, 0, 1]);
+    expect(worn(await filter(model, readings))[1]).toBe(1);
+    const logNormal = -0.5 * Math.log(2 * Math.PI);
+    const truth = 4 * Math.log(0.99) + Math.log(0.01) + 5 * logNormal - 50 ** 2 / 2;
+    expect((await filter(model, readings)).logEvidence).toBeCloseTo(truth, 9);
   });
 });

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { decode, dynamicNetwork, example, filter, filterStream, predict, simulate, smooth } from '../../src/index.ts';
 import { backends } from '../backends.ts';
+import { errorBound } from '../error-bound.ts';
 import { oscillator, pathMass, randomDynamic, readingsOf, tracker, unrolledStep } from './models.ts';
 
 /** Each estimate's distance from the truth, in its own standard errors. */
@@ -17,12 +18,15 @@ function scores(steps, truths) {
   ]);
 }
 
-/** Errors from 32 groups follow Student's t, which passes 6 about once in a million. */
 function expectHonest(result, truth) {
   const all = scores(result.steps, truth.steps);
-  expect(all.reduce((most, z) => Math.max(most, Math.abs(z)), 0)).toBeLessThan(6);
+  const { groups } = result.diagnostics;
+  const bound = errorBound(all.length, groups);
+  expect(all.reduce((max, z) => Math.max(max, Math.abs(z)), 0)).toBeLessThan(bound);
   if (all.length > 500) expect(all.reduce((sum, z) => sum + z * z, 0) / all.length).toBeLessThan(1.5);
-  expect(Math.abs(result.logEvidence - truth.logEvidence)).toBeLessThan(5 * result.logEvidenceError + 1e-4);
+  expect(Math.abs(result.logEvidence - truth.logEvidence)).toBeLessThan(
+    errorBound(1, groups) * result.logEvidenceError + 1e-4,
+  );
 }
 
 describe.each(backends)('particles on the %s', (backend) => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { decode, example, filter, filterStream, smooth } from '../../src/index.ts';
 import { hasAdapter } from '../backends.ts';
+import { errorBound } from '../error-bound.ts';
 import { losingDevice } from '../lost-device.ts';
 import { readingsOf, tracker } from './models.ts';
 
@@ -30,7 +31,9 @@ describe('particles that degenerate', () => {
     expect([warnings, diagnostics.converged, steps.map(({ t }) => t)]).toEqual([[], true, [1, 2, 3]]);
     expect(samples).toBeGreaterThan(2 ** 17);
     const { mean, standardError } = steps[2].moments.X;
-    expect(Math.abs(mean - (await filter(model, readings)).steps[2].moments.X.mean)).toBeLessThan(4 * standardError);
+    expect(Math.abs(mean - (await filter(model, readings)).steps[2].moments.X.mean)).toBeLessThan(
+      errorBound() * standardError,
+    );
   });
 
   it.each([filter, streamed])('do not grow past the time limit (%#)', async (task) => {

@@ -1,5 +1,15 @@
 import { describe, expect, it } from 'vitest';
-import { decode, dynamicNetwork, example, filter, filterStream, readCases, simulate, smooth } from '../../src/index.ts';
+import {
+  decode,
+  dynamicNetwork,
+  example,
+  filter,
+  filterStream,
+  predict,
+  readCases,
+  simulate,
+  smooth,
+} from '../../src/index.ts';
 
 const umbrella = example('umbrella');
 const rain = ({ steps }) => steps.map(({ marginals }) => marginals.Rain.true);
@@ -61,6 +71,15 @@ it('answers a reading before it asks for the next, and lets go of the source', a
     if (asked === 3) break;
   }
   expect(closed).toBe(true);
+});
+
+it('refuses a misspelt option, and suggests the right one', async () => {
+  const streamed = (...given) => filterStream(...given).next();
+  for (const task of [filter, smooth, predict, decode, streamed])
+    await expect(task(umbrella, [{}], { tolerence: 0.1 })).rejects.toThrow(/"tolerence"; did you mean "tolerance"/);
+  await expect(predict(umbrella, [], { step: 2 })).rejects.toThrow(/did you mean "steps"/);
+  await expect(filter(umbrella, [{}], { steps: 2 })).rejects.toThrow(/filter has no option "steps"/);
+  expect(() => simulate(umbrella, 1, { sead: 1 })).toThrow(/did you mean "seed"/);
 });
 
 it('is cancelled by a signal', async () => {

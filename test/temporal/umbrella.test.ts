@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { decode, example, filter, predict, smooth } from '../../src/index.ts';
 import { backends } from '../backends.ts';
+import { errorBound } from '../error-bound.ts';
 
 const umbrella = example('umbrella');
 const seen = (...days) => days.map((Umbrella) => ({ Umbrella }));
@@ -11,7 +12,7 @@ const runs = [
 
 describe.each(runs)('umbrella by $method $backend', (options) => {
   const expectRain = ({ marginals, standardErrors }, truth) => {
-    expect(Math.abs(marginals.Rain.true - truth)).toBeLessThan(4 * standardErrors.Rain.true + 1e-7);
+    expect(Math.abs(marginals.Rain.true - truth)).toBeLessThan(errorBound() * standardErrors.Rain.true + 1e-7);
     expect(standardErrors.Rain.true).toBeLessThan(0.02);
   };
 

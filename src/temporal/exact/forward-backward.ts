@@ -2,21 +2,22 @@
  * The forward-backward algorithm over the stages of a step. Forwards, a stage's table is α = likelihood · (T α′), with
  * α′ the table before it. Backwards, the posterior γ of that table gives γ′ = α′ · Tᵀ (γ / T α′), in place of α′.
  *
- * Tables hold probabilities, and are scaled up only when their total has grown small. An entry that is tiny even so is
- * also held as its log: where the transition has zeros, a state that has underflowed cannot be reached again from the
- * others, yet later readings may prove it right.
+ * Tables hold probabilities that sum to 1. A tiny entry is also held as its log: where the transition has zeros, a
+ * state that has underflowed cannot be reached again from the others, yet later readings may prove it right.
  */
 import { logSumExp } from '../../math/log-space.ts';
 import { impossibleAt, type Readings, readingAt } from '../readings.ts';
 import type { Sheet } from '../sheet.ts';
 import { Likelihoods } from './likelihoods.ts';
-import { addTransposed, inPanels, multiply, multiplyPanels } from './products.ts';
+import { addTransposed, multiply } from './products.ts';
 import type { Smoother } from './recursion.ts';
 import type { FactoredStep, Stage } from './stages.ts';
+import { multiplyTiles, shareByTile, type Tile, tilesOf, weighByTile } from './tiles.ts';
 
 /** A probability up to this may have lost terms to underflow, so it is worked out in logs. */
 const TINY = 1e-200;
-const MIN_TOTAL = 1e-30;
+/** With no transition rarer than this, a state that underflows is at once outweighed by what flows into it. */
+const MIN_MIXING = 1e-100;
 
 /** Flushed to 0 far below `TINY`, since arithmetic on subnormal numbers is slow. */
 function probabilityOf(log: number): number {
@@ -28,147 +29,158 @@ export class ForwardBackward implements Smoother {
   readonly start: Float64Array;
   readonly cost: number;
   readonly blockSteps: number;
-  private readonly stages: readonly Stage[];
   private readonly last: Stage;
-  private readonly stepStride: number;
+  /** `TINY`, or −1 for a matrix that mixes so well that no entry needs its log. */
+  private readonly tiny: number;
   private readonly likelihoods: readonly Likelihoods[];
-  private readonly rowPanels?: Float64Array;
-  private columnPanels?: Float64Array;
+  private readonly tiles?: readonly Tile[];
+  private transposedTiles?: readonly Tile[];
+  /** The whole matrix, if it is one tile and needs no logs. */
+  private readonly oneTile?: Tile;
   /** The tables of a block one after another: the state before it, and then those of each step's stages. */
   private readonly tables: Float64Array;
   /** Laid out as `tables`: the logs of their tiny entries, and T α′. */
   private readonly logs: Float64Array;
   private readonly predicted: Float64Array;
-  /** The sum of each step's last table. */
-  private readonly totals: Float64Array;
   /** Room for one table each. */
-  private readonly transposed: Float64Array;
-  private readonly shared: Float64Array;
+  private readonly scratch: Float64Array;
+  private readonly shares: Float64Array;
   /** The posterior of the state before the block that `backward` took last. */
   private readonly posterior: Float64Array;
-  /** The log of all that the block's tables have been divided by. */
-  private logScale = 0;
+  /** The probability of the block's readings so far is evidence · exp(logEvidence), which saves a log a step. */
+  private evidence = 1;
+  private logEvidence = 0;
 
   constructor(
-    step: FactoredStep,
+    private readonly step: FactoredStep,
     private readonly targets: readonly number[],
   ) {
-    const { stages, sizes, blockSteps, stride } = step;
-    this.start = step.prior.map((p) => (p > TINY ? p : Math.log(p)));
+    const { stages, sizes, blockSteps, isMatrix } = step;
+    const [{ size, table }] = stages;
+    const mixes = isMatrix && table.every((p) => p > MIN_MIXING);
+    this.tiny = mixes ? -1 : TINY;
+    this.start = step.prior.map((p) => (p > this.tiny ? p : Math.log(p)));
     this.cost = step.cost;
     this.blockSteps = blockSteps;
-    this.stages = stages;
     this.last = stages[stages.length - 1];
-    this.stepStride = stride;
     this.likelihoods = stages.map((stage) => new Likelihoods(stage, sizes, blockSteps, false));
-    this.rowPanels = step.isMatrix ? inPanels(this.last, this.last.table, 'rows') : undefined;
-    this.tables = new Float64Array(this.last.stride + blockSteps * stride);
+    this.tiles = isMatrix ? tilesOf(size, 0, (j, k) => table[j * size + k]) : undefined;
+    this.oneTile = mixes && size <= 4 ? this.tiles?.[0] : undefined;
+    this.tables = new Float64Array(this.last.stride + blockSteps * step.stride);
     this.logs = new Float64Array(this.tables.length);
     this.predicted = new Float64Array(this.tables.length);
-    this.totals = new Float64Array(blockSteps);
-    this.transposed = new Float64Array(Math.max(...stages.map((stage) => stage.stride)));
-    this.shared = new Float64Array(this.transposed.length);
+    this.scratch = new Float64Array(Math.max(...stages.map(({ stride }) => stride)));
+    this.shares = new Float64Array(this.scratch.length);
     this.posterior = new Float64Array(this.last.size);
   }
 
   forward(readings: Readings, first: number, count: number, states: Float64Array, from: number, to: number): number {
     const { tables, logs } = this;
-    const logEvidence = this.fillTables(readings, first, count, states, from);
-    for (let j = 0, at = count * this.stepStride; j < this.last.size; j++, at++) {
-      states[to + j] = tables[at] > TINY ? tables[at] : logs[at];
+    this.fillTables(readings, first, count, states, from);
+    for (let j = 0, at = count * this.step.stride; j < this.last.size; j++, at++) {
+      states[to + j] = tables[at] > this.tiny ? tables[at] : logs[at];
     }
-    return logEvidence;
+    return this.logEvidence + Math.log(this.evidence);
   }
 
   writeFiltered(readings: Readings, first: number, count: number, sheet: Sheet): void {
     // The readings of a step's later stages also bear on its earlier ones.
-    if (this.stages.length > 1) this.passBack(count, 1);
+    if (this.step.stages.length > 1) for (let i = 0; i < count; i++) this.shareStages(i, 1);
     this.writeEstimates(readings, first, count, sheet);
   }
 
   backward(readings: Readings, first: number, count: number, states: Float64Array, from: number, sheet: Sheet): void {
-    const { tables, posterior, last } = this;
-    if (this.rowPanels) this.columnPanels ??= inPanels(last, last.table, 'columns');
+    const { tables, posterior, oneTile } = this;
+    const { size, table } = this.last;
+    if (this.tiles) this.transposedTiles ??= tilesOf(size, 0, (j, k) => table[k * size + j]);
     this.fillTables(readings, first, count, states, from);
-    if (first + count < readings.count) tables.set(posterior, count * this.stepStride);
-    this.passBack(count, 0);
-    posterior.set(tables.subarray(0, posterior.length));
+    if (first + count < readings.count) tables.set(posterior, count * this.step.stride);
+    for (let i = count - 1; i >= 0; i--) {
+      if (oneTile === undefined) this.shareStages(i, 0);
+      else shareByTile(oneTile, tables, 4 * i);
+    }
+    // Rounding must not build up from block to block.
+    const total = tables.subarray(0, size).reduce((a, b) => a + b);
+    for (let j = 0; j < size; j++) posterior[j] = tables[j] / total;
     this.writeEstimates(readings, first, count, sheet);
   }
 
-  /** The forward recursion. Returns the log probability of the block's readings. */
-  private fillTables(readings: Readings, first: number, count: number, states: Float64Array, start: number): number {
-    const { stages, likelihoods, rowPanels, tables, predicted, totals } = this;
-    let totalBefore = 0;
+  private fillTables(readings: Readings, first: number, count: number, states: Float64Array, from: number): void {
+    const { likelihoods, oneTile, tables } = this;
+    const { values, rowAt } = likelihoods[0];
     for (let j = 0; j < this.last.size; j++) {
-      const entry = states[start + j];
+      const entry = states[from + j];
       this.logs[j] = entry;
-      tables[j] = entry > 0 ? entry : probabilityOf(entry);
-      totalBefore += tables[j];
+      tables[j] = entry >= 0 ? entry : probabilityOf(entry);
     }
-    this.logScale = 0;
-    for (const each of likelihoods) this.logScale += each.load(readings, first, count);
-
-    for (let i = 0, from = 0, to = this.last.stride; i < count; i++) {
-      for (let s = 0; s < stages.length; s++) {
-        const stage = stages[s];
-        const { size, stride } = stage;
-        if (rowPanels === undefined) multiply(stage, tables, from, predicted, to);
-        else multiplyPanels(rowPanels, stride, tables, from, predicted, to);
-        const { values, rowAt } = likelihoods[s];
-        let total = 0;
-        let hasTiny = false;
-        for (let j = to, k = rowAt[i]; j < to + size; j++, k++) {
-          const entry = predicted[j] * values[k];
-          tables[j] = entry;
-          total += entry;
-          if (entry <= TINY) hasTiny = true;
-        }
-        if (hasTiny) total = this.redoTinyEntries(s, i, from, to);
-        if (total < MIN_TOTAL) {
-          if (!this.normalise(to, size, total)) throw impossibleAt(readings, first + i);
-          total = 1;
-        }
-        totals[i] = total;
-        from = to;
-        to += stride;
-      }
+    this.evidence = 1;
+    this.logEvidence = 0;
+    for (const each of likelihoods) this.logEvidence += each.load(readings, first, count);
+    for (let i = 0; i < count; i++) {
+      if (oneTile === undefined) this.weighStages(i);
+      else this.multiplyEvidence(weighByTile(oneTile, tables, 4 * i, values, rowAt[i]));
+      if (!(this.logEvidence > -Infinity)) throw impossibleAt(readings, first + i);
     }
-    return this.logScale + Math.log(totals[count - 1] / totalBefore);
   }
 
-  /** Works out the tiny entries of stage s of step i in logs. Returns the table's total. */
-  private redoTinyEntries(s: number, i: number, from: number, to: number): number {
-    const { tables, logs, predicted } = this;
-    const stage = this.stages[s];
+  private multiplyEvidence(factor: number): void {
+    this.evidence *= factor;
+    if (this.evidence > MIN_MIXING) return;
+    this.logEvidence += Math.log(this.evidence);
+    this.evidence = 1;
+  }
+
+  /** Fills the tables of step i. */
+  private weighStages(i: number): void {
+    const { tiles, tables, predicted, tiny } = this;
+    const { stages } = this.step;
+    let from = i * this.step.stride;
+    for (let s = 0, to = from + this.last.stride; s < stages.length; s++) {
+      const { size, stride } = stages[s];
+      if (tiles === undefined) multiply(stages[s], tables, from, predicted, to);
+      else multiplyTiles(tiles, stride, tables, from, predicted, to);
+      const { values, rowAt } = this.likelihoods[s];
+      let total = 0;
+      let hasTiny = false;
+      for (let j = to, k = rowAt[i]; j < to + size; j++, k++) {
+        const entry = predicted[j] * values[k];
+        tables[j] = entry;
+        total += entry;
+        if (entry <= tiny) hasTiny = true;
+      }
+      if (hasTiny) this.normaliseInLogs(s, i, from, to);
+      else {
+        for (let j = to; j < to + size; j++) tables[j] /= total;
+        this.multiplyEvidence(total);
+      }
+      from = to;
+      to += stride;
+    }
+  }
+
+  /** Works out the tiny entries of stage s of step i in logs, and normalises the table. */
+  private normaliseInLogs(s: number, i: number, from: number, to: number): void {
+    const { tables, logs } = this;
+    const stage = this.step.stages[s];
     const { logs: logLikelihoods, rowAt } = this.likelihoods[s];
     let total = 0;
     for (let j = 0; j < stage.size; j++) {
       if (tables[to + j] <= TINY) {
-        let log = logLikelihoods[rowAt[i] + j];
-        if (log > -Infinity)
-          log += predicted[to + j] > TINY ? Math.log(predicted[to + j]) : this.logPredicted(stage, j, from);
-        logs[to + j] = log;
-        tables[to + j] = probabilityOf(log);
+        const log = logLikelihoods[rowAt[i] + j];
+        logs[to + j] = log > -Infinity ? log + this.logPredicted(stage, j, from, to) : log;
+        tables[to + j] = probabilityOf(logs[to + j]);
       }
       total += tables[to + j];
     }
-    return total;
-  }
-
-  /** Scales a table to a total of 1. Returns false if it is all zeros. */
-  private normalise(at: number, size: number, total: number): boolean {
-    const { tables, logs } = this;
-    const logTotal = total > TINY ? Math.log(total) : logSumExp(logs, at, at + size);
-    this.logScale += logTotal;
-    for (let j = at; j < at + size; j++) {
+    const logTotal = total > TINY ? Math.log(total) : logSumExp(logs, to, to + stage.size);
+    this.logEvidence += logTotal;
+    for (let j = to; j < to + stage.size; j++) {
       logs[j] -= logTotal;
       tables[j] = tables[j] > TINY ? tables[j] / total : probabilityOf(logs[j]);
     }
-    return logTotal > -Infinity;
   }
 
-  /** The log of term k of a stage's entry j, for the input at `from`. */
+  /** The log of term k of a stage's entry j. */
   private logTerm({ inputAt, tableAt, logs }: Stage, j: number, k: number, from: number): number {
     const logFactor = logs[tableAt[j] + k];
     if (logFactor === -Infinity) return logFactor;
@@ -177,95 +189,77 @@ export class ForwardBackward implements Smoother {
   }
 
   /** The log of entry j of T α′. */
-  private logPredicted(stage: Stage, j: number, from: number): number {
-    const terms = this.transposed;
-    let count = 0;
+  private logPredicted(stage: Stage, j: number, from: number, to: number): number {
+    const { predicted, scratch } = this;
+    if (predicted[to + j] > TINY) return Math.log(predicted[to + j]);
+    let terms = 0;
     for (let k = 0; k < stage.width; k++) {
       const term = this.logTerm(stage, j, k, from);
-      if (term > -Infinity) terms[count++] = term;
+      if (term > -Infinity) scratch[terms++] = term;
     }
-    return count === 1 ? terms[0] : logSumExp(terms, 0, count);
+    return terms === 1 ? scratch[0] : logSumExp(scratch, 0, terms);
   }
 
-  /** The backward recursion, from the posterior in the block's last table. In each step it goes down to stage `lowest`. */
-  private passBack(count: number, lowest: number): void {
-    const { stages, columnPanels, tables, predicted, totals, transposed, shared, last, stepStride } = this;
-    for (let i = count - 1; i >= 0; i--) {
-      for (let s = stages.length - 1, to = (i + 1) * stepStride; s >= lowest; s--) {
-        const stage = stages[s];
-        const input = s > 0 ? stages[s - 1] : last;
-        const from = to - input.stride;
-        let total = 0;
-        let hasTiny = false;
-        // γ / T α′ takes the place of T α′.
-        for (let j = to; j < to + stage.size; j++) {
-          total += tables[j];
-          if (predicted[j] > TINY) predicted[j] = tables[j] / predicted[j];
-          else {
-            predicted[j] = 0;
-            if (tables[j] === 0) continue;
-            this.shareInLogs(stage, j - to, from, tables[j]);
-            hasTiny = true;
-          }
+  /** Passes the posterior of step i's last table back through its stages, down to the input of stage `lowest`. */
+  private shareStages(i: number, lowest: number): void {
+    const { transposedTiles, tables, predicted, scratch, shares, tiny } = this;
+    const { stages } = this.step;
+    for (let s = stages.length - 1, to = (i + 1) * this.step.stride; s >= lowest; s--) {
+      const stage = stages[s];
+      const input = s > 0 ? stages[s - 1] : this.last;
+      const from = to - input.stride;
+      let hasTiny = false;
+      // γ / T α′ takes the place of T α′.
+      for (let j = to; j < to + stage.size; j++) {
+        if (predicted[j] <= tiny && tables[j] > 0) {
+          this.shareInLogs(stage, j - to, from, to);
+          hasTiny = true;
         }
-        if (stage === last) totals[i] = total;
-        if (columnPanels === undefined) addTransposed(stage, predicted, to, transposed.fill(0, 0, input.size));
-        else multiplyPanels(columnPanels, stage.stride, predicted, to, transposed, 0);
-        for (let k = 0; k < input.size; k++) tables[from + k] *= transposed[k];
-        for (let k = 0; hasTiny && k < input.size; k++) {
-          tables[from + k] += shared[k];
-          shared[k] = 0;
-        }
-        to = from;
+        predicted[j] = predicted[j] > tiny ? tables[j] / predicted[j] : 0;
       }
+      if (transposedTiles === undefined) addTransposed(stage, predicted, to, scratch.fill(0, 0, input.size));
+      else multiplyTiles(transposedTiles, stage.stride, predicted, to, scratch, 0);
+      let total = 0;
+      for (let k = 0; k < input.size; k++) {
+        scratch[k] = tables[from + k] * scratch[k] + (hasTiny ? shares[k] : 0);
+        total += scratch[k];
+      }
+      for (let k = 0; k < input.size; k++) tables[from + k] = scratch[k] / total;
+      if (hasTiny) shares.fill(0);
+      to = from;
     }
   }
 
-  /** Shares the posterior of an entry whose T α′ is tiny among its terms, and adds the shares to `shared`. */
-  private shareInLogs(stage: Stage, j: number, from: number, posterior: number): void {
-    const logSum = this.logPredicted(stage, j, from);
+  /** Divides the posterior of an entry whose T α′ is tiny among its terms, and adds the parts to `shares`. */
+  private shareInLogs(stage: Stage, j: number, from: number, to: number): void {
+    const logSum = this.logPredicted(stage, j, from, to);
     for (let k = 0; k < stage.width; k++) {
-      this.shared[stage.inputAt[j] + k] += posterior * probabilityOf(this.logTerm(stage, j, k, from) - logSum);
+      this.shares[stage.inputAt[j] + k] +=
+        this.tables[to + j] * probabilityOf(this.logTerm(stage, j, k, from) - logSum);
     }
   }
 
   /** Writes the targets from the block's tables, which must hold posteriors. */
-  private writeEstimates(readings: Readings, first: number, count: number, sheet: Sheet): void {
-    const { tables, totals, targets, stepStride } = this;
-    const { values, width, offsets } = sheet;
-    let start = this.last.stride;
-    for (const { emissions, size, stride } of this.stages) {
-      const wanted = emissions.filter(({ variable }) => targets.includes(variable));
-      // A table over nothing but the one target is its estimate already.
-      const isEstimate = this.rowPanels !== undefined && size > 1 && targets.length === 1 && wanted[0] === emissions[0];
-      if (isEstimate) divideRows(tables, start, stepStride, size, totals, count, values, first * width, width);
-      else if (wanted.length > 0) {
-        divideRows(tables, start, stepStride, size, totals, count, tables, start, stepStride);
-        for (const { variable, estimate } of wanted) {
-          const offset = offsets[targets.indexOf(variable)];
-          for (let i = 0, row = first; i < count; i++, row++) {
-            estimate(tables, start + i * stepStride, readingAt(readings, variable, row), values, row * width + offset);
-          }
+  private writeEstimates(readings: Readings, first: number, count: number, { values, width, offsets }: Sheet): void {
+    const { tables, targets, last } = this;
+    const { stages, stride, isMatrix, core } = this.step;
+    // The table of a lone target is its estimate already.
+    if (isMatrix && targets.length === 1 && targets[0] === core[0]) {
+      if (width === stride) values.set(tables.subarray(stride, (count + 1) * stride), first * width);
+      else
+        for (let j = 0; j < width; j++)
+          for (let i = 0; i < count; i++) values[(first + i) * width + j] = tables[(i + 1) * stride + j];
+      return;
+    }
+    let start = last.stride;
+    for (const stage of stages) {
+      for (const { variable, estimate } of stage.emissions) {
+        const offset = offsets[targets.indexOf(variable)];
+        for (let i = 0, row = first; i < count && offset !== undefined; i++, row++) {
+          estimate(tables, start + i * stride, readingAt(readings, variable, row), values, row * width + offset);
         }
       }
-      start += stride;
+      start += stage.stride;
     }
-  }
-}
-
-function divideRows(
-  tables: Float64Array,
-  start: number,
-  stride: number,
-  size: number,
-  totals: Float64Array,
-  count: number,
-  output: Float64Array,
-  to: number,
-  width: number,
-): void {
-  for (let i = 0; i < count; i++, start += stride, to += width) {
-    const total = totals[i];
-    for (let j = 0; j < size; j++) output[to + j] = tables[start + j] / total;
   }
 }

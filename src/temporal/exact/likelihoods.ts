@@ -52,19 +52,21 @@ export class Likelihoods {
       return 0;
     }
     const symbols = readings.columns[read[0].variable] as Float64Array;
-    const firstRow = read.length === 1 ? this.firstRowOf.get(read[0].variable) : undefined;
+    const firstRow = read.length === 1 ? (this.firstRowOf.get(read[0].variable) ?? 0) : 0;
     let logScale = 0;
     for (let i = 0; i < count; i++) {
+      const symbol = symbols[first + i];
       let row = 1 + i;
-      if (firstRow !== undefined) row = Number.isNaN(symbols[first + i]) ? 0 : firstRow + (symbols[first + i] | 0);
-      if (firstRow === undefined || Number.isNaN(logScales[row])) this.compute(row, readings, first + i);
+      if (firstRow > 0) row = Number.isNaN(symbol) ? 0 : firstRow + (symbol | 0);
+      const known = firstRow > 0 ? logScales[row] : Number.NaN;
+      logScale += Number.isNaN(known) ? this.compute(row, readings, first + i) : known;
       rowAt[i] = row * stride;
-      logScale += logScales[row];
     }
     return logScale;
   }
 
-  private compute(row: number, readings: Readings, step: number): void {
+  /** Fills a row, and returns its log scale. */
+  private compute(row: number, readings: Readings, step: number): number {
     const { logs, values, logsOnly } = this;
     const { emissions, size, stride } = this.stage;
     const at = row * stride;
@@ -84,5 +86,6 @@ export class Likelihoods {
       logs[j] -= logScale;
       if (!logsOnly) values[j] = Math.exp(logs[j]);
     }
+    return logScale;
   }
 }

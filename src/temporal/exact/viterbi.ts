@@ -9,9 +9,10 @@ import type { DynamicNetwork } from '../../model/types.ts';
 import type { StepCounter } from '../engine.ts';
 import { findingsAt, impossibleAt, type Readings, rowsOf } from '../readings.ts';
 import { Likelihoods } from './likelihoods.ts';
-import { inPanels, maximise, maximisePanels } from './products.ts';
+import { maximise } from './products.ts';
 import { type Recursion, runBothWays, type Smoother } from './recursion.ts';
 import { type FactoredStep, positions } from './stages.ts';
+import { maximiseTile, maximiseTiles, type Tile, tilesOf } from './tiles.ts';
 
 /** The most back-pointers that are kept. Those of later steps are computed again on the way back. */
 const MAX_LINKS = 2 ** 25;
@@ -23,7 +24,7 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
   /** The path's entry in the table that the way back has reached. */
   entry: number;
   private readonly likelihoods: readonly Likelihoods[];
-  private readonly panels?: Float64Array;
+  private readonly tiles?: readonly Tile[];
   /** The log probability of the best path to each entry: of the state before a block, and then of its stages in turn. */
   private readonly scores: Float64Array;
   /** For each entry of each stage, the best entry before it: in the first `keptSteps` steps, and in one more block. */
@@ -40,7 +41,8 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
     this.blockSteps = blockSteps;
     this.entry = indexOfLargest(start);
     this.likelihoods = stages.map((stage) => new Likelihoods(stage, sizes, blockSteps, true));
-    this.panels = step.isMatrix ? inPanels(stages[0], stages[0].logs, 'columns') : undefined;
+    const [{ size, logs }] = stages;
+    this.tiles = step.isMatrix ? tilesOf(size, -Infinity, (j, k) => logs[j * size + k]) : undefined;
     this.scores = new Float64Array(stages[stages.length - 1].stride + blockSteps * stride).fill(-Infinity);
     this.keptSteps = blockSteps * Math.min(Math.ceil(length / blockSteps), Math.floor(MAX_LINKS / blockSteps / stride));
     this.links = new Int32Array((this.keptSteps + blockSteps) * stride);
@@ -71,13 +73,13 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
     paths: readonly Float64Array[],
   ): void {
     const { links } = this;
-    const { stages, stride } = this.step;
+    const { stages, stride, isMatrix } = this.step;
     if (first >= this.keptSteps) this.fillScores(readings, first, count, states, from);
     let { entry } = this;
     for (let row = first + count - 1, at = this.linksAt(first) + count * stride; row >= first; row--) {
       for (let s = paths.length - 1; s >= 0; s--) {
-        paths[s][row] = stages[s].emissions[0].rowOf[entry];
-        at -= stages[s].stride;
+        paths[s][row] = isMatrix ? entry : stages[s].emissions[0].rowOf[entry];
+        at -= isMatrix ? stride : stages[s].stride;
         entry = links[at + entry];
       }
     }
@@ -89,21 +91,34 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
   }
 
   private fillScores(readings: Readings, first: number, count: number, states: Float64Array, start: number): void {
-    const { likelihoods, panels, scores, links } = this;
-    const { stages } = this.step;
+    const { likelihoods, scores, links } = this;
+    const oneTile = this.tiles?.length === 1 ? this.tiles[0] : undefined;
+    const { logs, rowAt } = likelihoods[0];
+    const firstLink = this.linksAt(first);
     scores.set(states.subarray(start, start + this.start.length));
     for (const each of likelihoods) each.load(readings, first, count);
-    for (let i = 0, from = 0, to = stages[stages.length - 1].stride, at = this.linksAt(first); i < count; i++) {
-      for (let s = 0; s < stages.length; s++) {
-        const stage = stages[s];
-        if (panels === undefined) maximise(stage, scores, from, to, links, at);
-        else maximisePanels(panels, stage, scores, from, to, links, at);
-        const { logs, rowAt } = likelihoods[s];
-        for (let j = to, k = rowAt[i]; j < to + stage.size; j++, k++) scores[j] += logs[k];
-        from = to;
-        to += stage.stride;
-        at += stage.stride;
-      }
+    for (let i = 0; i < count; i++) {
+      if (oneTile === undefined) this.maximiseStages(i, firstLink);
+      else maximiseTile(oneTile, scores, 4 * i, links, firstLink + 4 * i, logs, rowAt[i]);
+    }
+  }
+
+  /** Takes step i of the block. */
+  private maximiseStages(i: number, firstLink: number): void {
+    const { tiles, scores, links } = this;
+    const { stages, stride } = this.step;
+    let from = i * stride;
+    let to = from + stages[stages.length - 1].stride;
+    let at = firstLink + from;
+    for (let s = 0; s < stages.length; s++) {
+      const stage = stages[s];
+      if (tiles === undefined) maximise(stage, scores, from, to, links, at);
+      else maximiseTiles(tiles, stride, scores, from, to, links, at);
+      const { logs, rowAt } = this.likelihoods[s];
+      for (let j = to, k = rowAt[i]; j < to + stage.size; j++, k++) scores[j] += logs[k];
+      from = to;
+      to += stage.stride;
+      at += stage.stride;
     }
   }
 }
