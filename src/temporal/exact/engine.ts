@@ -42,13 +42,13 @@ function sensorPath(
   });
 }
 
-function planDiscrete({ kind, model, targets }: SeriesTask): ExactPlan | undefined {
+function planDiscrete({ kind, model, targets, length }: SeriesTask): ExactPlan | undefined {
   const plan = planStages(model, kind === 'decode' ? targets : [], MAX_TERMS);
   const sizes = model.variables.map(({ states }) => states.length);
   if (!plan || (kind === 'decode' && tableSize(plan.core, sizes) ** model.lags > MAX_TERMS)) return undefined;
   const start = (counter: StepCounter): SeriesEngine => {
     const step = plan.build();
-    const smoother = new ForwardBackward(step, targets);
+    const smoother = new ForwardBackward(step, targets, kind === 'smooth' ? length : 0);
     return new RecursiveEngine(smoother, counter, async (readings) => {
       const found = await mostLikelyPath(model, step, smoother, readings, counter);
       const paths = new Map(plan.core.map((v, i) => [v, found[i]]));

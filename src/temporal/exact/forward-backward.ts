@@ -10,8 +10,8 @@ import { impossibleAt, type Readings, readingAt } from '../readings.ts';
 import type { Sheet } from '../sheet.ts';
 import { Likelihoods } from './likelihoods.ts';
 import { addTransposed, multiply } from './products.ts';
-import type { Smoother } from './recursion.ts';
-import type { FactoredStep, Stage } from './stages.ts';
+import { MAX_KEPT_VALUES, type Smoother } from './recursion.ts';
+import { type FactoredStep, keptStepsOf, type Stage } from './stages.ts';
 import { multiplyTiles, shareByTile, type Tile, tilesOf, weighByTile } from './tiles.ts';
 
 /** A probability up to this may have lost terms to underflow, so it is worked out in logs. */
@@ -41,7 +41,10 @@ export class ForwardBackward implements Smoother {
   private readonly tables: Float64Array;
   /** Laid out as `tables`: the logs of their tiny entries, and T α′. */
   private readonly logs: Float64Array;
-  private readonly predicted: Float64Array;
+  private predicted: Float64Array;
+  /** Holds `predicted` for the first `keptSteps` steps, so that `backward` need not multiply again, and one more block. */
+  private readonly allPredicted: Float64Array;
+  private readonly keptSteps: number;
   /** Room for one table each. */
   private readonly scratch: Float64Array;
   private readonly shares: Float64Array;
@@ -51,9 +54,11 @@ export class ForwardBackward implements Smoother {
   private evidence = 1;
   private logEvidence = 0;
 
+  /** @param smoothedSteps how many steps `backward` will be called for */
   constructor(
     private readonly step: FactoredStep,
     private readonly targets: readonly number[],
+    smoothedSteps: number,
   ) {
     const { stages, sizes, blockSteps, isMatrix } = step;
     const [{ size, table }] = stages;
@@ -68,7 +73,9 @@ export class ForwardBackward implements Smoother {
     this.oneTile = mixes && size <= 4 ? this.tiles?.[0] : undefined;
     this.tables = new Float64Array(this.last.stride + blockSteps * step.stride);
     this.logs = new Float64Array(this.tables.length);
-    this.predicted = new Float64Array(this.tables.length);
+    // Only the product with a large matrix costs more than the memory to keep it.
+    this.keptSteps = isMatrix && size > 4 ? keptStepsOf(step, smoothedSteps, MAX_KEPT_VALUES) : 0;
+    this.predicted = this.allPredicted = new Float64Array(this.keptSteps * step.stride + this.tables.length);
     this.scratch = new Float64Array(Math.max(...stages.map(({ stride }) => stride)));
     this.shares = new Float64Array(this.scratch.length);
     this.posterior = new Float64Array(this.last.size);
@@ -76,7 +83,7 @@ export class ForwardBackward implements Smoother {
 
   forward(readings: Readings, first: number, count: number, states: Float64Array, from: number, to: number): number {
     const { tables, logs } = this;
-    this.fillTables(readings, first, count, states, from);
+    this.fillTables(readings, first, count, states, from, false);
     for (let j = 0, at = count * this.step.stride; j < this.last.size; j++, at++) {
       states[to + j] = tables[at] > this.tiny ? tables[at] : logs[at];
     }
@@ -93,11 +100,11 @@ export class ForwardBackward implements Smoother {
     const { tables, posterior, oneTile } = this;
     const { size, table } = this.last;
     if (this.tiles) this.transposedTiles ??= tilesOf(size, 0, (j, k) => table[k * size + j]);
-    this.fillTables(readings, first, count, states, from);
+    this.fillTables(readings, first, count, states, from, first < this.keptSteps);
     if (first + count < readings.count) tables.set(posterior, count * this.step.stride);
     for (let i = count - 1; i >= 0; i--) {
       if (oneTile === undefined) this.shareStages(i, 0);
-      else shareByTile(oneTile, tables, 4 * i);
+      else shareByTile(oneTile, tables, i);
     }
     // Rounding must not build up from block to block.
     const total = tables.subarray(0, size).reduce((a, b) => a + b);
@@ -105,7 +112,15 @@ export class ForwardBackward implements Smoother {
     this.writeEstimates(readings, first, count, sheet);
   }
 
-  private fillTables(readings: Readings, first: number, count: number, states: Float64Array, from: number): void {
+  /** @param isPredicted whether the block's T α′ are already there */
+  private fillTables(
+    readings: Readings,
+    first: number,
+    count: number,
+    states: Float64Array,
+    from: number,
+    isPredicted: boolean,
+  ): void {
     const { likelihoods, oneTile, tables } = this;
     const { values, rowAt } = likelihoods[0];
     for (let j = 0; j < this.last.size; j++) {
@@ -113,12 +128,13 @@ export class ForwardBackward implements Smoother {
       this.logs[j] = entry;
       tables[j] = entry >= 0 ? entry : probabilityOf(entry);
     }
+    this.predicted = this.allPredicted.subarray(Math.min(first, this.keptSteps) * this.step.stride);
     this.evidence = 1;
     this.logEvidence = 0;
     for (const each of likelihoods) this.logEvidence += each.load(readings, first, count);
     for (let i = 0; i < count; i++) {
-      if (oneTile === undefined) this.weighStages(i);
-      else this.multiplyEvidence(weighByTile(oneTile, tables, 4 * i, values, rowAt[i]));
+      if (oneTile === undefined) this.weighStages(i, isPredicted);
+      else this.multiplyEvidence(weighByTile(oneTile, tables, i, values, rowAt[i]));
       if (!(this.logEvidence > -Infinity)) throw impossibleAt(readings, first + i);
     }
   }
@@ -131,14 +147,14 @@ export class ForwardBackward implements Smoother {
   }
 
   /** Fills the tables of step i. */
-  private weighStages(i: number): void {
+  private weighStages(i: number, isPredicted: boolean): void {
     const { tiles, tables, predicted, tiny } = this;
     const { stages } = this.step;
     let from = i * this.step.stride;
     for (let s = 0, to = from + this.last.stride; s < stages.length; s++) {
       const { size, stride } = stages[s];
       if (tiles === undefined) multiply(stages[s], tables, from, predicted, to);
-      else multiplyTiles(tiles, stride, tables, from, predicted, to);
+      else if (!isPredicted) multiplyTiles(tiles, stride, tables, from, predicted, to);
       const { values, rowAt } = this.likelihoods[s];
       let total = 0;
       let hasTiny = false;

@@ -15,7 +15,7 @@ export interface Recursion<Output> {
   readonly cost: number;
   /** The most steps in a block. */
   readonly blockSteps: number;
-  /** Writes the state after the block at `to`. Returns the log probability of its readings, given those before. */
+  /** Writes the state after the block at `to`. A filter returns the log probability of the block's readings, given those before. */
   forward(readings: Readings, first: number, count: number, states: Float64Array, from: number, to: number): number;
   /** Called for the last block first. Writes what all the readings say of the block's steps. */
   backward(readings: Readings, first: number, count: number, states: Float64Array, from: number, output: Output): void;
@@ -27,7 +27,7 @@ export interface Smoother extends Recursion<Sheet> {
 }
 
 /** The most numbers that the kept states take. */
-const MAX_KEPT_VALUES = 2 ** 24;
+export const MAX_KEPT_VALUES = 2 ** 24;
 /** The nanoseconds that a step takes besides its multiply-adds. */
 const STEP_OVERHEAD = 20;
 
@@ -87,7 +87,7 @@ export async function runBothWays<Output>(
 export class RecursiveEngine implements SeriesEngine {
   /** The filter's state, which goes on from one call to the next. */
   private readonly state: Float64Array;
-  /** Viterbi gives none. */
+  /** Null after Viterbi, which does not find it. */
   private logEvidence: number | null = null;
 
   constructor(

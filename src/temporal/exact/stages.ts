@@ -63,6 +63,11 @@ interface FactoredPlan {
   build(): FactoredStep;
 }
 
+/** The steps, in whole blocks and for a series of `length`, whose tables fit in `maxValues` numbers. */
+export function keptStepsOf({ blockSteps, stride }: FactoredStep, length: number, maxValues: number): number {
+  return blockSteps * Math.min(Math.ceil(length / blockSteps), Math.floor(maxValues / blockSteps / stride));
+}
+
 /** For each configuration of `scope`, its entry in a table over `part`. Variables outside `scope` are in state 0. */
 export function positions(scope: readonly number[], part: readonly number[], sizes: readonly number[]): Int32Array {
   const { outer, inner } = indexMapper(sizes)(scope, part);

@@ -21,6 +21,11 @@ export function tilesOf(size: number, padding: number, entryAt: (row: number, co
   return tiles;
 }
 
+/** The same index. V8 then knows that adding to it cannot overflow, and leaves out a check on each access. */
+function bounded(index: number): number {
+  return index & 0x3fffffff;
+}
+
 /** The row of a tile that starts at `at`, times (w, x, y, z). */
 function dot(tile: Tile, at: number, w: number, x: number, y: number, z: number): number {
   return w * tile[at] + x * tile[at + 1] + (y * tile[at + 2] + z * tile[at + 3]);
@@ -41,10 +46,11 @@ export function multiplyTiles(
     let d = 0;
     for (let k = from; k < from + stride; k += 4) {
       const tile = tiles[next++];
-      const w = input[k];
-      const x = input[k + 1];
-      const y = input[k + 2];
-      const z = input[k + 3];
+      const source = bounded(k);
+      const w = input[source];
+      const x = input[source + 1];
+      const y = input[source + 2];
+      const z = input[source + 3];
       a += dot(tile, 0, w, x, y, z);
       b += dot(tile, 4, w, x, y, z);
       c += dot(tile, 8, w, x, y, z);
@@ -57,25 +63,16 @@ export function multiplyTiles(
   }
 }
 
-/** Writes four numbers, divided by their total, which it returns. */
-function storeNormalised(tables: Float64Array, to: number, a: number, b: number, c: number, d: number): number {
-  const total = a + b + (c + d);
-  const scale = 1 / total;
-  tables[to] = a * scale;
-  tables[to + 1] = b * scale;
-  tables[to + 2] = c * scale;
-  tables[to + 3] = d * scale;
-  return total;
-}
-
 /** For a matrix T of one tile: α = likelihood · (T α′), normalised, after α′ in `tables`. Returns its total before that. */
 export function weighByTile(
   tile: Tile,
   tables: Float64Array,
-  from: number,
+  step: number,
   likelihoods: Float64Array,
-  at: number,
+  row: number,
 ): number {
+  const from = bounded(step << 2);
+  const at = bounded(row);
   const w = tables[from];
   const x = tables[from + 1];
   const y = tables[from + 2];
@@ -84,11 +81,18 @@ export function weighByTile(
   const b = dot(tile, 4, w, x, y, z) * likelihoods[at + 1];
   const c = dot(tile, 8, w, x, y, z) * likelihoods[at + 2];
   const d = dot(tile, 12, w, x, y, z) * likelihoods[at + 3];
-  return storeNormalised(tables, from + 4, a, b, c, d);
+  const total = a + b + (c + d);
+  const scale = 1 / total;
+  tables[from + 4] = a * scale;
+  tables[from + 5] = b * scale;
+  tables[from + 6] = c * scale;
+  tables[from + 7] = d * scale;
+  return total;
 }
 
 /** For a matrix T of one tile: γ′ = α′ · Tᵀ (γ / T α′), in place of α′, which γ follows in `tables`. */
-export function shareByTile(tile: Tile, tables: Float64Array, from: number): void {
+export function shareByTile(tile: Tile, tables: Float64Array, step: number): void {
+  const from = bounded(step << 2);
   const w = tables[from];
   const x = tables[from + 1];
   const y = tables[from + 2];
@@ -104,73 +108,45 @@ export function shareByTile(tile: Tile, tables: Float64Array, from: number): voi
   tables[from + 3] = z * (a * tile[3] + b * tile[7] + (c * tile[11] + d * tile[15]));
 }
 
-const terms = new Float64Array(4);
-
 /**
- * Which of four terms is the first of the largest. It leaves them in `terms`. The answer cannot be predicted, so it is
- * found by arithmetic rather than by branches.
+ * The largest of `max` and four terms. If it is a term, `links[link]` gets that term's column, counted from
+ * `firstColumn`. Of terms that tie, the first counts.
  */
-function bestOfFour(a: number, b: number, c: number, d: number): number {
-  terms[0] = a;
-  terms[1] = b;
-  terms[2] = c;
-  terms[3] = d;
-  const left = Number(b > a);
-  const right = 2 + Number(d > c);
-  return left + ((right - left) & -Number(terms[right] > terms[left]));
+function raise(
+  max: number,
+  w: number,
+  x: number,
+  y: number,
+  z: number,
+  links: Int32Array,
+  link: number,
+  firstColumn: number,
+): number {
+  let best = -1;
+  if (w > max) {
+    max = w;
+    best = 0;
+  }
+  if (x > max) {
+    max = x;
+    best = 1;
+  }
+  if (y > max) {
+    max = y;
+    best = 2;
+  }
+  if (z > max) {
+    max = z;
+    best = 3;
+  }
+  if (best >= 0) links[link] = firstColumn + best;
+  return max;
 }
 
-/** Whether the row of a tile that starts at `at`, plus (w, x, y, z), has a term above `max`. */
-function exceeds(tile: Tile, at: number, w: number, x: number, y: number, z: number, max: number): boolean {
-  return w + tile[at] > max || x + tile[at + 1] > max || y + tile[at + 2] > max || z + tile[at + 3] > max;
-}
-
-/** As `maximise`, for tiles of logs that are padded with −∞. */
+/** As `maximise`, plus the log likelihoods at `row`. The tiles hold logs, and the output follows the input. */
 export function maximiseTiles(
   tiles: readonly Tile[],
   stride: number,
-  scores: Float64Array,
-  from: number,
-  to: number,
-  links: Int32Array,
-  at: number,
-): void {
-  for (let j = 0, next = 0; j < stride; j += 4) {
-    let a = -Infinity;
-    let b = -Infinity;
-    let c = -Infinity;
-    let d = -Infinity;
-    scores[to + j] = scores[to + j + 1] = scores[to + j + 2] = scores[to + j + 3] = -Infinity;
-    for (let k = 0; k < stride; k += 4) {
-      const tile = tiles[next++];
-      const w = scores[from + k];
-      const x = scores[from + k + 1];
-      const y = scores[from + k + 2];
-      const z = scores[from + k + 3];
-      // Most tiles raise none of the four maxima.
-      const raises =
-        exceeds(tile, 0, w, x, y, z, a) ||
-        exceeds(tile, 4, w, x, y, z, b) ||
-        exceeds(tile, 8, w, x, y, z, c) ||
-        exceeds(tile, 12, w, x, y, z, d);
-      if (!raises) continue;
-      for (let i = 0; i < 4; i++) {
-        const best = bestOfFour(w + tile[4 * i], x + tile[4 * i + 1], y + tile[4 * i + 2], z + tile[4 * i + 3]);
-        if (terms[best] <= scores[to + j + i]) continue;
-        scores[to + j + i] = terms[best];
-        links[at + j + i] = k + best;
-      }
-      a = scores[to + j];
-      b = scores[to + j + 1];
-      c = scores[to + j + 2];
-      d = scores[to + j + 3];
-    }
-  }
-}
-
-/** The same for a matrix of one tile, plus the log likelihoods at `row`. The output follows the input in `scores`. */
-export function maximiseTile(
-  tile: Tile,
   scores: Float64Array,
   from: number,
   links: Int32Array,
@@ -178,20 +154,29 @@ export function maximiseTile(
   likelihoods: Float64Array,
   row: number,
 ): void {
-  const w = scores[from];
-  const x = scores[from + 1];
-  const y = scores[from + 2];
-  const z = scores[from + 3];
-  const a = bestOfFour(w + tile[0], x + tile[1], y + tile[2], z + tile[3]);
-  scores[from + 4] = terms[a] + likelihoods[row];
-  const b = bestOfFour(w + tile[4], x + tile[5], y + tile[6], z + tile[7]);
-  scores[from + 5] = terms[b] + likelihoods[row + 1];
-  const c = bestOfFour(w + tile[8], x + tile[9], y + tile[10], z + tile[11]);
-  scores[from + 6] = terms[c] + likelihoods[row + 2];
-  const d = bestOfFour(w + tile[12], x + tile[13], y + tile[14], z + tile[15]);
-  scores[from + 7] = terms[d] + likelihoods[row + 3];
-  links[at] = a;
-  links[at + 1] = b;
-  links[at + 2] = c;
-  links[at + 3] = d;
+  for (let j = 0, next = 0; j < stride; j += 4) {
+    const link = bounded(at + j);
+    let a = -Infinity;
+    let b = -Infinity;
+    let c = -Infinity;
+    let d = -Infinity;
+    for (let k = 0; k < stride; k += 4) {
+      const tile = tiles[next++];
+      const source = bounded(from + k);
+      const w = scores[source];
+      const x = scores[source + 1];
+      const y = scores[source + 2];
+      const z = scores[source + 3];
+      a = raise(a, w + tile[0], x + tile[1], y + tile[2], z + tile[3], links, link, k);
+      b = raise(b, w + tile[4], x + tile[5], y + tile[6], z + tile[7], links, link + 1, k);
+      c = raise(c, w + tile[8], x + tile[9], y + tile[10], z + tile[11], links, link + 2, k);
+      d = raise(d, w + tile[12], x + tile[13], y + tile[14], z + tile[15], links, link + 3, k);
+    }
+    const to = bounded(from + stride + j);
+    const emitted = bounded(row + j);
+    scores[to] = a + likelihoods[emitted];
+    scores[to + 1] = b + likelihoods[emitted + 1];
+    scores[to + 2] = c + likelihoods[emitted + 2];
+    scores[to + 3] = d + likelihoods[emitted + 3];
+  }
 }

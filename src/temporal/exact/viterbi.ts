@@ -11,8 +11,8 @@ import { findingsAt, impossibleAt, type Readings, rowsOf } from '../readings.ts'
 import { Likelihoods } from './likelihoods.ts';
 import { maximise } from './products.ts';
 import { type Recursion, runBothWays, type Smoother } from './recursion.ts';
-import { type FactoredStep, positions } from './stages.ts';
-import { maximiseTile, maximiseTiles, type Tile, tilesOf } from './tiles.ts';
+import { type FactoredStep, keptStepsOf, positions } from './stages.ts';
+import { maximiseTiles, type Tile, tilesOf } from './tiles.ts';
 
 /** The most back-pointers that are kept. Those of later steps are computed again on the way back. */
 const MAX_LINKS = 2 ** 25;
@@ -44,7 +44,7 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
     const [{ size, logs }] = stages;
     this.tiles = step.isMatrix ? tilesOf(size, -Infinity, (j, k) => logs[j * size + k]) : undefined;
     this.scores = new Float64Array(stages[stages.length - 1].stride + blockSteps * stride).fill(-Infinity);
-    this.keptSteps = blockSteps * Math.min(Math.ceil(length / blockSteps), Math.floor(MAX_LINKS / blockSteps / stride));
+    this.keptSteps = keptStepsOf(step, length, MAX_LINKS);
     this.links = new Int32Array((this.keptSteps + blockSteps) * stride);
   }
 
@@ -91,29 +91,28 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
   }
 
   private fillScores(readings: Readings, first: number, count: number, states: Float64Array, start: number): void {
-    const { likelihoods, scores, links } = this;
-    const oneTile = this.tiles?.length === 1 ? this.tiles[0] : undefined;
+    const { likelihoods, tiles, scores, links } = this;
+    const { stride } = this.step;
     const { logs, rowAt } = likelihoods[0];
     const firstLink = this.linksAt(first);
     scores.set(states.subarray(start, start + this.start.length));
     for (const each of likelihoods) each.load(readings, first, count);
     for (let i = 0; i < count; i++) {
-      if (oneTile === undefined) this.maximiseStages(i, firstLink);
-      else maximiseTile(oneTile, scores, 4 * i, links, firstLink + 4 * i, logs, rowAt[i]);
+      if (tiles === undefined) this.maximiseStages(i, firstLink);
+      else maximiseTiles(tiles, stride, scores, i * stride, links, firstLink + i * stride, logs, rowAt[i]);
     }
   }
 
   /** Takes step i of the block. */
   private maximiseStages(i: number, firstLink: number): void {
-    const { tiles, scores, links } = this;
+    const { scores, links } = this;
     const { stages, stride } = this.step;
     let from = i * stride;
     let to = from + stages[stages.length - 1].stride;
     let at = firstLink + from;
     for (let s = 0; s < stages.length; s++) {
       const stage = stages[s];
-      if (tiles === undefined) maximise(stage, scores, from, to, links, at);
-      else maximiseTiles(tiles, stride, scores, from, to, links, at);
+      maximise(stage, scores, from, to, links, at);
       const { logs, rowAt } = this.likelihoods[s];
       for (let j = to, k = rowAt[i]; j < to + stage.size; j++, k++) scores[j] += logs[k];
       from = to;
