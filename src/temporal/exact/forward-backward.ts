@@ -8,7 +8,7 @@
 import { logSumExp } from '../../math/log-space.ts';
 import { impossibleAt, type Readings, readingAt } from '../readings.ts';
 import type { Sheet } from '../sheet.ts';
-import { Likelihoods } from './likelihoods.ts';
+import { StageLikelihoods } from './likelihoods.ts';
 import { addTransposed, multiply } from './products.ts';
 import { MAX_KEPT_VALUES, type Smoother } from './recursion.ts';
 import { type FactoredStep, keptStepsOf, type Stage } from './stages.ts';
@@ -32,7 +32,7 @@ export class ForwardBackward implements Smoother {
   private readonly last: Stage;
   /** `TINY`, or −1 for a matrix that mixes so well that no entry needs its log. */
   private readonly tiny: number;
-  private readonly likelihoods: readonly Likelihoods[];
+  private readonly likelihoods: readonly StageLikelihoods[];
   private readonly tiles?: readonly Tile[];
   private transposedTiles?: readonly Tile[];
   /** The whole matrix, if it is one tile and needs no logs. */
@@ -68,7 +68,7 @@ export class ForwardBackward implements Smoother {
     this.cost = step.cost;
     this.blockSteps = blockSteps;
     this.last = stages[stages.length - 1];
-    this.likelihoods = stages.map((stage) => new Likelihoods(stage, sizes, blockSteps, false));
+    this.likelihoods = stages.map((stage) => new StageLikelihoods(stage, sizes, blockSteps, false));
     this.tiles = isMatrix ? tilesOf(size, 0, (j, k) => table[j * size + k]) : undefined;
     this.oneTile = mixes && size <= 4 ? this.tiles?.[0] : undefined;
     this.tables = new Float64Array(this.last.stride + blockSteps * step.stride);

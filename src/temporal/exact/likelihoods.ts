@@ -9,7 +9,7 @@ import type { Stage } from './stages.ts';
 /** The most numbers that the rows of one variable's symbols take. */
 const MAX_CACHED_VALUES = 2 ** 21;
 
-export class Likelihoods {
+export class StageLikelihoods {
   /** For each step of the block, where its row starts in `logs` and in `values`. */
   readonly rowAt: Int32Array;
   /** A row for a step without readings, one for each step of a block, and one for each cached symbol. */
@@ -51,14 +51,20 @@ export class Likelihoods {
       rowAt.fill(0, 0, count);
       return 0;
     }
-    const symbols = readings.columns[read[0].variable] as Float64Array;
-    const firstRow = read.length === 1 ? (this.firstRowOf.get(read[0].variable) ?? 0) : 0;
+    const firstRow = read.length === 1 ? this.firstRowOf.get(read[0].variable) : undefined;
     let logScale = 0;
+    if (firstRow === undefined) {
+      for (let i = 0; i < count; i++) {
+        logScale += this.compute(1 + i, readings, first + i);
+        rowAt[i] = (1 + i) * stride;
+      }
+      return logScale;
+    }
+    const symbols = readings.columns[read[0].variable] as Float64Array;
     for (let i = 0; i < count; i++) {
       const symbol = symbols[first + i];
-      let row = 1 + i;
-      if (firstRow > 0) row = Number.isNaN(symbol) ? 0 : firstRow + (symbol | 0);
-      const known = firstRow > 0 ? logScales[row] : Number.NaN;
+      const row = symbol >= 0 ? firstRow + (symbol | 0) : 0;
+      const known = logScales[row];
       logScale += Number.isNaN(known) ? this.compute(row, readings, first + i) : known;
       rowAt[i] = row * stride;
     }

@@ -180,3 +180,30 @@ export function maximiseTiles(
     scores[to + 3] = d + likelihoods[emitted + 3];
   }
 }
+
+/** The same for a matrix of one tile, without the loops. */
+export function maximiseTile(
+  tile: Tile,
+  scores: Float64Array,
+  step: number,
+  links: Int32Array,
+  firstLink: number,
+  likelihoods: Float64Array,
+  row: number,
+): void {
+  const from = bounded(step << 2);
+  const link = bounded(firstLink + from);
+  const at = bounded(row);
+  const w = scores[from];
+  const x = scores[from + 1];
+  const y = scores[from + 2];
+  const z = scores[from + 3];
+  const a = raise(-Infinity, w + tile[0], x + tile[1], y + tile[2], z + tile[3], links, link, 0);
+  const b = raise(-Infinity, w + tile[4], x + tile[5], y + tile[6], z + tile[7], links, link + 1, 0);
+  const c = raise(-Infinity, w + tile[8], x + tile[9], y + tile[10], z + tile[11], links, link + 2, 0);
+  const d = raise(-Infinity, w + tile[12], x + tile[13], y + tile[14], z + tile[15], links, link + 3, 0);
+  scores[from + 4] = a + likelihoods[at];
+  scores[from + 5] = b + likelihoods[at + 1];
+  scores[from + 6] = c + likelihoods[at + 2];
+  scores[from + 7] = d + likelihoods[at + 3];
+}

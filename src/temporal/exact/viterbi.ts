@@ -8,11 +8,11 @@ import { unroll } from '../../model/dynamic.ts';
 import type { DynamicNetwork } from '../../model/types.ts';
 import type { StepCounter } from '../engine.ts';
 import { findingsAt, impossibleAt, type Readings, rowsOf } from '../readings.ts';
-import { Likelihoods } from './likelihoods.ts';
+import { StageLikelihoods } from './likelihoods.ts';
 import { maximise } from './products.ts';
 import { type Recursion, runBothWays, type Smoother } from './recursion.ts';
 import { type FactoredStep, keptStepsOf, positions } from './stages.ts';
-import { maximiseTiles, type Tile, tilesOf } from './tiles.ts';
+import { maximiseTile, maximiseTiles, type Tile, tilesOf } from './tiles.ts';
 
 /** The most back-pointers that are kept. Those of later steps are computed again on the way back. */
 const MAX_LINKS = 2 ** 25;
@@ -23,13 +23,15 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
   readonly blockSteps: number;
   /** The path's entry in the table that the way back has reached. */
   entry: number;
-  private readonly likelihoods: readonly Likelihoods[];
+  private readonly likelihoods: readonly StageLikelihoods[];
   private readonly tiles?: readonly Tile[];
   /** The log probability of the best path to each entry: of the state before a block, and then of its stages in turn. */
   private readonly scores: Float64Array;
   /** For each entry of each stage, the best entry before it: in the first `keptSteps` steps, and in one more block. */
   private readonly links: Int32Array;
   private readonly keptSteps: number;
+  /** The path's entry in each table of a block. */
+  private readonly entries: Float64Array;
 
   constructor(
     private readonly step: FactoredStep,
@@ -40,11 +42,12 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
     this.cost = step.cost;
     this.blockSteps = blockSteps;
     this.entry = indexOfLargest(start);
-    this.likelihoods = stages.map((stage) => new Likelihoods(stage, sizes, blockSteps, true));
+    this.likelihoods = stages.map((stage) => new StageLikelihoods(stage, sizes, blockSteps, true));
     const [{ size, logs }] = stages;
     this.tiles = step.isMatrix ? tilesOf(size, -Infinity, (j, k) => logs[j * size + k]) : undefined;
     this.scores = new Float64Array(stages[stages.length - 1].stride + blockSteps * stride).fill(-Infinity);
     this.keptSteps = keptStepsOf(step, length, MAX_LINKS);
+    this.entries = new Float64Array(blockSteps * stages.length);
     this.links = new Int32Array((this.keptSteps + blockSteps) * stride);
   }
 
@@ -72,18 +75,24 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
     from: number,
     paths: readonly Float64Array[],
   ): void {
-    const { links } = this;
+    const { links, entries } = this;
     const { stages, stride, isMatrix } = this.step;
     if (first >= this.keptSteps) this.fillScores(readings, first, count, states, from);
+    // The entries are followed back first, in a loop that reads only the links.
     let { entry } = this;
-    for (let row = first + count - 1, at = this.linksAt(first) + count * stride; row >= first; row--) {
-      for (let s = paths.length - 1; s >= 0; s--) {
-        paths[s][row] = isMatrix ? entry : stages[s].emissions[0].rowOf[entry];
-        at -= isMatrix ? stride : stages[s].stride;
-        entry = links[at + entry];
-      }
+    let at = this.linksAt(first) + count * stride;
+    const lastStage = stages.length - 1;
+    for (let i = count * stages.length - 1, s = lastStage; i >= 0; i--, s = s > 0 ? s - 1 : lastStage) {
+      entries[i] = entry;
+      at -= isMatrix ? stride : stages[s].stride;
+      entry = links[at + entry];
     }
     this.entry = entry;
+    for (const [s, path] of paths.entries()) {
+      const { rowOf } = stages[s].emissions[0];
+      if (isMatrix) path.set(entries.subarray(0, count), first);
+      else for (let i = 0; i < count; i++) path[first + i] = rowOf[entries[i * stages.length + s]];
+    }
   }
 
   private linksAt(first: number): number {
@@ -93,12 +102,14 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
   private fillScores(readings: Readings, first: number, count: number, states: Float64Array, start: number): void {
     const { likelihoods, tiles, scores, links } = this;
     const { stride } = this.step;
+    const oneTile = tiles?.length === 1 ? tiles[0] : undefined;
     const { logs, rowAt } = likelihoods[0];
     const firstLink = this.linksAt(first);
     scores.set(states.subarray(start, start + this.start.length));
     for (const each of likelihoods) each.load(readings, first, count);
     for (let i = 0; i < count; i++) {
-      if (tiles === undefined) this.maximiseStages(i, firstLink);
+      if (oneTile !== undefined) maximiseTile(oneTile, scores, i, links, firstLink, logs, rowAt[i]);
+      else if (tiles === undefined) this.maximiseStages(i, firstLink);
       else maximiseTiles(tiles, stride, scores, i * stride, links, firstLink + i * stride, logs, rowAt[i]);
     }
   }
