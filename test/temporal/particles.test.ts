@@ -57,7 +57,9 @@ describe.each(backends)('particles on the %s', (backend) => {
     async (model, steps) => {
       const readings = readingsOf(model, steps, 2, { Z: 0.9 });
       for (const task of [filter, smooth]) {
-        const [result, truth] = [await task(model, readings, options), await task(model, readings)];
+        // With fewer particles, the variances of a short series are too noisy for the bound below.
+        const result = await task(model, readings, { ...options, samples: 2 ** 14 });
+        const truth = await task(model, readings);
         expectHonest(result, truth);
         const ratios = result.steps.map(({ moments }, i) => moments.X.variance / truth.steps[i].moments.X.variance);
         expect(ratios.reduce((a, b) => a + b) / steps).toBeCloseTo(1, 1);

@@ -1,4 +1,4 @@
-/** The exact engine of a model, where it has one. */
+/** The exact engine of a model, where it has one: a Kalman filter, or forward-backward and Viterbi. */
 import { tableSize } from '../../factors/loops.ts';
 import { configurationOf } from '../../model/density.ts';
 import type { DynamicNetwork, GaussianNode } from '../../model/types.ts';

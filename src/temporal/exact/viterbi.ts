@@ -78,7 +78,6 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
     const { links, entries } = this;
     const { stages, stride, isMatrix } = this.step;
     if (first >= this.keptSteps) this.fillScores(readings, first, count, states, from);
-    // The entries are followed back first, in a loop that reads only the links.
     let { entry } = this;
     let at = this.linksAt(first) + count * stride;
     const lastStage = stages.length - 1;
