@@ -3,11 +3,14 @@
  * `webgpu/` implements it on a GPU, and `cpu/` on WebAssembly SIMD and threads.
  */
 
-/** One WGSL file. Its name is its path under `shaders/`, and appears in the compilers' messages. */
-export interface Shader {
+/** WGSL text. Its name appears in the compilers' messages. */
+export interface ShaderText {
   readonly name: string;
   readonly source: string;
 }
+
+/** The path of a file under `shaders/`, or text that was put together for one program. */
+export type Shader = `${string}.wgsl` | ShaderText;
 
 /**
  * A kernel's source. The shaders are joined, and together define `fn invoke(group: u32, lane: u32)`, which runs once

@@ -1,8 +1,15 @@
 /** What both backends do before compiling: join a program's shaders, and find its buffers and parameters. */
-import type { Backend, Dispatch, Kernel, LinkedProgram, Program, Shader } from './backend.ts';
+
+import type { Backend, Dispatch, Kernel, LinkedProgram, Program, Shader, ShaderText } from './backend.ts';
+
+const FILES = import.meta.glob<string>('../../shaders/**/*.wgsl', { query: '?raw', import: 'default', eager: true });
+
+export function shaderText(shader: Shader): ShaderText {
+  return typeof shader === 'string' ? { name: shader, source: FILES[`../../shaders/${shader}`] } : shader;
+}
 
 /** Joins a program's shaders. `Params` gains the member `groups`, which the entry point needs. */
-function link({ shaders, lanes, constants }: Program): LinkedProgram {
+function link({ lanes, constants }: Program, shaders: readonly ShaderText[]): LinkedProgram {
   const literal = (value: number): string => (value >>> 0 === value ? `${value}u` : value.toExponential());
   const declarations = Object.entries({ ...constants, LANES: lanes }).map(
     ([name, value]) => `const ${name} = ${literal(value)}; `,
@@ -50,7 +57,7 @@ const MAX_CACHED_KERNELS = 64;
 export function cachingCompiler(own: Shader, compile: (linked: LinkedProgram) => Promise<Kernel>): Backend['compile'] {
   const kernels = new Map<string, Promise<Kernel>>();
   return (program) => {
-    const linked = link({ ...program, shaders: [...program.shaders, own] });
+    const linked = link(program, [...program.shaders, own].map(shaderText));
     const kernel = kernels.get(linked.source) ?? compile(linked);
     kernels.delete(linked.source);
     kernels.set(linked.source, kernel);

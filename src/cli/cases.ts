@@ -1,4 +1,5 @@
 /** `query` on a table of cases: one line of CSV or JSON for each row. */
+
 import {
   type CaseResult,
   csvLine,
@@ -12,7 +13,7 @@ import {
 } from '../index.ts';
 import { writeOutput } from './files/files.ts';
 import { tableChunks, tableName } from './files/table-file.ts';
-import { counted } from './report.ts';
+import { columnNames, counted } from './report.ts';
 import { EXIT_STATUS, printError, type TaskControls, warn } from './terminal.ts';
 
 interface CaseFormat {
@@ -29,9 +30,7 @@ function csvFormat(model: Model, extraColumns: readonly string[], { targets = []
   if (joint.length > 0) throw new InputError('a joint posterior for each case needs --json');
   const variables = targets.length > 0 ? targets.map((name) => variableNamed(model, name)) : model.variables;
   const indexes = variables.map((variable) => model.variables.indexOf(variable));
-  const columns = variables.flatMap(({ name, states }) =>
-    states.length > 0 ? states.map((state) => `${name}=${state}`) : [`${name} mean`, `${name} variance`],
-  );
+  const columns = variables.flatMap(columnNames);
   const line = ({ line, extras, observed, result, error }: CaseResult): string => {
     const cells: (string | number)[] = [line, ...extras];
     if (!result) return csvLine([...cells, ...columns.map(() => ''), '', '', '', error?.message ?? '']);
@@ -66,7 +65,7 @@ export async function answerTable(
   path: string,
   options: Question & RunOptions,
   { json, output }: { readonly json?: boolean; readonly output?: string },
-  { signal, progress }: TaskControls,
+  { signal, onProgress }: TaskControls,
 ): Promise<void> {
   if (options.shard) throw new InputError('a table of cases has no shards; split its rows instead');
   const cases = await readCases(model, tableChunks(path), { name: tableName(path) });
@@ -84,7 +83,7 @@ export async function answerTable(
         else if (!result?.diagnostics.converged) counts.notConverged++;
       }
       counts.rows += rows.length;
-      if (output !== undefined) progress(0, `${counted(counts.rows)} cases`);
+      if (output !== undefined) onProgress({ fraction: 0 }, `${counted(counts.rows)} cases`);
       yield header + rows.map(format.line).join('');
       header = '';
     }

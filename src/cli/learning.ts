@@ -1,10 +1,11 @@
 /** What the commands `fit` and `learn` share. */
+
 import type { Command } from 'commander';
 import type { FitOptions, FitResult, LearningProgress, Model, Unseen } from '../index.ts';
 import { saveModel } from './files/model-file.ts';
 import { tableName } from './files/table-file.ts';
 import { type ComputeOptions, number, withComputeOptions } from './options.ts';
-import { counted } from './report.ts';
+import { counted, plural } from './report.ts';
 import { conclude, print, printJson, runTask } from './terminal.ts';
 
 export interface LearningFlags extends ComputeOptions {
@@ -22,10 +23,6 @@ export function withLearningOptions(command: Command): Command {
       .option('--max-iterations <n>', 'the most iterations of EM (default: 1000)', number)
       .option('--samples <n>', 'draws for each group of missing cells that cannot be solved exactly', number),
   );
-}
-
-export function plural(count: number, noun: string): string {
-  return `${counted(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 function describeProgress({ stage, done }: LearningProgress): string {
@@ -59,8 +56,8 @@ export async function runLearning<Result extends FitResult<Model>>(
   job: (options: Pick<FitOptions, 'name' | 'signal' | 'onProgress'>) => Promise<Result>,
   describe: (result: Result) => string[] = () => [],
 ): Promise<void> {
-  const result = await runTask(({ signal, progress }) =>
-    job({ name: tableName(path), signal, onProgress: (now) => progress(now.fraction, describeProgress(now)) }),
+  const result = await runTask(({ signal, onProgress }) =>
+    job({ name: tableName(path), signal, onProgress: (now) => onProgress(now, describeProgress(now)) }),
   );
   const { model, ...report } = result;
   await saveModel(model, output);

@@ -23,8 +23,9 @@ export function jsonOption(): Option {
   return new Option('--json', 'print the result as JSON');
 }
 
+/** The first of the methods is the default. */
 export function methodOption(description: string, methods: readonly string[]): Option {
-  return new Option('--method <name>', description).choices(methods).default('auto');
+  return new Option('--method <name>', description).choices(methods).default(methods[0]);
 }
 
 export function withComputeOptions(command: Command): Command {

@@ -1,5 +1,6 @@
 /** Results as text: numbers with their errors, aligned columns, and a query's table with bars. */
-import type { JointPosterior, Moments, QueryResult } from '../index.ts';
+
+import type { JobResult, JointPosterior, Moments, QueryResult, SeriesSummary, Variable } from '../index.ts';
 import { conclude, print, printJson } from './terminal.ts';
 
 const BAR_WIDTH = 24;
@@ -70,25 +71,45 @@ export function place({ backend, adapter }: Pick<QueryResult, 'backend' | 'adapt
   return backend === 'gpu' ? `on ${adapter}` : 'on the CPU';
 }
 
-function summaryLines(result: QueryResult): string[] {
-  const { method, samples, seconds, seed, logEvidence, logEvidenceError, diagnostics } = result;
+/** Where a job ran, for how long and with which seed. */
+export function howRun(result: JobResult): string {
+  return `${place(result)} in ${result.seconds.toFixed(2)} s, seed ${result.seed}`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${counted(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The columns of a variable's posterior in a CSV file. */
+export function columnNames({ name, states }: Variable): string[] {
+  return states.length > 0 ? states.map((state) => `${name}=${state}`) : [`${name} mean`, `${name} variance`];
+}
+
+/** The lines under a posterior: how it was found, the evidence, the method's own figures, and the verdict. */
+export function summaryLines(result: QueryResult | SeriesSummary, how: string, figures: readonly string[]): string[] {
+  const { logEvidence, logEvidenceError, diagnostics } = result;
+  const evidence =
+    logEvidence === null ? [] : [`log evidence ${withError(logEvidence, logEvidenceError ?? 0).join(' ')}`.trimEnd()];
+  return [
+    how,
+    ...evidence,
+    ...figures,
+    ...(diagnostics.converged ? [] : ['NOT CONVERGED: do not rely on these numbers']),
+  ];
+}
+
+function querySummary(result: QueryResult): string[] {
+  const { method, samples, seconds, seed, diagnostics } = result;
   const { effectiveSampleSize, paretoK, nestedRHat, chains = 0, warmUpSweeps } = diagnostics;
   const rounded = seconds.toPrecision(2);
   const time = `${rounded.includes('e') ? seconds.toFixed(0) : rounded} s`;
-  const lines = [
-    samples === 0
-      ? `${method}, exact, in ${time}`
-      : `${method}: ${counted(samples)} samples in ${time} ${place(result)}, seed ${seed}`,
-  ];
-  if (logEvidence !== null)
-    lines.push(`log evidence ${withError(logEvidence, logEvidenceError ?? 0).join(' ')}`.trimEnd());
-  if (effectiveSampleSize !== undefined) {
-    const tail = paretoK == null ? '' : `, Pareto k ${paretoK.toFixed(2)}`;
-    lines.push(`effective sample size ${counted(effectiveSampleSize)}${tail}`);
-  }
+  const figures: string[] = [];
+  const tail = paretoK == null ? '' : `, Pareto k ${paretoK.toFixed(2)}`;
+  if (effectiveSampleSize !== undefined) figures.push(`effective sample size ${counted(effectiveSampleSize)}${tail}`);
   if (nestedRHat !== undefined)
-    lines.push(`${counted(chains)} chains, ${warmUpSweeps} sweeps of warm-up, nested R-hat ${nestedRHat.toFixed(4)}`);
-  return diagnostics.converged ? lines : [...lines, 'NOT CONVERGED: do not rely on these numbers'];
+    figures.push(`${counted(chains)} chains, ${warmUpSweeps} sweeps of warm-up, nested R-hat ${nestedRHat.toFixed(4)}`);
+  const sampled = `${method}: ${counted(samples)} samples in ${time} ${place(result)}, seed ${seed}`;
+  return summaryLines(result, samples === 0 ? `${method}, exact, in ${time}` : sampled, figures);
 }
 
 function resultText(result: QueryResult): string {
@@ -101,7 +122,7 @@ function resultText(result: QueryResult): string {
     ]),
   );
   const moments = Object.entries(result.moments).flatMap(([name, each]) => momentLines(name, each));
-  const sections = [aligned(marginals), moments, result.joint ? jointLines(result.joint) : [], summaryLines(result)];
+  const sections = [aligned(marginals), moments, result.joint ? jointLines(result.joint) : [], querySummary(result)];
   return sections
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))

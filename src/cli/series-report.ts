@@ -1,6 +1,7 @@
 /** Estimates or a path over time, written a part at a time: as a table to read, as CSV, or as JSON. */
+
 import { csvLine, type Path, pathAt, type SeriesSummary, type Sheet, stepAt } from '../index.ts';
-import { counted, place, withError } from './report.ts';
+import { columnNames, counted, place, plural, summaryLines } from './report.ts';
 import { printable } from './terminal.ts';
 
 /** Some steps, in each of the forms in which they can be written. */
@@ -48,9 +49,7 @@ function tableColumns({ variables, offsets, width, first, values, errors }: Shee
 }
 
 function csvColumns({ variables, offsets, width, first, values, errors }: Sheet): TextColumns {
-  const names = variables.flatMap(({ name, states }) =>
-    states.length > 0 ? states.map((state) => `${name}=${state}`) : [`${name} mean`, `${name} variance`],
-  );
+  const names = variables.flatMap(columnNames);
   const variances = new Set(offsets.filter((_, i) => variables[i].states.length === 0).map((at) => at + 1));
   const uncertain = errors ? [...names.keys()].filter((at) => !variances.has(at)) : [];
   const cells = (row: number): number[] => {
@@ -86,20 +85,13 @@ export function pathRows(path: Path): SeriesRows {
 }
 
 export function summaryText(summary: SeriesSummary, steps: number): string {
-  const { method, samples, seed, logEvidence, logEvidenceError, diagnostics } = summary;
-  const done = `${counted(steps)} ${steps === 1 ? 'step' : 'steps'} in ${Number(summary.seconds.toPrecision(2))} s`;
+  const { method, samples, seed, diagnostics } = summary;
   const { largestError = 0, effectiveSampleSize = 0 } = diagnostics;
-  const lines = [
-    method === 'exact' ? `exact: ${done}` : `${counted(samples)} particles: ${done} ${place(summary)}, seed ${seed}`,
-  ];
-  if (logEvidence !== null)
-    lines.push(`log evidence ${withError(logEvidence, logEvidenceError ?? 0).join(' ')}`.trimEnd());
-  if (method === 'particles') {
-    const worst = `standard error ${largestError.toPrecision(2)}, effective sample size ${counted(effectiveSampleSize)}`;
-    lines.push(`at the worst step: ${worst}`);
-  }
-  if (!diagnostics.converged) lines.push('NOT CONVERGED: do not rely on these numbers');
-  return `${lines.join('\n')}\n`;
+  const done = `${plural(steps, 'step')} in ${Number(summary.seconds.toPrecision(2))} s`;
+  const how =
+    method === 'exact' ? `exact: ${done}` : `${counted(samples)} particles: ${done} ${place(summary)}, seed ${seed}`;
+  const worst = `standard error ${largestError.toPrecision(2)}, effective sample size ${counted(effectiveSampleSize)}`;
+  return `${summaryLines(summary, how, method === 'exact' ? [] : [`at the worst step: ${worst}`]).join('\n')}\n`;
 }
 
 /** Turns the parts of one series into text. A table's columns widen when they must, since rows are not held back. */

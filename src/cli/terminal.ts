@@ -1,5 +1,7 @@
 /** How every command talks to its user: results, warnings, errors, the exit status, the progress bar and Ctrl-C. */
+
 import { SingleBar } from 'cli-progress';
+import type { JobProgress } from '../index.ts';
 
 export const EXIT_STATUS = { noAnswer: 1, badInput: 2, notConverged: 3 } as const;
 
@@ -30,10 +32,12 @@ export function conclude(warnings: readonly string[], converged = true): void {
   if (!converged) process.exitCode = EXIT_STATUS.notConverged;
 }
 
+/** The API's options that follow and stop a job. */
 export interface TaskControls {
   /** Aborted by the first Ctrl-C. The second one ends the process. */
   readonly signal: AbortSignal;
-  progress(fraction: number, note?: string): void;
+  /** Moves the progress bar, and writes the note beside it. */
+  onProgress(progress: JobProgress, note?: string): void;
 }
 
 /** Runs a long job, with a progress bar on standard error once it has taken half a second. */
@@ -43,7 +47,7 @@ export async function runTask<T>(job: (task: TaskControls) => Promise<T>): Promi
   const abort = (): void => interrupt.abort(new Error('interrupted'));
   const started = performance.now();
   let shown = false;
-  const progress = (fraction: number, note = ''): void => {
+  const onProgress = ({ fraction }: JobProgress, note = ''): void => {
     if (performance.now() - started < 500) return;
     if (!shown) bar.start(1, 0, { note });
     shown = true;
@@ -51,7 +55,7 @@ export async function runTask<T>(job: (task: TaskControls) => Promise<T>): Promi
   };
   process.once('SIGINT', abort);
   try {
-    return await job({ signal: interrupt.signal, progress });
+    return await job({ signal: interrupt.signal, onProgress });
   } finally {
     process.off('SIGINT', abort);
     bar.stop();

@@ -3,7 +3,7 @@ import { parentsFirst } from '../model/assemble.ts';
 import { InputError } from '../model/errors.ts';
 import { type Outline, outlineOf } from '../model/outline.ts';
 import type { Model } from '../model/types.ts';
-import { booleanOption, checkOptions, type OptionChecks } from '../runtime/options.ts';
+import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import { boxSize } from './boxes.ts';
 
 export interface Point {
@@ -92,7 +92,7 @@ async function arrange(model: Model, bars: boolean): Promise<Layout> {
   return { outline, width, height, boxes, routes };
 }
 
-const LAYOUT_OPTIONS: OptionChecks<LayoutOptions> = { bars: booleanOption };
+const LAYOUT_OPTIONS: OptionChecks<LayoutOptions> = { bars: option.boolean };
 const plainLayouts = new WeakMap<Model, Promise<Layout>>();
 const barLayouts = new WeakMap<Model, Promise<Layout>>();
 

@@ -3,7 +3,7 @@ import { resolveEvidence } from '../model/evidence.ts';
 import type { Finding, Moments } from '../model/problem.ts';
 import { isRecord } from '../model/spec/shape.ts';
 import { isContinuous, type Model, type Variable } from '../model/types.ts';
-import { checkedOnUse, checkOptions, type OptionChecks, optionThat } from '../runtime/options.ts';
+import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import { drawMoments, drawStates, drawValue, nameLabel, PADDING, TITLE_HEIGHT } from './boxes.ts';
 import { type Box, layoutModel, type Point } from './layout.ts';
 import { element, rounded, text, tooltip } from './markup.ts';
@@ -21,14 +21,14 @@ export interface Annotations {
 /** The other members of a query's result. They are accepted and not drawn. */
 const RESULT_MEMBERS =
   'method seed backend adapter seconds warnings samples logEvidence logEvidenceError joint diagnostics shard';
-const byVariableOption = optionThat('an object with an entry for each variable', isRecord);
+const byVariableOption = option.that('an object with an entry for each variable', isRecord);
 
 export const ANNOTATION_CHECKS: OptionChecks<Annotations> = {
   marginals: byVariableOption,
   standardErrors: byVariableOption,
   moments: byVariableOption,
-  evidence: checkedOnUse,
-  ...Object.fromEntries(RESULT_MEMBERS.split(' ').map((name) => [name, checkedOnUse])),
+  evidence: option.checkedOnUse,
+  ...Object.fromEntries(RESULT_MEMBERS.split(' ').map((name) => [name, option.checkedOnUse])),
 };
 
 /** The plain colour comes first for the renderers that do not know CSS variables. */

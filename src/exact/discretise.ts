@@ -8,7 +8,7 @@ import { normalCdf, normalDensity } from '../math/normal.ts';
 import { entryBudget } from '../model/limits.ts';
 import { configurationCount, configurationStates } from '../model/rows.ts';
 import { allParents, type GaussianComponent, type Network, stateCounts } from '../model/types.ts';
-import { checkOptions, choiceOption, integerOption, type OptionChecks } from '../runtime/options.ts';
+import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import { binMasses, type Mixture, type MixtureComponent, massBelow, meanOf, quantile, TAIL_MASS } from './mixture.ts';
 import { exactCost, solveExact } from './solve.ts';
 
@@ -26,8 +26,8 @@ interface BinMoments {
 }
 
 const DISCRETISE_OPTIONS: OptionChecks<DiscretiseOptions> = {
-  bins: integerOption('bins', 2, 1000),
-  by: choiceOption('way to place bins', ['width', 'mass']),
+  bins: option.integer('bins', 2, 1000),
+  by: option.choice('way to place bins', ['width', 'mass']),
 };
 
 /** If the joint prior of a node's parents costs more than this, its edges are placed as if they were independent. */

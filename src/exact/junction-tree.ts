@@ -1,8 +1,10 @@
 /** The shape of a junction tree. It depends on scopes alone, so one tree serves any values in them. */
+
 import type { Hypergraph } from '../factors/greedy-ordering.ts';
 import { tableSize } from '../factors/loops.ts';
 import { eliminationCliques, eliminationOrder, firstRank, ranksOf } from '../factors/ordering.ts';
 import { unionOf } from '../factors/tables.ts';
+import { Cache } from '../model/cache.ts';
 
 interface Clique {
   /** The separator's variables come first. */
@@ -118,10 +120,8 @@ function costedTree(graph: Hypergraph, root: Clique, ranks: Int32Array): Junctio
   return stored + 2 * maxMessages > MAX_STORED_ENTRIES ? tooLargeTree(graph) : { graph, cliques, cost };
 }
 
-/** The cache of trees is emptied when its keys and variables pass this length in all. */
-const MAX_CACHED_LENGTH = 2 ** 20;
-const cache = new Map<string, JunctionTree>();
-let cachedLength = 0;
+/** Its capacity is the length of the trees' keys and of their lists of variables. */
+const cache = new Cache<string, JunctionTree>(2 ** 20);
 
 /** A junction tree whose cliques have at most about `limit` entries in all. Recent trees are reused. */
 export function junctionTree(graph: Hypergraph, limit = 2 ** 50): JunctionTree {
@@ -135,13 +135,7 @@ export function junctionTree(graph: Hypergraph, limit = 2 ** 50): JunctionTree {
     const ranks = ranksOf(order, sizes.length);
     if (entries < Infinity) tree = costedTree(graph, cliqueTree(graph, order, ranks), ranks);
   }
-  cachedLength += key.length + sizes.length;
-  if (cachedLength > MAX_CACHED_LENGTH) {
-    cache.clear();
-    cachedLength = key.length + sizes.length;
-  }
-  cache.set(key, tree);
-  return tree;
+  return cache.store(key, tree, key.length + sizes.length);
 }
 
 /** The tree of enumeration: one clique of all the variables. */

@@ -3,6 +3,7 @@
  * product onto their separator. In the distribute pass, a clique's posterior is its product, divided by that message,
  * times the separator's posterior. A clique's product is computed again in each pass and never stored.
  */
+
 import {
   entryOf,
   type IndexMap,
@@ -23,6 +24,7 @@ import {
   plainOperands,
   sumOut,
 } from '../factors/potentials.ts';
+import { memoised } from '../model/cache.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import type { JunctionTree } from './junction-tree.ts';
 
@@ -42,15 +44,11 @@ interface CliqueMaps {
 /** For each scope of a tree's graph, its table. A scope without one counts as a table of ones. */
 type Potentials = readonly (Potential | undefined)[];
 
-const cache = new WeakMap<JunctionTree, CliqueMaps[]>();
-
-function mapsOf(tree: JunctionTree): CliqueMaps[] {
-  const cached = cache.get(tree);
-  if (cached) return cached;
+const mapsOf = memoised((tree: JunctionTree): CliqueMaps[] => {
   const { sizes, scopes } = tree.graph;
   const mapOf = indexMapper(sizes);
   const indexes = new Map(tree.cliques.map((clique, i) => [clique, i]));
-  const cliques = tree.cliques.map(({ scope, separator, children, tables }, i) => {
+  return tree.cliques.map(({ scope, separator, children, tables }, i) => {
     const partOf = (index: number, part: readonly number[]): CliquePart => ({
       index,
       size: tableSize(part, sizes),
@@ -62,9 +60,7 @@ function mapsOf(tree: JunctionTree): CliqueMaps[] {
       tables: tables.map((table) => partOf(table, scopes[table])),
     };
   });
-  cache.set(tree, cliques);
-  return cliques;
-}
+});
 
 function inputsOf(clique: CliqueMaps, tables: Potentials, messages: Potentials): PotentialOperand[] {
   const inputs: PotentialOperand[] = [];

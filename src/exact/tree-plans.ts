@@ -2,6 +2,7 @@
  * The two ways to answer a discrete problem with one junction tree: prune the model by the findings and build a tree
  * for what is left, or reuse a tree of the whole model and enter the findings as factors.
  */
+
 import { consistentDomains } from '../factors/arc-consistency.ts';
 import { decomposesCheaply } from '../factors/decompose.ts';
 import { factorise } from '../factors/factor-graph.ts';
@@ -9,6 +10,7 @@ import type { Hypergraph } from '../factors/greedy-ordering.ts';
 import { tableSize } from '../factors/loops.ts';
 import { type Potential, potentialOf, potentialOfLogs } from '../factors/potentials.ts';
 import { type Domains, freeScope, indicator, keptEntries, restrict } from '../factors/tables.ts';
+import { memoised } from '../model/cache.ts';
 import { NoAnswerError } from '../model/errors.ts';
 import { type Scopes, scopesOf, variablesInOrder } from '../model/graph.ts';
 import type { ObservedModel } from '../model/problem.ts';
@@ -92,11 +94,10 @@ interface ModelTree {
   readonly scopeIndexes: ReadonlyMap<string, number>;
 }
 
-const modelTrees = new WeakMap<StaticModel, ModelTree | undefined>();
 /** A model whose scopes are longer than this in all is always pruned first. */
 const MAX_SCOPE_ENTRIES = 20_000;
 
-function buildModelTree(model: StaticModel): ModelTree | undefined {
+const modelTreeOf = memoised((model: StaticModel): ModelTree | undefined => {
   if (model.kind === 'network' && !model.nodes.every(decomposesCheaply)) return undefined;
   if (scopesOf(model).reduce((sum, scope) => sum + scope.length, 0) > MAX_SCOPE_ENTRIES) return undefined;
   const { sizes, factors, variables, logScale } = factorise(model, new Map(), variablesInOrder(model));
@@ -106,12 +107,11 @@ function buildModelTree(model: StaticModel): ModelTree | undefined {
   if (tree.cost > maxCost) return undefined;
   const tables = [...model.variables.map(() => undefined), ...factors.map(({ values }) => potentialOf(values.slice()))];
   return { tree, tables, logScale, scopeIndexes: new Map(scopes.map((scope, i) => [`${scope}`, i])) };
-}
+});
 
 /** Undefined if the model's tree costs more to use than a pruned one costs to build, or lacks one of the scopes. */
 export function modelTreePlan({ model, findings }: ObservedModel, scopes: Scopes): DiscretePlan | undefined {
-  if (!modelTrees.has(model)) modelTrees.set(model, buildModelTree(model));
-  const whole = modelTrees.get(model);
+  const whole = modelTreeOf(model);
   if (!whole) return undefined;
   const wanted = scopes.map((scope) => (scope.length === 1 ? scope[0] : (whole.scopeIndexes.get(`${scope}`) ?? -1)));
   if (wanted.includes(-1)) return undefined;

@@ -1,7 +1,9 @@
 /** A model and its findings as a product of discrete factors. */
+
 import { type Findings, observedValue } from '../model/problem.ts';
 import { type Factor, type Network, type Node, type StaticModel, stateCounts } from '../model/types.ts';
 import { absenceFactors, type ChainFactor, deterministicChain, noisyMaxChain } from './decompose.ts';
+import type { Hypergraph } from './greedy-ordering.ts';
 import { ranksOf } from './ordering.ts';
 import type { Domains } from './tables.ts';
 
@@ -16,6 +18,10 @@ export interface FactorGraph {
    * in next, so that eliminating in this order holds only one variable of each chain at a time.
    */
   readonly variables: readonly number[];
+}
+
+export function hypergraphOf({ sizes, factors, variables }: FactorGraph): Hypergraph {
+  return { sizes, scopes: factors.map(({ scope }) => scope), variables };
 }
 
 function networkFactors(network: Network, findings: Findings, kept: readonly number[]): FactorGraph {

@@ -2,6 +2,7 @@
  * The inner loops of every exact method. A loop runs over all configurations of a scope, combines some tables and
  * accumulates into others. It works on one block of configurations at a time, so the product is never stored.
  */
+import { Cache } from '../model/cache.ts';
 
 /** Configuration `i · inner.length + j` of a scope is entry `outer[i] + inner[j]` of a table over part of it. */
 export interface IndexMap {
@@ -60,7 +61,7 @@ function offsets(counts: readonly number[], strides: readonly number[], from: nu
 
 /** Makes the index maps from a scope to its parts. Maps of the same shape are built once. */
 export function indexMapper(sizes: readonly number[]): (scope: readonly number[], part: readonly number[]) => IndexMap {
-  const cache = new Map<string, IndexMap>();
+  const cache = new Cache<string, IndexMap>();
   return (scope, part) => {
     const counts = scope.map((v) => sizes[v]);
     const strides = stridesOf(scope, part, sizes);
@@ -70,8 +71,7 @@ export function indexMapper(sizes: readonly number[]): (scope: readonly number[]
     let split = Math.max(0, scope.length - 1);
     for (let block = counts[split]; split > 0 && block * counts[split - 1] <= BLOCK_SIZE; ) block *= counts[--split];
     const map = { outer: offsets(counts, strides, 0, split), inner: offsets(counts, strides, split, scope.length) };
-    cache.set(key, map);
-    return map;
+    return cache.store(key, map);
   };
 }
 

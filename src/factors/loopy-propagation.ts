@@ -2,7 +2,9 @@
  * Loopy belief propagation, as a guide for mini-buckets. On a model with several modes it converges to one and ignores
  * the rest, so its messages are used only if very different starts all reach the same fixed point.
  */
+
 import { softmax } from '../math/log-space.ts';
+import { memoised } from '../model/cache.ts';
 import { indexMapper, type Operand, sumProduct } from './loops.ts';
 import type { ReducedProblem } from './reduce.ts';
 
@@ -105,7 +107,8 @@ function fixedPoint(
   return undefined;
 }
 
-function agreedMessages(reduced: ReducedProblem): LoopyMessages | undefined {
+/** The messages at the one fixed point that is found, or undefined if there are several or none. */
+export const loopyMessages = memoised((reduced: ReducedProblem): LoopyMessages | undefined => {
   let work = 0;
   for (const { scope, values } of reduced.factors) work += scope.length * (2 * values.length + MESSAGE_WORK);
   const first = work <= MAX_ROUND_WORK ? fixedPoint(reduced, STARTS[0]) : undefined;
@@ -114,12 +117,4 @@ function agreedMessages(reduced: ReducedProblem): LoopyMessages | undefined {
     belief.every((p, x) => Math.abs(p - first.beliefs[v][x]) < BELIEF_TOLERANCE);
   const isUnique = STARTS.slice(1).every((start) => fixedPoint(reduced, start)?.beliefs.every(agrees));
   return isUnique ? first.messages : undefined;
-}
-
-const cache = new WeakMap<ReducedProblem, LoopyMessages | undefined>();
-
-/** The messages at the one fixed point that is found, or undefined if there are several or none. */
-export function loopyMessages(reduced: ReducedProblem): LoopyMessages | undefined {
-  if (!cache.has(reduced)) cache.set(reduced, agreedMessages(reduced));
-  return cache.get(reduced);
-}
+});

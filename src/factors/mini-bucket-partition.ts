@@ -1,5 +1,8 @@
 /** Which tables mini-bucket elimination multiplies together. It follows from scopes alone. */
+
+import { memoised } from '../model/cache.ts';
 import type { Scopes } from '../model/graph.ts';
+import { hypergraphOf } from './factor-graph.ts';
 import { tableSize } from './loops.ts';
 import { eliminationOrder, firstRank, ranksOf } from './ordering.ts';
 import type { ReducedProblem } from './reduce.ts';
@@ -22,15 +25,7 @@ export interface BucketPartition {
 /** A table may join only this many of the latest mini-buckets, so that a variable with many neighbours stays cheap. */
 const MAX_CANDIDATES = 64;
 
-const orders = new WeakMap<ReducedProblem, readonly number[]>();
-
-function orderOf(reduced: ReducedProblem): readonly number[] {
-  const { sizes, variables, factors } = reduced;
-  const order =
-    orders.get(reduced) ?? eliminationOrder({ sizes, variables, scopes: factors.map((f) => f.scope) }).order;
-  orders.set(reduced, order);
-  return order;
-}
+const orderOf = memoised((reduced: ReducedProblem): readonly number[] => eliminationOrder(hypergraphOf(reduced)).order);
 
 /** Best fit, largest first: each table joins the mini-bucket that it enlarges by the least factor. */
 function split(members: readonly number[], scopes: Scopes, sizes: readonly number[], cap: number): MiniBucket[] {

@@ -3,7 +3,7 @@ import { InputError, suggestion } from '../model/errors.ts';
 import { checkLimit, LIMITS } from '../model/limits.ts';
 import { fail } from '../model/spec/shape.ts';
 import { allParents, type Model, type Node } from '../model/types.ts';
-import { booleanOption, checkOptions, functionOption, type OptionChecks } from '../runtime/options.ts';
+import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import type { Warn } from './models/network-builder.ts';
 import { textOf } from './text.ts';
 
@@ -22,8 +22,8 @@ export interface ReadOptions extends FileOptions {
   readonly dynamic?: boolean;
 }
 
-const FILE_OPTIONS: OptionChecks<FileOptions> = { onWarning: functionOption };
-const READ_OPTIONS: OptionChecks<ReadOptions> = { ...FILE_OPTIONS, dynamic: booleanOption };
+const FILE_OPTIONS: OptionChecks<FileOptions> = { onWarning: option.function };
+const READ_OPTIONS: OptionChecks<ReadOptions> = { ...FILE_OPTIONS, dynamic: option.boolean };
 
 type ModelReader = (text: string, fileName: string, warn: Warn, dynamic?: boolean) => Model;
 type ModelWriter = (model: Model, warn: Warn) => string;

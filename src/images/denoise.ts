@@ -1,10 +1,12 @@
 /** `denoise` and `openDenoise`: restoring a binary, grey or colour picture with a pairwise Markov random field. */
+
 import type { Backend } from '../backends/backend.ts';
 import type { Bitmap, Raster } from '../lattice/raster.ts';
 import { GridRun, openRun } from '../lattice/run.ts';
 import type { GridMethod } from '../lattice/schedule.ts';
-import { LatticeContext, type SweepProgress } from '../lattice/stepper.ts';
+import { type LatticeContext, openForGrid, type SweepProgress } from '../lattice/stepper.ts';
 import { InputError } from '../model/errors.ts';
+import { RunContext } from '../runtime/context.ts';
 import { checkOptions } from '../runtime/options.ts';
 import type { JobResult } from '../runtime/result.ts';
 import { BinaryModel, type BinaryProblem } from './binary.ts';
@@ -80,9 +82,9 @@ export function modelOf(
 /** A noisy picture to restore step by step, and to draw meanwhile. */
 export async function openDenoise(picture: Bitmap, options: DenoiseOptions = {}): Promise<DenoiseRun> {
   checkOptions('openDenoise', options, DENOISE_OPTIONS);
-  const context = new LatticeContext(options);
+  const context = new RunContext(options);
   const problem = denoiseProblem(picture, options, true);
-  const backend = await context.openForGrid(wordsOf(problem));
+  const backend = await openForGrid(context, wordsOf(problem));
   return openRun(context, options, () => modelOf(backend, problem, options, context.seed));
 }
 
@@ -91,7 +93,7 @@ function restore(context: LatticeContext, problem: DenoiseProblem, options: Deno
   const words = wordsOf(problem);
   const coreSeconds = words * (options.sweeps ?? 50) * (problem.kind === 'binary' ? 15e-9 : 5e-9);
   return context.withCpuFallback(async () => {
-    const model = modelOf(await context.openForGrid(words, coreSeconds), problem, options, context.seed);
+    const model = modelOf(await openForGrid(context, words, coreSeconds), problem, options, context.seed);
     await model.start();
     const run = new GridRun(context, model, options);
     await run.finish();
@@ -138,7 +140,7 @@ export async function denoise(picture: Bitmap, options: DenoiseOptions = {}): Pr
   if (uncertainty && method !== 'gibbs') {
     throw new InputError(`only the method gibbs gives an uncertainty map, not ${method}`);
   }
-  const context = new LatticeContext(options);
+  const context = new RunContext(options);
   const problem = denoiseProblem(picture, options, uncertainty && temperature !== undefined);
   const byChannel = problem.kind === 'colour' && picture.width * picture.height > MAX_PIXELS_WITH_ALL_CHANNELS;
   return context.closeAfter(async () => {

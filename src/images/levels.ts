@@ -1,13 +1,8 @@
 /** The channels of a grey or colour picture on a device, each an independent field over 256 levels. */
-import drawLevels from '../../shaders/images/draw-levels.wgsl?raw';
-import drawMap from '../../shaders/images/draw-map.wgsl?raw';
-import levels from '../../shaders/images/levels.wgsl?raw';
-import descend from '../../shaders/images/levels-descend.wgsl?raw';
-import relax from '../../shaders/images/levels-relax.wgsl?raw';
-import sample from '../../shaders/images/levels-sample.wgsl?raw';
-import type { Backend, Dispatch, Kernel } from '../backends/backend.ts';
+
+import type { Backend, Dispatch, Kernel, Shader } from '../backends/backend.ts';
 import type { Drawing, View } from '../lattice/draw.ts';
-import { Checkerboard, LAST_CHANGE_SHADER, type LatticeBuffers, NEIGHBOURS_SHADER } from '../lattice/lattice.ts';
+import { Checkerboard, type LatticeBuffers } from '../lattice/lattice.ts';
 import type { Raster } from '../lattice/raster.ts';
 import type { ScheduledSweep } from '../lattice/stepper.ts';
 import { SHADES_PER_LEVEL } from './error-map.ts';
@@ -15,11 +10,11 @@ import { fillHoles } from './fill.ts';
 import type { GreyProblem } from './grey.ts';
 import { isTruncated, maxPairCost, type SmoothnessPrior, smoothedPotential } from './prior.ts';
 
-const COMMON_SHADERS = [NEIGHBOURS_SHADER, { name: 'images/levels.wgsl', source: levels }];
-const SWEEP_SHADERS = {
-  relax: [...COMMON_SHADERS, { name: 'images/levels-relax.wgsl', source: relax }],
-  sample: [...COMMON_SHADERS, { name: 'images/levels-sample.wgsl', source: sample }],
-  descend: [...COMMON_SHADERS, LAST_CHANGE_SHADER, { name: 'images/levels-descend.wgsl', source: descend }],
+const COMMON_SHADERS: Shader[] = ['lattice/neighbours.wgsl', 'images/levels.wgsl'];
+const SWEEP_SHADERS: Record<'relax' | 'sample' | 'descend', Shader[]> = {
+  relax: [...COMMON_SHADERS, 'images/levels-relax.wgsl'],
+  sample: [...COMMON_SHADERS, 'images/levels-sample.wgsl'],
+  descend: [...COMMON_SHADERS, 'lattice/last-change.wgsl', 'images/levels-descend.wgsl'],
 };
 
 /**
@@ -130,16 +125,9 @@ export class Levels {
   }
 
   drawing(view: View, averaged: number): Drawing {
-    const shader = { name: 'images/draw-levels.wgsl', source: drawLevels };
+    const { channels, problem } = this;
     const constants = { ...WORD_CONSTANTS, SHADES_PER_LEVEL };
-    return {
-      view,
-      averaged,
-      shader,
-      constants,
-      channels: this.channels,
-      opponent: this.problem.original !== undefined,
-    };
+    return { view, averaged, shader: 'images/draw-levels.wgsl', constants, channels, opponent: !!problem.original };
   }
 
   /** Draws an uncertainty map that the host has computed, with a byte for each pixel and channel. */
@@ -147,7 +135,7 @@ export class Levels {
     const { grid, channels } = this;
     this.maps ??= channels.map(() => grid.allocate());
     for (const [i, map] of this.maps.entries()) grid.writeSites(map, shades, channels.length, i);
-    const shader = { name: 'images/draw-map.wgsl', source: drawMap };
+    const shader = 'images/draw-map.wgsl';
     return { view: 'uncertainty', averaged: 0, shader, channels: this.maps.map((state) => ({ state, sums: state })) };
   }
 

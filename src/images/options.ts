@@ -6,14 +6,11 @@ import type { SweepProgress } from '../lattice/stepper.ts';
 import { checkNumber } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
 import {
-  booleanOption,
-  checkedOnUse,
   checkOptions,
-  integerOption,
   JOB_OPTIONS,
   type JobOptions,
-  numberOption,
   type OptionChecks,
+  option,
   type SeededOptions,
 } from '../runtime/options.ts';
 
@@ -80,23 +77,23 @@ export type DenoiseModel = GridModel<DenoiseParameters, DenoiseSettings, Denoise
 
 const SETTINGS_OPTIONS: OptionChecks<DenoiseSettings> = {
   ...GRID_METHOD_OPTIONS,
-  h: numberOption('h', -1e6, 1e6),
-  beta: numberOption('beta', 0, 1e6),
-  eta: numberOption('eta', 0, 1e6),
-  lambda: numberOption('lambda', 0, 1e6),
-  chroma: numberOption('chroma', 0, 1e6),
-  power: integerOption('power', 1, 2),
+  h: option.number('h', -1e6, 1e6),
+  beta: option.number('beta', 0, 1e6),
+  eta: option.number('eta', 0, 1e6),
+  lambda: option.number('lambda', 0, 1e6),
+  chroma: option.number('chroma', 0, 1e6),
+  power: option.integer('power', 1, 2),
   truncate: (value: number | null) => checkNumber('truncate', value ?? undefined, 0),
-  noise: numberOption('the noise', 0, 255),
+  noise: option.number('the noise', 0, 255),
 };
 
 export const DENOISE_OPTIONS: OptionChecks<DenoiseOptions> = {
   ...SETTINGS_OPTIONS,
-  mask: checkedOnUse,
-  clean: checkedOnUse,
-  binary: booleanOption,
-  threshold: integerOption('the threshold', 1, 255),
-  uncertainty: booleanOption,
+  mask: option.checkedOnUse,
+  clean: option.checkedOnUse,
+  binary: option.boolean,
+  threshold: option.integer('the threshold', 1, 255),
+  uncertainty: option.boolean,
   ...JOB_OPTIONS,
 };
 

@@ -1,10 +1,9 @@
 /** Draws a grid from its buffers, with one kernel for both backends. */
-import source from '../../shaders/lattice/draw.wgsl?raw';
 import type { DeviceBuffer, Program, Shader } from '../backends/backend.ts';
 import { recordLayout } from '../backends/layout.ts';
 import { checkInteger } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
-import { checkedOnUse, numberOption, type OptionChecks } from '../runtime/options.ts';
+import { type OptionChecks, option } from '../runtime/options.ts';
 import { bind, type Checkerboard, type LatticeBindings } from './lattice.ts';
 import type { Raster } from './raster.ts';
 
@@ -28,14 +27,14 @@ export interface Viewport extends PanAndZoom {
 }
 
 export const PAN_AND_ZOOM_OPTIONS: OptionChecks<PanAndZoom> = {
-  left: numberOption("the viewport's left", -1e9, 1e9),
-  top: numberOption("the viewport's top", -1e9, 1e9),
-  scale: numberOption("the viewport's scale", 0, 1e9),
+  left: option.number("the viewport's left", -1e9, 1e9),
+  top: option.number("the viewport's top", -1e9, 1e9),
+  scale: option.number("the viewport's scale", 0, 1e9),
 };
 
 export const VIEWPORT_OPTIONS: OptionChecks<Viewport> = {
-  width: checkedOnUse,
-  height: checkedOnUse,
+  width: option.checkedOnUse,
+  height: option.checkedOnUse,
   ...PAN_AND_ZOOM_OPTIONS,
 };
 
@@ -127,27 +126,13 @@ export class GridRenderer {
     }
     const { pixels } = this;
     const lanes = backend.kind === 'cpu' ? 8 : ROW_ALIGNMENT;
-    const shaders = [{ name: 'lattice/draw.wgsl', source }, drawing.shader];
-    const kernel = await backend.compile({
-      shaders,
-      lanes,
-      constants: { ...VIEW_NUMBERS.constants, ...drawing.constants },
-    });
+    const constants = { ...VIEW_NUMBERS.constants, ...drawing.constants };
+    const kernel = await backend.compile({ shaders: ['lattice/draw.wgsl', drawing.shader], lanes, constants });
     const { view, averaged, channels } = drawing;
     const inColour = view !== 'uncertainty';
     const [dark, light] = (inColour && drawing.palette) || [0, 0xffffff];
-    const opponent = inColour && drawing.opponent ? 1 : 0;
-    const params = {
-      left,
-      upper: top,
-      scale,
-      pitch,
-      view: VIEW_NUMBERS.offsets[view],
-      averaged,
-      dark,
-      light,
-      opponent,
-    };
+    const colours = { dark, light, opponent: Number(inColour && drawing.opponent === true) };
+    const params = { left, upper: top, scale, pitch, view: VIEW_NUMBERS.offsets[view], averaged, ...colours };
     const dispatches = channels.flatMap((bindings, channel) =>
       sublattices.map((sublattice) => ({
         kernel,

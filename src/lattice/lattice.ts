@@ -2,20 +2,9 @@
  * A grid on a device, coloured like a checkerboard. No two sites of one colour are neighbours, so a sweep updates all
  * of one colour at once and then all of the other.
  */
-import lastChange from '../../shaders/lattice/last-change.wgsl?raw';
-import lattice from '../../shaders/lattice/lattice.wgsl?raw';
-import neighbours from '../../shaders/lattice/neighbours.wgsl?raw';
-import random from '../../shaders/math/random.wgsl?raw';
 import type { Backend, DeviceBuffer, Dispatch, Kernel, Program, Shader } from '../backends/backend.ts';
 import { DeviceError } from '../model/errors.ts';
 import { seedParams } from '../runtime/seed.ts';
-
-const BASE_SHADERS = [
-  { name: 'math/random.wgsl', source: random },
-  { name: 'lattice/lattice.wgsl', source: lattice },
-];
-export const LAST_CHANGE_SHADER = { name: 'lattice/last-change.wgsl', source: lastChange };
-export const NEIGHBOURS_SHADER = { name: 'lattice/neighbours.wgsl', source: neighbours };
 
 /** Larger buffers would gain nothing, and each is copied whole to and from the host. */
 const MAX_BAND_WORDS = 2 ** 25;
@@ -164,8 +153,8 @@ export class Checkerboard {
   /** Compiles shaders together with the generator and lattice.wgsl. */
   compile(shaders: readonly Shader[], constants?: Program['constants']): Promise<Kernel> {
     const { lanes, strip } = this.lattice;
-    const program = { shaders: [...BASE_SHADERS, ...shaders], lanes, constants: { STRIP: strip, ...constants } };
-    return this.backend.compile(program);
+    const all: Shader[] = ['math/random.wgsl', 'lattice/lattice.wgsl', ...shaders];
+    return this.backend.compile({ shaders: all, lanes, constants: { STRIP: strip, ...constants } });
   }
 
   /** Runs a kernel over each sublattice of `state`. A band reads the edge rows of the bands beside it in place. */

@@ -1,5 +1,5 @@
 /** The methods that sweep a grid, and their schedules: what each sweep does, and at which temperature. */
-import { choiceOption, integerOption, numberOption, type OptionChecks } from '../runtime/options.ts';
+import { type OptionChecks, option } from '../runtime/options.ts';
 
 const GRID_METHODS = ['gibbs', 'anneal', 'icm'] as const;
 export type GridMethod = (typeof GRID_METHODS)[number];
@@ -15,9 +15,9 @@ export interface GridMethodOptions {
 }
 
 export const GRID_METHOD_OPTIONS: OptionChecks<GridMethodOptions> = {
-  method: choiceOption('method', GRID_METHODS),
-  sweeps: integerOption('sweeps', 1, MAX_SWEEPS),
-  temperature: numberOption('the temperature', 0, 1e9),
+  method: option.choice('method', GRID_METHODS),
+  sweeps: option.integer('sweeps', 1, MAX_SWEEPS),
+  temperature: option.number('the temperature', 0, 1e9),
 };
 
 export interface SweepSettings {

@@ -1,7 +1,7 @@
 /** Takes a grid through a schedule, as a job of the run's context. The size of the batches changes no result. */
 import type { Backend } from '../backends/backend.ts';
-import { RunContext } from '../runtime/context.ts';
-import type { JobOptions, JobProgress } from '../runtime/options.ts';
+import type { RunContext } from '../runtime/context.ts';
+import type { JobProgress } from '../runtime/options.ts';
 import type { Checkerboard } from './lattice.ts';
 import { MAX_SWEEPS, type SweepSchedule, type SweepSettings } from './schedule.ts';
 
@@ -16,21 +16,11 @@ export interface SweepProgress extends JobProgress {
   readonly sweeps: number;
 }
 
-/** A context whose default number of threads depends on the grid, which may be known only after the clock starts. */
-export class LatticeContext extends RunContext<SweepProgress> {
-  private readonly options: { threads?: number };
+export type LatticeContext = RunContext<SweepProgress>;
 
-  constructor(options: JobOptions<SweepProgress>) {
-    const copy = { ...options };
-    super(copy);
-    this.options = copy;
-  }
-
-  /** Opens a backend for a grid of so many words. */
-  openForGrid(words: number, coreSeconds = Infinity): Promise<Backend> {
-    if (words < MIN_THREADED_WORDS) this.options.threads ??= 1;
-    return this.openBackend(coreSeconds);
-  }
+/** Opens a backend for a grid of so many words. */
+export function openForGrid(context: LatticeContext, words: number, coreSeconds = Infinity): Promise<Backend> {
+  return context.openBackend(coreSeconds, words < MIN_THREADED_WORDS ? 1 : undefined);
 }
 
 export interface ScheduledSweep extends SweepSettings {

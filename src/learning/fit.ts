@@ -1,11 +1,11 @@
 /** `fit`: the parameters of a given structure, from the counts of complete data or else by EM. */
-import { InputError } from '../model/errors.ts';
+import { InputError, quoteSome } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
 import type { DynamicNetwork, Model, Network } from '../model/types.ts';
 import { RunContext } from '../runtime/context.ts';
-import { checkOptions, namesOption, numberOption, type OptionChecks, textOption } from '../runtime/options.ts';
+import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import type { JobDiagnostics, JobResult } from '../runtime/result.ts';
-import { type Data, type Dataset, quoteSome } from './data/dataset.ts';
+import type { Data, Dataset } from './data/dataset.ts';
 import { familyDataOf, withNodes } from './data/families.ts';
 import { readDataset } from './data/read-dataset.ts';
 import { type EmOptions, estimateParameters } from './em/em.ts';
@@ -23,9 +23,9 @@ export interface FitOptions extends LearningOptions {
 }
 
 const FIT_OPTIONS: OptionChecks<FitOptions> = {
-  priorWeight: numberOption('the prior weight', 0, 1e15),
-  hidden: namesOption,
-  series: textOption,
+  priorWeight: option.number('the prior weight', 0, 1e15),
+  hidden: option.names,
+  series: option.text,
   ...LEARNING_OPTIONS,
 };
 

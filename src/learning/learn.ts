@@ -5,14 +5,7 @@ import { InputError } from '../model/errors.ts';
 import { configurationCount } from '../model/rows.ts';
 import { isContinuous, type Network, type Node } from '../model/types.ts';
 import { RunContext } from '../runtime/context.ts';
-import {
-  checkOptions,
-  choiceOption,
-  integerOption,
-  namesOption,
-  numberOption,
-  type OptionChecks,
-} from '../runtime/options.ts';
+import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import { type Data, type Dataset, missingRows, scaleOf, totalWeight } from './data/dataset.ts';
 import { type ColumnChoices, inferDataset, MAX_COLUMNS } from './data/infer-columns.ts';
 import { readDataset } from './data/read-dataset.ts';
@@ -38,14 +31,14 @@ export interface LearnOptions extends LearningOptions, ArcOptions, ColumnChoices
 }
 
 const LEARN_OPTIONS: OptionChecks<LearnOptions> = {
-  score: choiceOption('score', ['bic', 'bdeu']),
-  equivalentSampleSize: numberOption('the equivalent sample size', 1e-9, 1e15),
-  maxParents: integerOption('the most parents', 0),
-  tabu: integerOption('the length of the tabu list', 0, 1e4),
-  restarts: integerOption('the number of restarts', 0),
-  discrete: namesOption,
-  continuous: namesOption,
-  ignore: namesOption,
+  score: option.choice('score', ['bic', 'bdeu']),
+  equivalentSampleSize: option.number('the equivalent sample size', 1e-9, 1e15),
+  maxParents: option.integer('the most parents', 0),
+  tabu: option.integer('the length of the tabu list', 0, 1e4),
+  restarts: option.integer('the number of restarts', 0),
+  discrete: option.names,
+  continuous: option.names,
+  ignore: option.names,
   ...ARC_OPTIONS,
   ...LEARNING_OPTIONS,
 };

@@ -1,14 +1,6 @@
 /** The options and the progress that `fit` and `learn` share. */
 import type { RunContext } from '../runtime/context.ts';
-import {
-  integerOption,
-  JOB_OPTIONS,
-  type JobOptions,
-  type JobProgress,
-  numberOption,
-  type OptionChecks,
-  textOption,
-} from '../runtime/options.ts';
+import { JOB_OPTIONS, type JobOptions, type JobProgress, type OptionChecks, option } from '../runtime/options.ts';
 
 export interface LearningProgress extends JobProgress {
   readonly stage: 'reading' | 'searching' | 'fitting';
@@ -32,9 +24,9 @@ export interface LearningOptions extends JobOptions<LearningProgress> {
 }
 
 export const LEARNING_OPTIONS: OptionChecks<LearningOptions> = {
-  name: textOption,
-  tolerance: numberOption('the tolerance', 0),
-  maxIterations: integerOption('the most iterations', 1),
-  samples: integerOption('the number of samples', 1, 1e6),
+  name: option.text,
+  tolerance: option.number('the tolerance', 0),
+  maxIterations: option.integer('the most iterations', 1),
+  samples: option.integer('the number of samples', 1, 1e6),
   ...JOB_OPTIONS,
 };

@@ -25,11 +25,15 @@ import type {
 type Values = ArrayLike<number>;
 
 export function configurationOf(variables: readonly Variable[], scope: readonly number[], values: Values): number {
-  return scope.reduce((index, v) => index * variables[v].states.length + values[v], 0);
+  let index = 0;
+  for (let j = 0; j < scope.length; j++) index = index * variables[scope[j]].states.length + values[scope[j]];
+  return index;
 }
 
 export function linearAt({ intercept, coefficients }: Linear, inputs: readonly number[], values: Values): number {
-  return inputs.reduce((sum, v, j) => sum + coefficients[j] * values[v], intercept);
+  let sum = intercept;
+  for (let j = 0; j < inputs.length; j++) sum += coefficients[j] * values[inputs[j]];
+  return sum;
 }
 
 /** Takes the maximum with one cause at a time. Nothing is subtracted, so a rare state keeps its digits. */

@@ -37,7 +37,11 @@ export function nearestName(name: string, known: readonly string[]): string | un
 export function suggestion(name: string, known: readonly string[]): string {
   const nearest = nearestName(name, known);
   if (nearest !== undefined) return `; did you mean ${JSON.stringify(nearest)}?`;
-  if (known.length === 0) return '';
-  const shown = known.slice(0, 8).map((each) => JSON.stringify(each));
-  return `; the choices are ${shown.join(', ')}${known.length > 8 ? ` and ${known.length - 8} more` : ''}`;
+  return known.length === 0 ? '' : `; the choices are ${quoteSome(known)}`;
+}
+
+/** The first few names, in quotes, and how many more there are. */
+export function quoteSome(names: readonly string[]): string {
+  const shown = names.slice(0, 8).map((name) => JSON.stringify(name));
+  return `${shown.join(', ')}${names.length > 8 ? ` and ${names.length - 8} more` : ''}`;
 }

@@ -1,4 +1,5 @@
 /** Evidence as users write it, with names, and its translation into findings, with indexes. */
+import { memoised } from './cache.ts';
 import { InputError, suggestion } from './errors.ts';
 import type { Finding, Findings } from './problem.ts';
 import { isRecord } from './spec/shape.ts';
@@ -26,7 +27,7 @@ interface HasVariables {
 
 const INTERVAL_KEYS = ['low', 'high'];
 const LIKELIHOOD_KEYS = ['not', 'likelihood'];
-const indexesByName = new WeakMap<readonly Variable[], Map<string, number>>();
+const indexesByName = memoised((variables: readonly Variable[]) => new Map(variables.map(({ name }, v) => [name, v])));
 
 /** The one name that equals `name` but for letter case and outer spaces, or -1. */
 function looseIndex(name: string, known: readonly string[]): number {
@@ -38,12 +39,10 @@ function looseIndex(name: string, known: readonly string[]): number {
 
 /** The index of a variable. Letter case counts only where it tells two variables apart. */
 export function variableIndex({ variables }: HasVariables, name: string): number {
-  const byName = indexesByName.get(variables) ?? new Map(variables.map((variable, i) => [variable.name, i]));
-  indexesByName.set(variables, byName);
+  const byName = indexesByName(variables);
   const index = byName.get(name) ?? looseIndex(name, [...byName.keys()]);
   if (index >= 0) return index;
-  const names = variables.map((variable) => variable.name);
-  throw new InputError(`no variable ${JSON.stringify(name)}${suggestion(name, names)}`);
+  throw new InputError(`no variable ${JSON.stringify(name)}${suggestion(name, [...byName.keys()])}`);
 }
 
 export function variableNamed(model: HasVariables, name: string): Variable {

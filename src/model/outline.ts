@@ -1,5 +1,5 @@
 /** The graph and the size of any model, without its numbers. */
-import { nameAt } from './dynamic.ts';
+import { nameAt } from './spec/dynamic.ts';
 import { allParents, type DynamicNetwork, type Model, type Node, type Variable } from './types.ts';
 
 export interface Outline {

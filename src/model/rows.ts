@@ -23,6 +23,11 @@ export function configurationLabels(scope: readonly Variable[], configuration: n
   return configurationStates(scope, configuration).map((state, i) => scope[i].states[state]);
 }
 
+/** The table by which a child takes the state of its one parent, which is the identity matrix. */
+export function identity(size: number): Float64Array {
+  return Float64Array.from({ length: size * size }, (_, i) => Number(i % (size + 1) === 0));
+}
+
 /** "the row (LOW, TRUE) of CVP" */
 export function rowName(child: Variable, parents: readonly Variable[], row: number): string {
   if (parents.length === 0) return `the table of ${child.name}`;

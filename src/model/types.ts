@@ -130,12 +130,16 @@ export interface DynamicNetwork<S extends Schema = Schema> extends ModelBase<S> 
 export type StaticModel<S extends Schema = Schema> = Network<S> | Field<S>;
 export type Model<S extends Schema = Schema> = StaticModel<S> | DynamicNetwork<S>;
 
+export function tableNode(parents: readonly number[], probabilities: Float64Array): TableNode {
+  return { type: 'table', parents, inputs: [], probabilities };
+}
+
 export function isContinuous(variable: Variable): boolean {
   return variable.states.length === 0;
 }
 
 /** The number of states of each variable; 0 for a continuous one. */
-export function stateCounts({ variables }: Model): number[] {
+export function stateCounts({ variables }: Pick<Model, 'variables'>): number[] {
   return variables.map((variable) => variable.states.length);
 }
 

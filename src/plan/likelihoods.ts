@@ -9,6 +9,7 @@ import { logNormalDensity, POINT_MASS_TOLERANCE } from '../math/normal.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import type { Findings } from '../model/problem.ts';
 import type { Factor, GaussianComponent, GaussianNode, Network } from '../model/types.ts';
+import { stateCounts } from '../model/types.ts';
 import { mergedLogs } from './nodes/tables.ts';
 import { knownStates } from './steps/builder.ts';
 
@@ -41,7 +42,7 @@ function logDensities(value: number, components: readonly GaussianComponent[]): 
 
 /** @param network with its mixtures split and its known inputs folded in */
 export function likelihoodsOf({ nodes, variables }: Network, findings: Findings): Likelihoods {
-  const sizes = variables.map(({ states }) => states.length);
+  const sizes = stateCounts({ variables });
   const known = knownStates(findings);
   const found = new Map<number, Factor>();
   for (const [v, finding] of findings) {

@@ -2,10 +2,11 @@
  * Plans for the particle kernels. Each works on a window, which is the model unrolled for a few slices. The prior's
  * variables stand for the past.
  */
+
 import { recordLayout } from '../backends/layout.ts';
-import { unroll } from '../model/dynamic.ts';
 import { childless, laggedVariables } from '../model/slices.ts';
-import { allParents, type DynamicNetwork, type Network } from '../model/types.ts';
+import { unroll } from '../model/spec/dynamic.ts';
+import { allParents, type DynamicNetwork, type Network, stateCounts } from '../model/types.ts';
 import { withoutMixtures } from './mixtures.ts';
 import { NodeSteps } from './nodes/node-steps.ts';
 import type { Standardisation } from './standardise.ts';
@@ -111,7 +112,7 @@ class SlicePlanner {
     const size = network.variables.length;
     this.standardisation = { centres: new Float64Array(size), scales: new Float64Array(size).fill(1) };
     for (const [u, [, v]] of this.origins.entries()) this.standardisation.scales[u] = scales[v];
-    this.builder = new RefillableBuilder(network.variables.map(({ states }) => states.length));
+    this.builder = new RefillableBuilder(stateCounts(network));
     this.nodes = new NodeSteps(this.builder, network.nodes, new Map(), this.standardisation);
   }
 

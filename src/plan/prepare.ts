@@ -1,8 +1,10 @@
 /** The first stage of every plan: a problem's variables, sorted by the part that they play in sampling. */
+
 import { type ReducedProblem, reduceProblem } from '../factors/reduce.ts';
 import { ancestors } from '../model/graph.ts';
 import type { Finding, Problem } from '../model/problem.ts';
-import type { Network, Node } from '../model/types.ts';
+import type { Network } from '../model/types.ts';
+import { stateCounts } from '../model/types.ts';
 import { withoutKnownInputs } from './known-inputs.ts';
 import { type Likelihoods, likelihoodsOf } from './likelihoods.ts';
 import { withoutMixtures } from './mixtures.ts';
@@ -25,10 +27,6 @@ export interface PreparedProblem {
   readonly hybrid: readonly number[];
   /** The other relevant nodes and the likelihoods' factors, reduced by the evidence. It is worked out on first use. */
   reduced(): ReducedProblem;
-}
-
-function isHybrid({ type }: Node): boolean {
-  return type !== 'table' && type !== 'noisy-max' && type !== 'deterministic';
 }
 
 /** The discrete variables of hybrid nodes must not be dropped as barren, so each gets a likelihood of all ones. */
@@ -60,21 +58,14 @@ export function prepareProblem(
     const standardisation = { centres: new Float64Array(), scales: new Float64Array() };
     const relevant = [...model.variables.keys()];
     const likelihoods = { variables: new Set<number>(), logScale: 0, factors: [], remainders: [] };
-    return {
-      problem,
-      standardisation,
-      relevant,
-      barren: [],
-      likelihoods,
-      hybrid: [],
-      reduced: () => (reduced ??= reduceProblem(problem)),
-    };
+    const reduce = (): ReducedProblem => (reduced ??= reduceProblem(problem));
+    return { problem, standardisation, relevant, barren: [], likelihoods, hybrid: [], reduced: reduce };
   }
   const network = withoutKnownInputs(withoutMixtures(model), findings);
   const isRelevant = ancestors(network, findings.keys());
   const isNeeded = ancestors(network, [...targets, ...joint, ...needed]);
   const relevant = network.order.filter((v) => isRelevant[v]);
-  const hybrid = relevant.filter((v) => isHybrid(network.nodes[v]));
+  const hybrid = relevant.filter((v) => 'rows' in network.nodes[v]);
   const likelihoods = likelihoodsOf(network, findings);
   return {
     problem,
@@ -91,13 +82,7 @@ export function prepareProblem(
 /** Starts a program. A plan that uses `reduced` needs the auxiliary variables into which that splits wide nodes. */
 export function nodeStepsOf(prepared: PreparedProblem, withAuxiliaries: boolean): NodeSteps {
   const { problem, network, standardisation } = prepared;
-  const sizes = withAuxiliaries
-    ? prepared.reduced().sizes
-    : (network as Network).variables.map(({ states }) => states.length);
-  return new NodeSteps(
-    new ProgramBuilder(sizes, problem.findings),
-    network?.nodes ?? [],
-    problem.findings,
-    standardisation,
-  );
+  const sizes = withAuxiliaries ? prepared.reduced().sizes : stateCounts(network as Network);
+  const builder = new ProgramBuilder(sizes, problem.findings);
+  return new NodeSteps(builder, network?.nodes ?? [], problem.findings, standardisation);
 }

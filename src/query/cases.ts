@@ -144,11 +144,8 @@ async function* answerCases(
   context: RunContext,
 ): AsyncGenerator<CaseResult[]> {
   const twice = cases.observed.find((v) => shared.findings.has(v));
-  if (twice !== undefined) {
-    throw new InputError(
-      `${shared.model.variables[twice].name} is both a column of ${cases.name} and given as evidence`,
-    );
-  }
+  const name = twice === undefined ? undefined : shared.model.variables[twice].name;
+  if (name !== undefined) throw new InputError(`${name} is both a column of ${cases.name} and given as evidence`);
   const sampler = caseSamplerFor(shared, cases, options, context);
   for await (const batch of cases.batches) {
     const rows = batch.lines.length;
@@ -176,12 +173,8 @@ export async function* queryCases<S extends Schema>(
     checkOptions('queryCases', options, CASES_OPTIONS);
     context = new RunContext(options);
     let rows = 0;
-    for await (const results of answerCases(
-      problemOf(model, options as Question),
-      cases,
-      options as CasesOptions,
-      context,
-    )) {
+    const shared = problemOf(model, options as Question);
+    for await (const results of answerCases(shared, cases, options as CasesOptions, context)) {
       rows += results.length;
       context.report({ fraction: 0, rows });
       yield results as CaseResult<S>[];

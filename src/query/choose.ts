@@ -7,7 +7,7 @@ import { isContinuous } from '../model/types.ts';
 import { prepareProblem } from '../plan/prepare.ts';
 import type { RunContext } from '../runtime/context.ts';
 import { distantCentres } from '../samplers/forward/pilot.ts';
-import { gibbsSampler } from '../samplers/gibbs/sampler.ts';
+import { GibbsSampler } from '../samplers/gibbs/sampler.ts';
 import { bestProposal, EXACT_UNIT_COST } from '../samplers/importance/proposals.ts';
 import { importanceSampler } from '../samplers/importance/sampler.ts';
 import { rejectionSampler } from '../samplers/rejection/sampler.ts';
@@ -19,7 +19,7 @@ const SAMPLERS: Record<SamplerMethod, (setup: SamplingSetup) => Sampler | Promis
   rejection: rejectionSampler,
   'likelihood-weighting': weightingSampler,
   importance: importanceSampler,
-  gibbs: gibbsSampler,
+  gibbs: (setup) => new GibbsSampler(setup),
 };
 
 /** An exact answer that costs less than this is not worth weighing against sampling. */
@@ -67,7 +67,7 @@ async function cheapestMethod(
   const proposal = await bestProposal(setup, exact);
   if (exact <= proposal.cost && exact <= 1e9 * timeLimit) return solveExactly();
   const isTooSlow = proposal.cost > 1e9 * Math.min(MAX_IMPORTANCE_TIME_LIMITS * timeLimit, MAX_IMPORTANCE_SECONDS);
-  const gibbs = isTooSlow ? unlessRefused(() => gibbsSampler(setup)) : undefined;
+  const gibbs = isTooSlow ? unlessRefused(() => new GibbsSampler(setup)) : undefined;
   return gibbs ?? importanceSampler(setup, proposal);
 }
 

@@ -7,11 +7,11 @@ import { isContinuous, type Model, type Schema } from '../model/types.ts';
 import { RunContext } from '../runtime/context.ts';
 import {
   checkOptions,
-  choiceOption,
   DEFAULT_TIME_LIMIT,
   JOB_OPTIONS,
   type JobOptions,
   type OptionChecks,
+  option,
 } from '../runtime/options.ts';
 import type { JobResult } from '../runtime/result.ts';
 import { anneal, type Explanation, isCutShort } from '../samplers/anneal/anneal.ts';
@@ -33,7 +33,7 @@ export interface ExplainOptions<S extends Schema = Schema> extends Pick<Question
 
 const EXPLAIN_OPTIONS: OptionChecks<ExplainOptions> = {
   ...EVIDENCE_OPTIONS,
-  method: choiceOption('method of explaining', EXPLAIN_METHODS),
+  method: option.choice('method of explaining', EXPLAIN_METHODS),
   timeLimit: RUN_OPTIONS.timeLimit,
   ...JOB_OPTIONS,
 };

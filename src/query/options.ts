@@ -2,13 +2,11 @@
 import { checkInteger } from '../model/checks.ts';
 import { InputError } from '../model/errors.ts';
 import {
-  choiceOption,
   DEFAULT_TIME_LIMIT,
-  integerOption,
   MONITOR_OPTIONS,
   type MonitorOptions,
-  numberOption,
   type OptionChecks,
+  option,
   SEEDED_OPTIONS,
   type SeededOptions,
 } from '../runtime/options.ts';
@@ -43,12 +41,12 @@ export interface RunOptions extends SeededOptions, Pick<MonitorOptions, 'signal'
 export const RUN_OPTIONS: OptionChecks<Omit<RunOptions, 'shard'> & MonitorOptions> = {
   ...SEEDED_OPTIONS,
   ...MONITOR_OPTIONS,
-  method: choiceOption('method', METHODS),
-  samples: integerOption('samples', 1),
-  tolerance: numberOption('the tolerance', 0),
-  timeLimit: numberOption('the time limit', 0),
-  kernel: choiceOption('kernel', KERNEL_CHOICES),
-  blockEntries: integerOption('blockEntries', 1, 2 ** 22),
+  method: option.choice('method', METHODS),
+  samples: option.integer('samples', 1),
+  tolerance: option.number('the tolerance', 0),
+  timeLimit: option.number('the time limit', 0),
+  kernel: option.choice('kernel', KERNEL_CHOICES),
+  blockEntries: option.integer('blockEntries', 1, 2 ** 22),
 };
 
 export function shardOption(shard: Shard): void {

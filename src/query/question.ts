@@ -1,11 +1,12 @@
 /** Turns a question, which names variables and states, into a problem, which numbers them. */
-import { tableSize } from '../factors/loops.ts';
+
 import { InputError } from '../model/errors.ts';
 import { type Evidence, resolveEvidence, variableIndex } from '../model/evidence.ts';
 import { observedValue, type Problem } from '../model/problem.ts';
+import { configurationCount } from '../model/rows.ts';
 import { intervene } from '../model/transform.ts';
 import { isContinuous, type Model, type Schema, type StaticModel } from '../model/types.ts';
-import { checkedOnUse, namesOption, type OptionChecks } from '../runtime/options.ts';
+import { type OptionChecks, option } from '../runtime/options.ts';
 
 const MAX_JOINT_STATES = 2 ** 16;
 
@@ -21,14 +22,14 @@ export interface Question<S extends Schema = Schema> {
 }
 
 export const EVIDENCE_OPTIONS: OptionChecks<Pick<Question, 'evidence' | 'do'>> = {
-  evidence: checkedOnUse,
-  do: checkedOnUse,
+  evidence: option.checkedOnUse,
+  do: option.checkedOnUse,
 };
 
 export const QUESTION_OPTIONS: OptionChecks<Question> = {
   ...EVIDENCE_OPTIONS,
-  targets: namesOption,
-  joint: namesOption,
+  targets: option.names,
+  joint: option.names,
 };
 
 export function staticModelOf(model: Model): StaticModel {
@@ -49,8 +50,7 @@ function checkJoint({ variables }: Model, joint: readonly number[]): void {
   if (continuous) {
     throw new InputError(`a joint posterior is over discrete variables, and ${continuous.name} is continuous`);
   }
-  const sizes = variables.map(({ states }) => states.length);
-  if (tableSize(joint, sizes) > MAX_JOINT_STATES) {
+  if (configurationCount(joint.map((v) => variables[v])) > MAX_JOINT_STATES) {
     throw new InputError(
       `the joint posterior has more than ${MAX_JOINT_STATES} configurations; ask for fewer variables`,
     );

@@ -1,5 +1,5 @@
 /** `sample`: a stream of weighted samples. */
-import type { Backend } from '../backends/backend.ts';
+
 import { possibleStates } from '../factors/reduce.ts';
 import { InputError } from '../model/errors.ts';
 import { observedValue } from '../model/problem.ts';
@@ -7,19 +7,18 @@ import { isContinuous, type Model, type Schema, type Variable } from '../model/t
 import { type ForwardPlan, likelihoodWeighting, miniBucketProposal, recordPlan, rejection } from '../plan/forward.ts';
 import { type PreparedProblem, prepareProblem } from '../plan/prepare.ts';
 import { IMPOSSIBLE_BELOW, LANES } from '../plan/steps/layouts.ts';
-import { type ResumableJob, RunContext } from '../runtime/context.ts';
+import { RunContext } from '../runtime/context.ts';
 import {
   checkOptions,
-  choiceOption,
   DEFAULT_TIME_LIMIT,
   JOB_OPTIONS,
   type JobOptions,
-  type JobProgress,
   type OptionChecks,
+  option,
 } from '../runtime/options.ts';
 import type { JobResult } from '../runtime/result.ts';
 import { STREAMS } from '../runtime/seed.ts';
-import { type BlockResults, BlockRunner } from '../samplers/forward/block-runner.ts';
+import { type BlockResults, BlockRunner, type SampleBlock } from '../samplers/forward/block-runner.ts';
 import { bestProposal } from '../samplers/importance/proposals.ts';
 import { noWeightError } from './assessment.ts';
 import { RUN_OPTIONS, settingsOf } from './options.ts';
@@ -39,7 +38,7 @@ const SAMPLE_OPTIONS: OptionChecks<SampleOptions> = {
   ...EVIDENCE_OPTIONS,
   targets: QUESTION_OPTIONS.targets,
   samples: RUN_OPTIONS.samples,
-  method: choiceOption('method of drawing samples', SAMPLE_METHODS),
+  method: option.choice('method of drawing samples', SAMPLE_METHODS),
   ...JOB_OPTIONS,
 };
 
@@ -111,51 +110,41 @@ function unpack(
   return { columns, logWeights: Float64Array.from(logWeights) };
 }
 
-/** Draws blocks of one sample for each lane. */
-class SampleJob implements ResumableJob {
-  readonly cost: number;
-  readonly coreSeconds: number;
-  drawn = 0;
-  latest!: SampleColumns;
-  private runner!: BlockRunner;
-
-  constructor(
-    private readonly prepared: PreparedProblem,
-    private readonly plan: ForwardPlan,
-    private readonly samples: number,
-    private readonly seed: number,
-  ) {
-    const unpacking = UNPACKING_COST * prepared.problem.targets.length;
-    this.cost = plan.cost + unpacking;
+/** Draws blocks of one sample for each lane, and yields each batch with the number drawn so far. */
+async function* drawBatches(
+  prepared: PreparedProblem,
+  plan: ForwardPlan,
+  samples: number,
+  context: RunContext,
+): AsyncGenerator<SampleColumns & { drawn: number }> {
+  const columns = prepared.problem.targets.length;
+  let drawn = 0;
+  let runner: BlockRunner;
+  let latest!: BlockResults;
+  const batches = context.batches({
+    cost: plan.cost + UNPACKING_COST * columns,
     // Every value must come back to the host, so only a sample that costs more to draw than to unpack gains from a GPU.
-    this.coreSeconds = 1e-9 * samples * (plan.cost - unpacking);
-  }
-
-  get done(): boolean {
-    return this.drawn === this.samples;
-  }
-
-  attach(backend: Backend): void {
-    this.runner = new BlockRunner(backend, this.plan, this.seed, STREAMS.samples);
-  }
-
-  async advance(wanted: number): Promise<number> {
-    const { runner, drawn } = this;
-    const left = this.samples - drawn;
-    const fitting = MAX_BATCH_VALUES / this.prepared.problem.targets.length;
-    const length = Math.min(runner.maxBlocks, Math.ceil(Math.min(wanted, fitting, left) / LANES));
-    const blocks = Array.from({ length }, (_, i) => ({
-      number: drawn / LANES + i,
-      samples: Math.min(LANES, left - i * LANES),
-    }));
-    this.latest = unpack(this.prepared, this.plan, await runner.run(blocks));
-    this.drawn += Math.min(left, length * LANES);
-    return this.drawn - drawn;
-  }
-
-  progress(): JobProgress {
-    return { fraction: this.drawn / this.samples };
-  }
+    coreSeconds: 1e-9 * samples * (plan.cost - UNPACKING_COST * columns),
+    get done() {
+      return drawn === samples;
+    },
+    attach(backend) {
+      runner = new BlockRunner(backend, plan, context.seed, STREAMS.samples);
+    },
+    async advance(wanted) {
+      const fitting = Math.min(wanted, MAX_BATCH_VALUES / columns, LANES * runner.maxBlocks);
+      const count = Math.min(samples - drawn, LANES * Math.ceil(fitting / LANES));
+      const blockAt = (i: number): SampleBlock => ({
+        number: drawn / LANES + i,
+        samples: Math.min(LANES, count - i * LANES),
+      });
+      latest = await runner.run(Array.from({ length: Math.ceil(count / LANES) }, (_, i) => blockAt(i)));
+      drawn += count;
+      return count;
+    },
+    progress: () => ({ fraction: drawn / samples }),
+  });
+  for await (const _ of batches) yield { ...unpack(prepared, plan, latest), drawn };
 }
 
 /** Streams weighted samples in batches, in constant memory. The same seed gives the same samples. */
@@ -173,11 +162,10 @@ export async function* sample<S extends Schema>(
     const { plan, method } = await context.withCpuFallback(() =>
       planSamples(prepared, options as SampleOptions, context),
     );
-    const job = new SampleJob(prepared, plan, options.samples, context.seed);
     let withWeight = 0;
-    for await (const _ of context.batches(job)) {
-      withWeight += job.latest.logWeights.length;
-      yield { ...context.result(method), variables, ...job.latest, drawn: job.drawn };
+    for await (const batch of drawBatches(prepared, plan, options.samples, context)) {
+      withWeight += batch.logWeights.length;
+      yield { ...context.result(method), variables, ...batch };
     }
     if (withWeight === 0) throw noWeightError(options.samples);
   } finally {

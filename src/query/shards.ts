@@ -2,7 +2,7 @@
 import { largest } from '../math/log-space.ts';
 import { InputError } from '../model/errors.ts';
 import type { Problem } from '../model/problem.ts';
-import { checkOptions, namesOption, type OptionChecks } from '../runtime/options.ts';
+import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import type { Sampler, SamplerSettings, SamplerSnapshot } from '../samplers/sampler.ts';
 import { QuantileSketch } from '../statistics/quantile-sketch.ts';
 import { addSums, emptySums } from '../statistics/sums.ts';
@@ -51,7 +51,7 @@ export interface MergeOptions {
   readonly names?: readonly string[];
 }
 
-const MERGE_OPTIONS: OptionChecks<MergeOptions> = { names: namesOption };
+const MERGE_OPTIONS: OptionChecks<MergeOptions> = { names: option.names };
 
 const DIFFERENCES: readonly (readonly [keyof ShardData['fingerprint'], string])[] = [
   ['model', 'another model or other interventions'],

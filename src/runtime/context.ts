@@ -112,8 +112,9 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
    * Opens a backend in place of the one before, whose buffers are freed.
    * @param coreSeconds about how long the work would take one CPU core. `auto` keeps a short job on the CPU.
    */
-  async openBackend(coreSeconds: number): Promise<Backend> {
-    const backend = await openBackend(this.backendOptions, coreSeconds);
+  async openBackend(coreSeconds: number, defaultThreads?: number): Promise<Backend> {
+    const { backend: kind, threads = defaultThreads } = this.backendOptions;
+    const backend = await openBackend({ backend: kind, threads }, coreSeconds);
     this.close();
     this.backend = backend;
     this.sizer = new BatchSizer();

@@ -38,43 +38,42 @@ export type OptionCheck = (value: never, name: string) => void;
 /** A check for each member of `Options`. */
 export type OptionChecks<Options> = { readonly [Name in keyof Options]-?: OptionCheck };
 
-/** @param label what messages call the option, such as "the time limit" */
-export function numberOption(label: string, min: number, max?: number): OptionCheck {
-  return (value) => checkNumber(label, value, min, max);
-}
-
-export function integerOption(label: string, min: number, max?: number): OptionCheck {
-  return (value) => checkInteger(label, value, min, max);
-}
-
-export function choiceOption(label: string, choices: readonly string[]): OptionCheck {
-  return (value) => checkChoice(label, value, choices);
-}
-
 /** @param expected completes the sentence "the option must be…" */
-export function optionThat(expected: string, passes: (value: unknown) => boolean): OptionCheck {
+function that(expected: string, passes: (value: unknown) => boolean): OptionCheck {
   return (value, name) => {
     if (!passes(value)) throw new InputError(`${name} must be ${expected}`);
   };
 }
 
-export const booleanOption = optionThat('true or false', (value) => typeof value === 'boolean');
-export const textOption = optionThat('text', (value) => typeof value === 'string');
-export const functionOption = optionThat('a function', (value) => typeof value === 'function');
-export const namesOption = optionThat('a list of names', Array.isArray);
-
-/** For an option whose value can be checked only against the model or the data, where it is used. */
-export const checkedOnUse: OptionCheck = () => {};
+/** The checks that the tables are made of. A `label` is what messages call the option, such as "the time limit". */
+export const option = {
+  number(label: string, min: number, max?: number): OptionCheck {
+    return (value) => checkNumber(label, value, min, max);
+  },
+  integer(label: string, min: number, max?: number): OptionCheck {
+    return (value) => checkInteger(label, value, min, max);
+  },
+  choice(label: string, choices: readonly string[]): OptionCheck {
+    return (value) => checkChoice(label, value, choices);
+  },
+  that,
+  boolean: that('true or false', (value) => typeof value === 'boolean'),
+  text: that('text', (value) => typeof value === 'string'),
+  function: that('a function', (value) => typeof value === 'function'),
+  names: that('a list of names', Array.isArray),
+  /** For a value that can be checked only against the model or the data, where it is used. */
+  checkedOnUse: (): void => {},
+};
 
 export const SEEDED_OPTIONS: OptionChecks<SeededOptions> = {
-  backend: choiceOption('backend', ['auto', 'gpu', 'cpu']),
-  threads: integerOption('threads', 1, 256),
-  seed: integerOption('the seed', 0),
+  backend: option.choice('backend', ['auto', 'gpu', 'cpu']),
+  threads: option.integer('threads', 1, 256),
+  seed: option.integer('the seed', 0),
 };
 
 export const MONITOR_OPTIONS: OptionChecks<MonitorOptions> = {
-  signal: optionThat('an AbortSignal', (value) => typeof (value as AbortSignal)?.throwIfAborted === 'function'),
-  onProgress: functionOption,
+  signal: option.that('an AbortSignal', (value) => typeof (value as AbortSignal)?.throwIfAborted === 'function'),
+  onProgress: option.function,
 };
 
 export const JOB_OPTIONS: OptionChecks<JobOptions> = { ...SEEDED_OPTIONS, ...MONITOR_OPTIONS };

@@ -1,4 +1,4 @@
-/** The shape that every sampling method has. Each method's folder exports a function from a `SamplingSetup` to one. */
+/** The shape that every sampling method has. Each method's folder makes one from a `SamplingSetup`. */
 import type { Backend } from '../backends/backend.ts';
 import type { PreparedProblem } from '../plan/prepare.ts';
 import type { RunContext } from '../runtime/context.ts';

@@ -1,6 +1,7 @@
 /** A program of steps on a device: its buffers, and the kernel that runs it. */
+
 import type { Backend, DeviceBuffer, Kernel, Program, Shader } from '../backends/backend.ts';
-import { encodeSteps, stepLibrary, tableDrivenShaders, unrolledShader } from '../plan/steps/encoding.ts';
+import { encodeSteps, STEP_SHADERS, tableDrivenShaders, unrolledShader } from '../plan/steps/encoding.ts';
 import { LANES, STEP_CONSTANTS } from '../plan/steps/layouts.ts';
 import type { StepProgram } from '../plan/steps/program.ts';
 
@@ -78,11 +79,12 @@ export class StepKernel {
   private compile(unrolled: boolean): Promise<Kernel> {
     const { backend, program, main, stateIsStored } = this;
     const steps = unrolled ? [unrolledShader(program)] : tableDrivenShaders(program);
+    const state = stateIsStored ? 'plan/stored-state.wgsl' : 'plan/private-state.wgsl';
     // Sizes are rounded up, so that models of about one size share a table-driven kernel.
     const variables = unrolled ? program.variables : Math.max(64, nextPowerOfTwo(program.variables));
     const sizes = { VARIABLES: stateIsStored ? 0 : variables, MAX_SCORES: nextPowerOfTwo(program.maxScores) };
     return backend.compile({
-      shaders: [backend.tally, ...stepLibrary(stateIsStored), ...main.shaders, ...steps],
+      shaders: [backend.tally, 'math/random.wgsl', state, ...STEP_SHADERS, ...main.shaders, ...steps],
       lanes: LANES,
       constants: { ...STEP_CONSTANTS, ...main.constants, ...sizes },
     });

@@ -3,16 +3,7 @@ import { InputError } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
 import { childless } from '../model/slices.ts';
 import type { DynamicNetwork, Model, Schema } from '../model/types.ts';
-import {
-  choiceOption,
-  integerOption,
-  JOB_OPTIONS,
-  type JobOptions,
-  type JobProgress,
-  namesOption,
-  numberOption,
-  type OptionChecks,
-} from '../runtime/options.ts';
+import { JOB_OPTIONS, type JobOptions, type JobProgress, type OptionChecks, option } from '../runtime/options.ts';
 import type { Readings } from './readings.ts';
 
 export const SERIES_METHODS = ['auto', 'exact', 'particles'] as const;
@@ -41,11 +32,11 @@ export interface SeriesOptions<S extends Schema = Schema> extends JobOptions<Ser
 }
 
 export const SERIES_OPTIONS: OptionChecks<SeriesOptions> = {
-  method: choiceOption('method for a dynamic network', SERIES_METHODS),
-  targets: namesOption,
-  samples: integerOption('samples', 1, MAX_PARTICLES),
-  tolerance: numberOption('the tolerance', 0),
-  timeLimit: numberOption('the time limit', 0),
+  method: option.choice('method for a dynamic network', SERIES_METHODS),
+  targets: option.names,
+  samples: option.integer('samples', 1, MAX_PARTICLES),
+  tolerance: option.number('the tolerance', 0),
+  timeLimit: option.number('the time limit', 0),
   ...JOB_OPTIONS,
 };
 

@@ -1,7 +1,7 @@
 /** Filtering, prediction, smoothing and the most likely path. */
 import { InputError } from '../model/errors.ts';
 import type { Model, Schema } from '../model/types.ts';
-import { integerOption, type OptionChecks } from '../runtime/options.ts';
+import { type OptionChecks, option } from '../runtime/options.ts';
 import type { SeriesTask } from './engine.ts';
 import { MAX_STEPS, SERIES_OPTIONS, type SeriesOptions, targetsOf } from './options.ts';
 import { batchesOf, noReadings, type Observations, type Readings, wholeSeries } from './readings.ts';
@@ -13,7 +13,7 @@ type PredictOptions<S extends Schema = Schema> = SeriesOptions<S> & { readonly s
 
 const PREDICT_OPTIONS: OptionChecks<PredictOptions> = {
   ...SERIES_OPTIONS,
-  steps: integerOption('steps', 1, MAX_STEPS),
+  steps: option.integer('steps', 1, MAX_STEPS),
 };
 
 function noRows(): InputError {

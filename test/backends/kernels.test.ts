@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import random from '../../shaders/math/random.wgsl?raw';
 import { openBackend } from '../../src/backends/open.ts';
 import { backends } from '../backends.ts';
 
@@ -14,11 +13,7 @@ async function apply(options, source, { lanes = 16, data = inputs } = {}) {
     var<storage, read_write> output: array<u32>;
     fn invoke(group: u32, lane: u32) { let i = group * LANES + lane; output[i] = f(i, input[i]); }`;
   try {
-    const shaders = [
-      { name: 'random.wgsl', source: random },
-      { name: 'case.wgsl', source },
-      { name: 'main', source: main },
-    ];
+    const shaders = ['math/random.wgsl', { name: 'case.wgsl', source }, { name: 'main', source: main }];
     const kernel = await backend.compile({ shaders, lanes });
     const buffers = { input: backend.buffer(data), output: backend.buffer(data.length) };
     await backend.run([{ kernel, buffers, params: { seven: 7, half: 0.5 }, groups: data.length / lanes }]);

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { denoiseProblem, modelOf, restoreByChannel } from '../../src/images/denoise.ts';
 import { denoise, openDenoise } from '../../src/images/index.ts';
 import { openRun } from '../../src/lattice/run.ts';
-import { LatticeContext } from '../../src/lattice/stepper.ts';
+import { RunContext } from '../../src/runtime/context.ts';
 import { backends } from '../backends.ts';
 import { blobs, flipped, noisy, shapes } from '../lattice/truth.ts';
 
@@ -17,7 +17,7 @@ describe.each(backends)('a run on the %s', (backend) => {
   describe.each(Object.entries(pictures))('of a %s picture', (kind, picture) => {
     it.each(['gibbs', 'anneal'])('shows no seams where %s has to cut it into bands', async (method) => {
       const options = { method, sweeps: 10, backend, seed: 1 };
-      const context = new LatticeContext(options);
+      const context = new RunContext(options);
       const device = await context.anyBackend();
       const stride = kind === 'binary' && backend === 'cpu' ? 8 : 32;
       const small = { ...device, bufferWords: stride * (kind === 'binary' ? 10 * 34 : 20) };
@@ -105,7 +105,7 @@ it('takes changes in the order of the calls, and refuses bad ones whole', async 
 
 it.each([undefined, 400])('restores a channel at a time to the same result, at temperature %s', async (temperature) => {
   const options = { temperature, sweeps: 20, uncertainty: true, clean: shapes(37, 51, 3), backend: 'cpu', seed: 5 };
-  const context = new LatticeContext(options);
+  const context = new RunContext(options);
   const apart = await restoreByChannel(
     context,
     denoiseProblem(pictures.colour, options, temperature !== undefined),

@@ -1,7 +1,7 @@
 /** Data drawn from a model by the definitions of its distributions, with no help from the code under test. */
 
 import { seededRandom } from '../../src/math/random.ts';
-import { unroll } from '../../src/model/dynamic.ts';
+import { unroll } from '../../src/model/spec/dynamic.ts';
 
 function pick(weights, random) {
   let rest = random() * [...weights].reduce((a, b) => a + b);

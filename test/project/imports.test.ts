@@ -16,7 +16,7 @@ const ALLOWED = {
   statistics: ['math', 'model', 'plan'],
   samplers: ['math', 'model', 'runtime', 'factors', 'plan', 'backends', 'statistics'],
   query: ['math', 'model', 'runtime', 'formats', 'factors', 'exact', 'plan', 'backends', 'statistics', 'samplers'],
-  lattice: ['math', 'model', 'runtime', 'backends', 'statistics', 'images'],
+  lattice: ['math', 'model', 'runtime', 'backends', 'statistics'],
   images: ['math', 'model', 'runtime', 'backends', 'lattice'],
   temporal: [
     'math',

@@ -1,7 +1,5 @@
 /** The `Backend` on the CPU. Kernels are compiled to WebAssembly SIMD, and buffers are blocks of its memory. */
 import { platform } from '#platform';
-import math from '../../../shaders/backends/cpu/math.wgsl?raw';
-import tally from '../../../shaders/backends/cpu/tally.wgsl?raw';
 import type { Backend, DeviceBuffer, Dispatch, Kernel, Words } from '../backend.ts';
 import { cachingCompiler, packParams } from '../link.ts';
 import { compileToWasm } from './compiler/compile.ts';
@@ -22,13 +20,10 @@ interface CpuBuffer extends DeviceBuffer {
 const hasSharedMemory = typeof SharedArrayBuffer !== 'undefined';
 let nextKernelId = 0;
 
-const compile = cachingCompiler(
-  { name: 'backends/cpu/math.wgsl', source: math },
-  async (linked): Promise<CpuKernel> => {
-    const { binary, scratchBytes } = compileToWasm(linked, hasSharedMemory);
-    return { id: nextKernelId++, linked, scratchBytes, module: new WebAssembly.Module(binary) };
-  },
-);
+const compile = cachingCompiler('backends/cpu/math.wgsl', async (linked): Promise<CpuKernel> => {
+  const { binary, scratchBytes } = compileToWasm(linked, hasSharedMemory);
+  return { id: nextKernelId++, linked, scratchBytes, module: new WebAssembly.Module(binary) };
+});
 
 /** All jobs share these. The heap is made when the first one opens. */
 let heap: Heap;
@@ -104,7 +99,7 @@ export function openCpu(wantedThreads: number = platform.cores()): Backend {
     bufferWords: 2 ** 29,
     privateWords: 2 ** 22,
     width: 32 * threads,
-    tally: { name: 'backends/cpu/tally.wgsl', source: tally },
+    tally: 'backends/cpu/tally.wgsl',
     compile,
     buffer(contents) {
       const words = typeof contents === 'number' ? contents : contents.length;

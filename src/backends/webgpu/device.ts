@@ -1,6 +1,5 @@
 /** Finds a WebGPU adapter, opens a device on it, and compiles kernels into its compute pipelines. */
 import { platform } from '#platform';
-import entry from '../../../shaders/backends/webgpu/entry.wgsl?raw';
 import { DeviceError } from '../../model/errors.ts';
 import type { Backend, Kernel, LinkedProgram } from '../backend.ts';
 import { cachingCompiler } from '../link.ts';
@@ -72,8 +71,7 @@ export async function createDevice(found: FoundAdapter): Promise<SharedDevice> {
     .catch((error: Error) => {
       throw new DeviceError(`${found.name} gave no device: ${error.message}`);
     });
-  const entryPoint = { name: 'backends/webgpu/entry.wgsl', source: entry };
-  const compile = cachingCompiler(entryPoint, (linked) => compileKernel(device, linked));
+  const compile = cachingCompiler('backends/webgpu/entry.wgsl', (linked) => compileKernel(device, linked));
   const shared: SharedDevice = { ...found, device, compile, leases: 0 };
   device.lost.then(({ message }) => {
     shared.lost = message || 'no reason was given';

@@ -1,5 +1,4 @@
 /** The `Backend` on WebGPU. A call of `run` is one compute pass, and a read goes through a staging buffer. */
-import tally from '../../../shaders/backends/webgpu/tally.wgsl?raw';
 import { DeviceError } from '../../model/errors.ts';
 import type { Backend, DeviceBuffer, Dispatch } from '../backend.ts';
 import { packParams } from '../link.ts';
@@ -91,7 +90,7 @@ export function openWebGpu(shared: SharedDevice): Backend {
     privateWords: 2048,
     // WebGPU does not tell a device's size. This fills the largest ones, and batches are cut by measured time.
     width: software ? 256 : 2 ** 18,
-    tally: { name: 'backends/webgpu/tally.wgsl', source: tally },
+    tally: 'backends/webgpu/tally.wgsl',
     compile,
     buffer(contents) {
       const words = typeof contents === 'number' ? contents : contents.length;

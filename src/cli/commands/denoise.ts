@@ -1,9 +1,10 @@
 /** The command `denoise`. */
-import { resolve } from 'node:path';
-import { type Command, Option } from 'commander';
-import { type DenoiseResult, type DenoiseSettings, denoise, InputError, type Raster } from '../../index.ts';
+
+import type { Command } from 'commander';
+import { type DenoiseResult, type DenoiseSettings, denoise, type Raster } from '../../index.ts';
 import { checkOutput, readImage, writeImage } from '../files/image.ts';
-import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
+import { type ComputeOptions, methodOption, number, withComputeOptions } from '../options.ts';
+import { howRun } from '../report.ts';
 import { conclude, print, printJson, runTask, warn } from '../terminal.ts';
 
 interface DenoiseFlags extends ComputeOptions, DenoiseSettings {
@@ -31,10 +32,7 @@ function describe(result: DenoiseResult, options: DenoiseFlags): string {
     ['energy', String(Number(result.energy.toPrecision(12)))],
     ['accuracy', accuracy !== undefined && `${(100 * accuracy).toFixed(3)}% of the pixels`],
     ['PSNR', psnr !== undefined && (psnr === Infinity ? 'infinite: the images are equal' : `${psnr.toFixed(2)} dB`)],
-    [
-      'run',
-      `${method}, ${sweeps} sweeps on ${result.adapter ?? 'the CPU'} in ${result.seconds.toFixed(2)} s, seed ${result.seed}`,
-    ],
+    ['run', `${method}, ${sweeps} sweeps ${howRun(result)}`],
     ['wrote', [options.output, options.uncertainty].filter(Boolean).join(' and ')],
   ] as const;
   return rows.flatMap(([name, text]) => (text ? `${name.padEnd(10)}${text}` : [])).join('\n');
@@ -49,23 +47,12 @@ function looksScanned({ data, channels }: Raster): boolean {
 
 async function run(path: string, flags: DenoiseFlags): Promise<void> {
   const { output, uncertainty: map, json, ...options } = flags;
-  if (map !== undefined && resolve(map) === resolve(output))
-    throw new InputError(`the image and the uncertainty map cannot both go to ${map}`);
   const noisy = await readImage(path);
   for (const each of [output, map]) if (each !== undefined) await checkOutput(each, noisy);
   const [mask, clean] = await Promise.all(
     [options.mask, options.clean].map((each) => (each === undefined ? undefined : readImage(each))),
   );
-  const result = await runTask(({ signal, progress }) =>
-    denoise(noisy, {
-      ...options,
-      mask,
-      clean,
-      uncertainty: map !== undefined,
-      signal,
-      onProgress: ({ fraction }) => progress(fraction),
-    }),
-  );
+  const result = await runTask((task) => denoise(noisy, { ...options, ...task, mask, clean, uncertainty: !!map }));
   const { picture, uncertainty, ...figures } = result;
   conclude(result.warnings);
   const kindWasGuessed = [options.binary, options.lambda, options.noise, mask].every((each) => each === undefined);
@@ -78,16 +65,13 @@ async function run(path: string, flags: DenoiseFlags): Promise<void> {
 }
 
 export function addDenoise(program: Command): void {
-  const method = new Option(
-    '--method <name>',
-    'gibbs: the posterior mean or mode; anneal: the lowest energy; icm: a local minimum',
-  );
+  const methods = 'gibbs: the posterior mean or mode; anneal: the lowest energy; icm: a local minimum';
   const command = program
     .command('denoise')
     .description('restore a binary, grey or colour image; parameters that are not given are estimated')
     .argument('<image>', 'PNG, JPEG, WebP, TIFF or binary PGM')
     .requiredOption('-o, --output <file>', 'the restored image; its extension sets the format')
-    .addOption(method.choices(['gibbs', 'anneal', 'icm']).default('gibbs'))
+    .addOption(methodOption(methods, ['gibbs', 'anneal', 'icm']))
     .option('--sweeps <n>', 'sweeps of gibbs or anneal (default: by the size of the image)', number)
     .option('--temperature <t>', 'what gibbs samples at, or where anneal starts', number)
     .option('--clean <image>', 'the image without noise: report accuracy or PSNR')

@@ -13,9 +13,7 @@ async function run(argument: string, flags: ExplainFlags): Promise<void> {
   const model = await loadModel(argument);
   const { likelihood, evidenceFile, json, ...runOptions } = flags;
   const options = { ...runOptions, ...(await questionOf(flags, model)) };
-  const result = await runTask(({ signal, progress }) =>
-    explain(model, { ...options, signal, onProgress: ({ fraction }) => progress(fraction) }),
-  );
+  const result = await runTask((task) => explain(model, { ...options, ...task }));
   const how = result.method === 'anneal' ? `anneal ${place(result)}, seed ${result.seed}` : result.method;
   const summary = `${how}: log probability ${result.logProbability.toFixed(6)}, with the evidence`;
   if (json) printJson(result);

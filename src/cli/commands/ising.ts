@@ -1,11 +1,13 @@
 /** The command `ising`. */
+
 import { type Command, Option } from 'commander';
 import { type IsingOptions, type IsingResult, ising } from '../../index.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
+import { howRun } from '../report.ts';
 import { conclude, print, printJson, runTask } from '../terminal.ts';
 
 function describe(result: IsingResult): string {
-  const { size, temperature, field, sweeps, burnIn, standardErrors, seconds } = result;
+  const { size, temperature, field, sweeps, burnIn, standardErrors } = result;
   const figure = (name: keyof typeof standardErrors): string =>
     `${result[name].toFixed(6).padStart(9)} ± ${standardErrors[name].toFixed(6)}`;
   return [
@@ -13,15 +15,13 @@ function describe(result: IsingResult): string {
     `energy           ${figure('energy')}`,
     `|magnetisation|  ${figure('magnetisation')}`,
     ...(field === 0 ? [] : [`magnetisation    ${figure('signedMagnetisation')}`]),
-    `${burnIn} + ${sweeps} sweeps on ${result.adapter ?? 'the CPU'} in ${seconds.toFixed(2)} s, seed ${result.seed}`,
+    `${burnIn} + ${sweeps} sweeps ${howRun(result)}`,
     `${Number((result.updatesPerSecond / 1e9).toPrecision(3))} spin updates a nanosecond`,
   ].join('\n');
 }
 
 async function run({ json, ...options }: IsingOptions & ComputeOptions): Promise<void> {
-  const result = await runTask(({ signal, progress }) =>
-    ising({ ...options, signal, onProgress: ({ fraction }) => progress(fraction) }),
-  );
+  const result = await runTask((task) => ising({ ...options, ...task }));
   conclude(result.warnings, result.diagnostics.converged);
   if (json) printJson(result);
   else print(describe(result));

@@ -1,4 +1,5 @@
 /** The command `learn`: a Bayesian network's structure and parameters from a CSV file. */
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import {
   type Arc,
@@ -11,8 +12,9 @@ import {
 } from '../../index.ts';
 import { loadModel } from '../files/model-file.ts';
 import { tableChunks } from '../files/table-file.ts';
-import { type LearningFlags, plural, runLearning, withLearningOptions } from '../learning.ts';
+import { type LearningFlags, runLearning, withLearningOptions } from '../learning.ts';
 import { number, repeated } from '../options.ts';
+import { plural } from '../report.ts';
 
 interface LearnFlags extends LearningFlags, Omit<LearnOptions, 'start'> {
   readonly start?: string;

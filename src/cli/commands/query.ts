@@ -57,10 +57,13 @@ async function run(argument: string, flags: QueryFlags): Promise<void> {
   }
   const fixed = { ...question.evidence, ...question.do };
   checkUaiFiles(flags, model, targets, fixed);
-  const result = await runTask(({ signal, progress }) => {
+  const result = await runTask((task) => {
     const onProgress = ({ fraction, estimate: { samples, diagnostics } }: Progress): void =>
-      progress(fraction, `${counted(samples)} samples, largest error ${diagnostics.largestError?.toPrecision(2)}`);
-    return query(model, { ...options, signal, onProgress: process.stderr.isTTY ? onProgress : undefined });
+      task.onProgress(
+        { fraction },
+        `${counted(samples)} samples, largest error ${diagnostics.largestError?.toPrecision(2)}`,
+      );
+    return query(model, { ...options, ...task, onProgress: process.stderr.isTTY ? onProgress : undefined });
   });
   // The files come first, since a closed pipe ends the process. The result is printed even if one of them fails.
   try {

@@ -23,14 +23,13 @@ async function run(argument: string, flags: SampleFlags): Promise<void> {
   const weighted = model.kind === 'field' || Object.keys(options.evidence).length > 0;
   let rows = 0;
   let last: SampleBatch | undefined;
-  await runTask(({ signal, progress }) => {
+  await runTask(({ signal, onProgress }) => {
     async function* chunks(): AsyncGenerator<string | Buffer> {
       let write: ReturnType<typeof rowWriter> | undefined;
-      for await (last of sample(model, { ...options, signal })) {
+      for await (last of sample(model, { ...options, signal, onProgress: toFile ? onProgress : undefined })) {
         if (!write) yield csvLine([...last.variables.map(({ name }) => name), ...(weighted ? ['logWeight'] : [])]);
         write ??= rowWriter(last, weighted);
         rows += last.logWeights.length;
-        if (toFile) progress(last.drawn / flags.samples);
         yield write(last);
       }
     }

@@ -1,4 +1,5 @@
 /** The commands `filter`, `smooth`, `predict` and `decode`. */
+
 import { statSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import {
@@ -22,10 +23,10 @@ import { nameList } from '../evidence.ts';
 import { writeOutput } from '../files/files.ts';
 import { loadModel } from '../files/model-file.ts';
 import { tableChunks, tableName } from '../files/table-file.ts';
-import { type ComputeOptions, number, repeated, withComputeOptions } from '../options.ts';
-import { counted } from '../report.ts';
+import { type ComputeOptions, methodOption, number, repeated, withComputeOptions } from '../options.ts';
+import { counted, plural } from '../report.ts';
 import { pathRows, SeriesWriter, sheetRows, summaryText } from '../series-report.ts';
-import { printable, runTask, warn } from '../terminal.ts';
+import { conclude, printable, runTask, warn } from '../terminal.ts';
 
 interface SeriesFlags extends ComputeOptions, SeriesOptions {
   readonly observations?: string;
@@ -76,8 +77,7 @@ async function* warningOfEmptyEnd({ batches, observed, name }: Cases): Cases['ba
     empty = (rows > 0 ? 0 : empty) + batch.lines.length - rows;
     yield batch;
   }
-  if (empty > 0)
-    warn(`${name} ends with ${counted(empty)} ${empty === 1 ? 'row' : 'rows'} of no readings; each counts as a step`);
+  if (empty > 0) warn(`${name} ends with ${plural(empty, 'row')} of no readings; each counts as a step`);
 }
 
 async function readObservations(model: Model, path: string | undefined): Promise<Observations> {
@@ -104,9 +104,10 @@ async function run(answer: SeriesAnswer, argument: string, flags: SeriesFlags): 
   const observations = await readObservations(model, path);
   const writer = new SeriesWriter(format);
   let last: SeriesPart | undefined;
-  await runTask(({ signal, progress }) => {
+  await runTask((task) => {
+    const { signal } = task;
     const onProgress: SeriesFlags['onProgress'] = ({ fraction, steps }) => {
-      if (writer.steps === 0 || (output ?? '-') !== '-') progress(fraction, `${counted(steps)} steps`);
+      if (writer.steps === 0 || (output ?? '-') !== '-') task.onProgress({ fraction }, `${counted(steps)} steps`);
     };
     async function* chunks(): AsyncGenerator<string> {
       for await (last of answer(model, observations, { ...options, targets, signal, onProgress }, path)) {
@@ -123,8 +124,7 @@ async function run(answer: SeriesAnswer, argument: string, flags: SeriesFlags): 
   });
   const summary = summaryOf(last as SeriesPart);
   if (output !== undefined) process.stderr.write(printable(summaryText(summary, writer.steps)));
-  for (const warning of summary.warnings) warn(warning);
-  if (!summary.diagnostics.converged) process.exitCode = 3;
+  conclude(summary.warnings, summary.diagnostics.converged);
 }
 
 export function addTemporal(program: Command): void {
@@ -139,12 +139,8 @@ export function addTemporal(program: Command): void {
     const usual = name === 'predict' ? 'all' : 'all but the sensors that are read';
     command
       .option('-t, --target <var>', `a variable to report (repeatable; default: ${usual})`, repeated)
-      .addOption(new Option('--method <name>', 'how to answer').choices(SERIES_METHODS).default('auto'))
-      .option(
-        '--samples <n>',
-        'the number of particles, such as 1e6 (default: 131072, and more if they degenerate)',
-        number,
-      )
+      .addOption(methodOption('how to answer', SERIES_METHODS))
+      .option('--samples <n>', 'particles, such as 1e6 (default: 131072, and more if they degenerate)', number)
       .option('--tolerance <x>', 'add particles until no standard error exceeds this (default: none)', number)
       .option('--time-limit <seconds>', 'add no particles that would take longer (default: 60)', number)
       .option('-o, --output <file>', 'write CSV here, or JSON if the name ends in .json; - is standard output');

@@ -6,8 +6,8 @@ import { InputError } from '../../index.ts';
 import { fileError, statOf } from './files.ts';
 
 /** The options, of any command, that name files. Every argument is an input, except one called `out`. */
-const OUTPUTS = ['output', 'mar', 'pr', 'svg', 'dot'];
-const INPUTS = ['evidenceFile', 'observations', 'mask', 'start'];
+const OUTPUTS = ['output', 'mar', 'pr', 'svg', 'dot', 'uncertainty'];
+const INPUTS = ['evidenceFile', 'observations', 'mask', 'clean', 'start'];
 
 /** A regular file's device and inode, which are the same under any of its names. */
 async function identity(path: string): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 /** Hugin's NET language: discrete tables, and `normal(mean, variance)` for continuous nodes. */
-import { InputError } from '../../model/errors.ts';
+import { InputError, quoteSome } from '../../model/errors.ts';
 import { configurationCount, normaliseRow } from '../../model/rows.ts';
 import { type GaussianComponent, isContinuous, type Network } from '../../model/types.ts';
 import { NetworkBuilder, type Warn } from './network-builder.ts';
@@ -139,10 +139,6 @@ function readDeclaration(file: HuginFile): void {
   else scanner.unexpected('"node" or "potential"');
 }
 
-function firstFew(names: readonly string[]): string {
-  return names.length > 5 ? `${names.slice(0, 5).join(', ')} and ${names.length - 5} more` : names.join(', ');
-}
-
 export function parseHugin(text: string, fileName: string, warn: Warn): Network {
   const builder = new NetworkBuilder();
   const withCounts: string[] = [];
@@ -166,8 +162,8 @@ export function parseHugin(text: string, fileName: string, warn: Warn): Network 
   });
   const model = builder.finish(fileName);
   if (withCounts.length > 0)
-    warn(`${fileName}: rows of ${firstFew(withCounts)} do not sum to 1, and are read as counts`);
+    warn(`${fileName}: rows of ${quoteSome(withCounts)} do not sum to 1, and are read as counts`);
   if (withoutTable.length > 0)
-    warn(`${fileName}: no table for ${firstFew(withoutTable)}; as in Hugin, that means uniform`);
+    warn(`${fileName}: no table for ${quoteSome(withoutTable)}; as in Hugin, that means uniform`);
   return model;
 }

@@ -1,6 +1,7 @@
 /** Ergodic's own format, which is a spec written as JSON. */
-import { dynamicNetwork, hiddenMarkov } from '../../model/dynamic.ts';
+
 import { suggestion } from '../../model/errors.ts';
+import { dynamicNetwork, hiddenMarkov } from '../../model/spec/dynamic.ts';
 import { field } from '../../model/spec/field.ts';
 import { network } from '../../model/spec/network.ts';
 import { type Fields, fail, isRecord, record, within } from '../../model/spec/shape.ts';

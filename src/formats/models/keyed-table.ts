@@ -1,8 +1,10 @@
 /** A table that BIF or DSC gives piece by piece. Its rows override the default row, which overrides a whole table. */
+
 import { InputError } from '../../model/errors.ts';
 import { checkTableLength, configurationCount, normaliseRow, rowName } from '../../model/rows.ts';
 import type { Variable } from '../../model/types.ts';
-import { childFastest, type NetworkBuilder, tableNode } from './network-builder.ts';
+import { tableNode } from '../../model/types.ts';
+import { childFastest, type NetworkBuilder } from './network-builder.ts';
 import type { Scanner } from './scanner.ts';
 
 /** Numbers, and where in the text they stand. */

@@ -1,10 +1,12 @@
 /** What the readers share: a network whose variables are declared, and then given their distributions, in any order. */
+
 import { assembleNetwork, checkScope, checkVariable } from '../../model/assemble.ts';
 import { InputError, suggestion } from '../../model/errors.ts';
 import { checkLimit, entryBudget, LIMITS } from '../../model/limits.ts';
 import { configurationCount, normaliseTable } from '../../model/rows.ts';
 import { fail, within } from '../../model/spec/shape.ts';
-import type { Network, Node, TableNode, Variable } from '../../model/types.ts';
+import type { Network, Node, Variable } from '../../model/types.ts';
+import { tableNode } from '../../model/types.ts';
 
 export type Warn = (message: string) => void;
 
@@ -74,10 +76,6 @@ export class NetworkBuilder {
     const name = this.name || baseName(fileName);
     return within(fileName, () => assembleNetwork(name, this.variables, this.nodes as Node[]));
   }
-}
-
-export function tableNode(parents: readonly number[], probabilities: Float64Array): TableNode {
-  return { type: 'table', parents, inputs: [], probabilities };
 }
 
 /** Turns a table whose child varies slowest into one where it varies fastest. */

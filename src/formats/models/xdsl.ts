@@ -1,12 +1,14 @@
 /** GeNIe's XDSL. A dynamic network is unrolled over the slices that the file declares, as NAME[0], NAME[1], ... */
+
 import { checkInteger } from '../../model/checks.ts';
-import { nameAt } from '../../model/dynamic.ts';
 import { InputError } from '../../model/errors.ts';
 import { checkLimit, LIMITS } from '../../model/limits.ts';
-import { checkTableLength, configurationCount, normaliseRow } from '../../model/rows.ts';
+import { checkTableLength, configurationCount, identity, normaliseRow } from '../../model/rows.ts';
+import { nameAt } from '../../model/spec/dynamic.ts';
 import { fail, stateAt } from '../../model/spec/shape.ts';
 import type { DynamicNetwork, Network, Node } from '../../model/types.ts';
-import { NetworkBuilder, tableNode, type Warn } from './network-builder.ts';
+import { tableNode } from '../../model/types.ts';
+import { NetworkBuilder, type Warn } from './network-builder.ts';
 import { childrenNamed, numbersOf, onlyChild, wordsOf, type XmlElement } from './xml.ts';
 
 type NodeReader = (builder: NetworkBuilder, child: number, parents: readonly number[], element: XmlElement) => void;
@@ -152,8 +154,7 @@ export function xdslNetwork(root: XmlElement, fileName: string, { nodes, structu
 /** The table by which a variable keeps the state of its parent. */
 function identityNode(parent: number, size: number): Node {
   checkLimit('table entries for a node outside the plate', size * size, LIMITS.writtenEntries);
-  const identity = Float64Array.from({ length: size * size }, (_, i) => Number(i % (size + 1) === 0));
-  return tableNode([parent], identity);
+  return tableNode([parent], identity(size));
 }
 
 /**

@@ -2,7 +2,7 @@
 import { InputError, nearestName, suggestion } from '../../model/errors.ts';
 import type { Finding, Findings } from '../../model/problem.ts';
 import { isContinuous, type Variable } from '../../model/types.ts';
-import { booleanOption, checkOptions, type OptionChecks, textOption } from '../../runtime/options.ts';
+import { checkOptions, type OptionChecks, option } from '../../runtime/options.ts';
 import { type CsvTable, openTable, type TableOptions, totalsProblem } from './csv.ts';
 import { cellText, looseName, nameIndex, numberReader, stateReader } from './csv-cells.ts';
 import type { CsvRow, TableSource } from './csv-rows.ts';
@@ -37,7 +37,7 @@ export interface Cases {
   close(): Promise<void>;
 }
 
-const TABLE_OPTIONS: OptionChecks<TableOptions> = { name: textOption, series: booleanOption };
+const TABLE_OPTIONS: OptionChecks<TableOptions> = { name: option.text, series: option.boolean };
 
 /** Columns that people add for their own use. They are never taken for a misspelling of a variable's name. */
 const BOOKKEEPING = /^(?:.|id|no|row|line|case|time|date|step|name|notes?|logweight)$/i;

@@ -1,4 +1,5 @@
 /** What one cell means, and how text is written into one. */
+import { Cache } from '../../model/cache.ts';
 import { InputError, suggestion } from '../../model/errors.ts';
 import type { Variable } from '../../model/types.ts';
 
@@ -116,26 +117,16 @@ export function nameIndex(names: readonly string[]): NameIndex {
   };
 }
 
-/** Remembers what `read` made of the first cells, since a discrete column has few spellings and many rows. */
-function memoised(read: (cell: string) => number): (cell: string) => number {
-  const results = new Map<string, number>();
-  return (cell) => {
-    let value = results.get(cell);
-    if (value === undefined) {
-      value = read(cell);
-      if (results.size < 1024) results.set(cell, value);
-    }
-    return value;
-  };
-}
-
 /** Reads a discrete variable's cells as the indexes of its states, NaN for a missing one. */
 export function stateReader({ name, states }: Variable): (cell: string) => number {
   const index = nameIndex(states);
-  return memoised((cell) => {
+  const read = (cell: string): number => {
     const text = cellText(cell);
     const state = index.exact(cell) ?? (isMissing(text) ? Number.NaN : index.loose(cell));
     if (state !== undefined) return state;
     throw new InputError(`${name} has no state ${JSON.stringify(text)}${suggestion(text, states)}`);
-  });
+  };
+  // A discrete column has many rows and few spellings.
+  const known = new Cache<string, number>(2 * states.length + 1024);
+  return (cell) => known.get(cell) ?? known.store(cell, read(cell));
 }

@@ -1,16 +1,10 @@
 /** `ising` and `openIsing`: the Ising model, E = −Σ x x′ − field Σ x, on a periodic square lattice. */
+
 import type { Backend } from '../../backends/backend.ts';
 import { checkInteger, checkNumber } from '../../model/checks.ts';
 import { InputError } from '../../model/errors.ts';
-import {
-  checkOptions,
-  choiceOption,
-  integerOption,
-  JOB_OPTIONS,
-  type JobOptions,
-  numberOption,
-  type OptionChecks,
-} from '../../runtime/options.ts';
+import { RunContext } from '../../runtime/context.ts';
+import { checkOptions, JOB_OPTIONS, type JobOptions, type OptionChecks, option } from '../../runtime/options.ts';
 import type { JobDiagnostics, JobResult } from '../../runtime/result.ts';
 import { STREAMS } from '../../runtime/seed.ts';
 import { CorrelatedSeries } from '../../statistics/autocorrelation.ts';
@@ -19,7 +13,7 @@ import type { Checkerboard, LatticeBuffers } from '../lattice.ts';
 import type { Raster } from '../raster.ts';
 import { type GridModel, type GridRun, openRun } from '../run.ts';
 import { defaultSweeps, MAX_SWEEPS, type SweepSchedule } from '../schedule.ts';
-import { LatticeContext, type ScheduledSweep, Stepper, type SweepProgress } from '../stepper.ts';
+import { type LatticeContext, openForGrid, type ScheduledSweep, Stepper, type SweepProgress } from '../stepper.ts';
 import { readBits } from './spin-bits.ts';
 import type { Couplings } from './spin-tables.ts';
 import { type SpinCounts, Spins } from './spins.ts';
@@ -75,7 +69,7 @@ const PARAMETER_OPTIONS: OptionChecks<IsingParameters> = {
     checkNumber('the temperature', temperature, 0, 1e9);
     if (temperature === 0) throw new InputError('the temperature must be above 0');
   },
-  field: numberOption('the field', -1e6, 1e6),
+  field: option.number('the field', -1e6, 1e6),
 };
 
 const SETUP_OPTIONS: OptionChecks<IsingSetup> = {
@@ -85,14 +79,14 @@ const SETUP_OPTIONS: OptionChecks<IsingSetup> = {
     throw new InputError(`the size must be even for a periodic checkerboard; use ${size + 1}, not ${size}`);
   },
   ...PARAMETER_OPTIONS,
-  start: choiceOption('start', ['up', 'random']),
+  start: option.choice('start', ['up', 'random']),
   ...JOB_OPTIONS,
 };
 
 const ISING_OPTIONS: OptionChecks<IsingOptions> = {
   ...SETUP_OPTIONS,
-  sweeps: integerOption('sweeps', 1, 1e9),
-  burnIn: integerOption('the burn-in', 0, 1e9),
+  sweeps: option.integer('sweeps', 1, 1e9),
+  burnIn: option.integer('the burn-in', 0, 1e9),
 };
 
 function checkSetup(caller: string, setup: IsingSetup, checks: OptionChecks<IsingSetup>): void {
@@ -165,7 +159,7 @@ class IsingModel implements GridModel<IsingParameters, Partial<IsingParameters>,
 async function simulate(context: LatticeContext, options: IsingOptions): Promise<IsingResult> {
   const { size, sweeps = defaultSweeps(2e9, size ** 2, 1000, 4000), burnIn = 200 } = options;
   const updates = size ** 2 * (burnIn + sweeps);
-  const backend = await context.openForGrid(size ** 2 / 32, updates / UPDATES_PER_CORE_SECOND);
+  const backend = await openForGrid(context, size ** 2 / 32, updates / UPDATES_PER_CORE_SECOND);
   const model = new IsingModel(backend, options, context.seed);
   await model.start();
   const series = [0, 1, 2].map(() => new CorrelatedSeries(sweeps));
@@ -211,14 +205,14 @@ async function simulate(context: LatticeContext, options: IsingOptions): Promise
 /** Simulates the Ising model by heat-bath sweeps, and measures it after each one. */
 export async function ising(options: IsingOptions): Promise<IsingResult> {
   checkSetup('ising', options, ISING_OPTIONS);
-  const context = new LatticeContext(options);
+  const context = new RunContext(options);
   return context.closeAfter(() => context.withCpuFallback(() => simulate(context, options)));
 }
 
 /** An Ising lattice to step and draw. Spins up are white. */
 export async function openIsing(setup: IsingSetup): Promise<IsingRun> {
   checkSetup('openIsing', setup, SETUP_OPTIONS);
-  const context = new LatticeContext(setup);
-  const backend = await context.openForGrid(setup.size ** 2 / 32);
+  const context = new RunContext(setup);
+  const backend = await openForGrid(context, setup.size ** 2 / 32);
   return openRun(context, setup, () => new IsingModel(backend, setup, context.seed));
 }

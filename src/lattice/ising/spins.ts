@@ -1,27 +1,10 @@
 /** A grid of spins on a device, at one bit each, for the Ising model and for binary images. */
-import average from '../../../shaders/lattice/ising/average.wgsl?raw';
-import count from '../../../shaders/lattice/ising/count.wgsl?raw';
-import drawSpins from '../../../shaders/lattice/ising/draw-spins.wgsl?raw';
-import mode from '../../../shaders/lattice/ising/mode.wgsl?raw';
-import spins from '../../../shaders/lattice/ising/spins.wgsl?raw';
-import sumCounts from '../../../shaders/lattice/ising/sum-counts.wgsl?raw';
-import sweep from '../../../shaders/lattice/ising/sweep.wgsl?raw';
 import type { Backend, DeviceBuffer, Dispatch, Kernel, Program, Shader } from '../../backends/backend.ts';
 import { recordLayout } from '../../backends/layout.ts';
 import type { Drawing, View } from '../draw.ts';
-import { Checkerboard, LAST_CHANGE_SHADER, type LatticeBuffers } from '../lattice.ts';
+import { Checkerboard, type LatticeBuffers } from '../lattice.ts';
 import { MAX_BATCH_SWEEPS, type ScheduledSweep } from '../stepper.ts';
 import { type Couplings, interiorSteps, SWEEP_TABLE_WORDS, TABLE_CONSTANTS, writeTables } from './spin-tables.ts';
-
-const SHADERS = {
-  spins: { name: 'lattice/ising/spins.wgsl', source: spins },
-  sweep: { name: 'lattice/ising/sweep.wgsl', source: sweep },
-  average: { name: 'lattice/ising/average.wgsl', source: average },
-  mode: { name: 'lattice/ising/mode.wgsl', source: mode },
-  count: { name: 'lattice/ising/count.wgsl', source: count },
-  sumCounts: { name: 'lattice/ising/sum-counts.wgsl', source: sumCounts },
-  draw: { name: 'lattice/ising/draw-spins.wgsl', source: drawSpins },
-};
 
 /** The counts of a workgroup. Each member has a word for each lane. */
 const COUNTS = recordLayout('COUNTS', ['unlikePairs', 'black', 'differing']);
@@ -89,15 +72,12 @@ export class Spins {
       if (temperature === sweeps[i - 1]?.temperature) tables.copyWithin(offset, offset - SWEEP_TABLE_WORDS, offset);
       else writeTables(tables.subarray(offset), couplings, STEPS, temperature);
       const DESCEND = Number(temperature === 0);
-      sweepKernels[DESCEND] ??= await this.compile([LAST_CHANGE_SHADER, SHADERS.sweep], {
-        ...TABLE_CONSTANTS,
-        STEPS,
-        DESCEND,
-      });
+      const constants = { ...TABLE_CONSTANTS, STEPS, DESCEND };
+      sweepKernels[DESCEND] ??= await this.compile(['lattice/last-change.wgsl', 'lattice/ising/sweep.wgsl'], constants);
       const params = { sweep: index, offset, averaged };
       dispatches.push(...grid.dispatches(sweepKernels[DESCEND], state, { observed, tables: this.tables }, params));
       if (average) {
-        this.averageKernel ??= await this.compile([SHADERS.average]);
+        this.averageKernel ??= await this.compile(['lattice/ising/average.wgsl']);
         this.counters ??= grid.allocate(this.shape.counterBits);
         dispatches.push(...grid.dispatches(this.averageKernel, state, { counters: this.counters }, params));
       }
@@ -130,7 +110,7 @@ export class Spins {
     if (view === 'input' && !this.shape.periodic) return this.observed;
     if (view !== 'estimate' || averaged === 0 || !counters) return state;
     this.modes ??= grid.allocate();
-    const kernel = await this.compile([SHADERS.mode]);
+    const kernel = await this.compile(['lattice/ising/mode.wgsl']);
     const params = { sweep: 0, offset: 0, averaged };
     await this.backend.run(grid.dispatches(kernel, state, { counters, mode: this.modes }, params));
     return this.modes;
@@ -138,18 +118,26 @@ export class Spins {
 
   async drawing(view: View, averaged: number): Promise<Drawing> {
     const state = await this.spinsOf(view, averaged);
-    return { view, averaged, shader: SHADERS.draw, channels: [{ state, sums: this.counters ?? state }] };
+    return {
+      view,
+      averaged,
+      shader: 'lattice/ising/draw-spins.wgsl',
+      channels: [{ state, sums: this.counters ?? state }],
+    };
   }
 
   private compile(shaders: readonly Shader[], constants?: Program['constants']): Promise<Kernel> {
-    return this.grid.compile([SHADERS.spins, ...shaders], { PERIODIC: Number(this.shape.periodic), ...constants });
+    return this.grid.compile(['lattice/ising/spins.wgsl', ...shaders], {
+      PERIODIC: Number(this.shape.periodic),
+      ...constants,
+    });
   }
 
   private compileCounting(): Promise<Kernel[]> {
     const { constants } = COUNTS;
     return Promise.all([
-      this.compile([SHADERS.count], constants),
-      this.backend.compile({ shaders: [SHADERS.sumCounts], lanes: this.grid.lattice.lanes, constants }),
+      this.compile(['lattice/ising/count.wgsl'], constants),
+      this.backend.compile({ shaders: ['lattice/ising/sum-counts.wgsl'], lanes: this.grid.lattice.lanes, constants }),
     ]);
   }
 

@@ -1,12 +1,13 @@
 /** `segment`: a Potts model on a grid, swept by heat-bath sampling, annealing or iterated conditional modes. */
-import source from '../../../shaders/lattice/potts/sweep.wgsl?raw';
-import type { Dispatch } from '../../backends/backend.ts';
+
+import type { Dispatch, Shader } from '../../backends/backend.ts';
 import { indexOfLargest } from '../../math/log-space.ts';
 import { checkInteger, checkNumber } from '../../model/checks.ts';
 import { InputError } from '../../model/errors.ts';
+import { RunContext } from '../../runtime/context.ts';
 import { checkOptions, JOB_OPTIONS, type JobOptions, type OptionChecks } from '../../runtime/options.ts';
 import type { JobResult } from '../../runtime/result.ts';
-import { Checkerboard, LAST_CHANGE_SHADER, type LatticeBuffers, NEIGHBOURS_SHADER } from '../lattice.ts';
+import { Checkerboard, type LatticeBuffers } from '../lattice.ts';
 import { checkPictureSize, MAX_PIXELS } from '../raster.ts';
 import {
   cooling,
@@ -18,7 +19,7 @@ import {
   type SweepSchedule,
   sampling,
 } from '../schedule.ts';
-import { LatticeContext, type ScheduledSweep, Stepper, type SweepProgress } from '../stepper.ts';
+import { type LatticeContext, openForGrid, type ScheduledSweep, Stepper, type SweepProgress } from '../stepper.ts';
 
 /** E = Σ cost(pixel, label) + β Σ [label ≠ label′], with each pair of 4-neighbours once. */
 export interface PottsGrid {
@@ -43,7 +44,7 @@ export interface Segmentation extends JobResult<GridMethod> {
 }
 
 const SEGMENT_OPTIONS: OptionChecks<SegmentOptions> = { ...GRID_METHOD_OPTIONS, ...JOB_OPTIONS };
-const SHADERS = [NEIGHBOURS_SHADER, LAST_CHANGE_SHADER, { name: 'lattice/potts/sweep.wgsl', source }];
+const SHADERS: Shader[] = ['lattice/neighbours.wgsl', 'lattice/last-change.wgsl', 'lattice/potts/sweep.wgsl'];
 /** Stands for an infinite cost, since WGSL does not promise infinities. */
 const FORBIDDEN = 1e30;
 /** What one label of one pixel adds to a sweep on a CPU core. */
@@ -132,7 +133,7 @@ async function labelGrid(
   const { width, height, labels, beta } = potts;
   const schedule = scheduleOf(options, potts);
   const words = potts.costs.length;
-  const backend = await context.openForGrid(words, words * (schedule.sweeps + 5) * SECONDS_PER_COST);
+  const backend = await openForGrid(context, words, words * (schedule.sweeps + 5) * SECONDS_PER_COST);
   const grid = new Checkerboard(backend, { width, height, sitesPerWord: 1 }, labels, context.seed);
   const [state, costs] = [grid.allocate(), grid.allocate(labels)];
   const counts = schedule.at(schedule.sweeps).average ? grid.allocate(labels) : grid.placeholder();
@@ -165,7 +166,7 @@ async function labelGrid(
 /** Labels a grid from the caller's own costs, smoothed by a Potts prior. */
 export async function segment(grid: PottsGrid, options: SegmentOptions = {}): Promise<Segmentation> {
   checkOptions('segment', options, SEGMENT_OPTIONS);
-  const context = new LatticeContext(options);
+  const context = new RunContext(options);
   const cheapest = cheapestLabels(grid);
   return context.closeAfter(() => context.withCpuFallback(() => labelGrid(context, grid, cheapest, options)));
 }

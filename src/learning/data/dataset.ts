@@ -59,11 +59,6 @@ export function scaleOf(column: DataColumn): ColumnScale {
   return { mean: moments.mean, deviation: Math.sqrt(moments.variance) || Math.abs(moments.mean) || 1 };
 }
 
-export function quoteSome(names: readonly string[]): string {
-  const shown = names.slice(0, 8).map((name) => JSON.stringify(name));
-  return `${shown.join(', ')}${names.length > 8 ? ` and ${names.length - 8} more` : ''}`;
-}
-
 /** Rows that are given as objects become CSV text, so that they are read by the same rules as a file. */
 export function tableSource(data: Data): TableSource {
   if (!Array.isArray(data)) return data as TableSource;

@@ -1,4 +1,5 @@
 /** Reads a table that comes with no model, and decides what kind of variable each column is. */
+
 import { type CsvTable, openTable, totalsProblem } from '../../formats/tables/csv.ts';
 import {
   cellText,
@@ -9,7 +10,7 @@ import {
   parseNumber,
 } from '../../formats/tables/csv-cells.ts';
 import type { CsvRow } from '../../formats/tables/csv-rows.ts';
-import { InputError } from '../../model/errors.ts';
+import { InputError, quoteSome } from '../../model/errors.ts';
 import { variableIndex } from '../../model/evidence.ts';
 import type { Variable } from '../../model/types.ts';
 import type { LearningContext, LearningOptions } from '../options.ts';
@@ -19,7 +20,6 @@ import {
   type Dataset,
   isWeightColumn,
   joinChunks,
-  quoteSome,
   RowCollector,
   tableSource,
 } from './dataset.ts';

@@ -1,7 +1,8 @@
 /** Reads a table into a column for each variable of a model. The first bad row is an error. */
+
 import { type CaseBatch, type Cases, readCases } from '../../formats/tables/cases.ts';
 import { looseName, numberReader } from '../../formats/tables/csv-cells.ts';
-import { InputError, suggestion } from '../../model/errors.ts';
+import { InputError, quoteSome, suggestion } from '../../model/errors.ts';
 import { variableIndex } from '../../model/evidence.ts';
 import { isContinuous, type Model, type Variable } from '../../model/types.ts';
 import type { FitOptions } from '../fit.ts';
@@ -13,7 +14,6 @@ import {
   isWeightColumn,
   joinChunks,
   missingValue,
-  quoteSome,
   RowCollector,
   tableSource,
 } from './dataset.ts';

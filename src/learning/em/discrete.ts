@@ -1,11 +1,12 @@
 /** The exact E-step of components whose unknowns are all discrete, by enumeration or on a junction tree. */
+
 import { type JunctionTree, junctionTree } from '../../exact/junction-tree.ts';
 import { propagate } from '../../exact/propagate.ts';
 import { tableSize } from '../../factors/loops.ts';
 import { multipliesSafely, type Potential, potentialOfLogs } from '../../factors/potentials.ts';
+import { Cache, memoised } from '../../model/cache.ts';
 import { ImpossibleEvidenceError } from '../../model/errors.ts';
 import { configurationCount, configurationStates } from '../../model/rows.ts';
-import { Cache } from '../cache.ts';
 import { completeCase, type EStep } from './e-step.ts';
 import type { CaseFactor, ComponentGraph, MissingComponent } from './missing-components.ts';
 
@@ -24,13 +25,9 @@ interface FactorTable {
   readonly mass: Float64Array;
 }
 
-const trees = new WeakMap<ComponentGraph, JunctionTree>();
-
-function treeOf(graph: ComponentGraph): JunctionTree {
-  const maxCost = MAX_TREE_COST_PER_FACTOR * graph.scopes.length;
-  if (!trees.has(graph)) trees.set(graph, junctionTree({ ...graph, variables: [...graph.sizes.keys()] }, maxCost));
-  return trees.get(graph) as JunctionTree;
-}
+const treeOf = memoised((graph: ComponentGraph): JunctionTree => {
+  return junctionTree({ ...graph, variables: [...graph.sizes.keys()] }, MAX_TREE_COST_PER_FACTOR * graph.scopes.length);
+});
 
 function isSmall({ sizes }: ComponentGraph): boolean {
   return sizes.reduce((product, size) => product * size, 1) <= MAX_ENUMERATED && sizes.length <= 32;
@@ -111,7 +108,7 @@ export class DiscreteEStep {
 
   expect(component: MissingComponent): number {
     const tables = component.factors.map((factor) => this.tables.get(factor) ?? this.tabulate(factor));
-    const enumerable = isSmall(component.graph) && multipliesSafely(tables as never);
+    const enumerable = isSmall(component.graph) && multipliesSafely(tables);
     return enumerable ? byEnumeration(component, tables) : byTree(component, tables);
   }
 

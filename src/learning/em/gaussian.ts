@@ -3,8 +3,10 @@
  * the Gaussians of mixtures are enumerated. Given those choices, each factor has a residual that is linear in the
  * unknowns, and the sum of the squared residuals gives their precision matrix. In a series that matrix is banded.
  */
+
 import { type Envelope, entryAt, envelope, factorise, invert, solve } from '../../math/cholesky.ts';
 import { softmax } from '../../math/log-space.ts';
+import { memoised } from '../../model/cache.ts';
 import { linearAt } from '../../model/density.ts';
 import type { GaussianNode } from '../../model/types.ts';
 import { rowOf } from '../data/families.ts';
@@ -43,11 +45,7 @@ interface PrecisionLayout {
   readonly first: Int32Array;
 }
 
-const layouts = new WeakMap<ComponentGraph, PrecisionLayout>();
-
-function layoutOf(graph: ComponentGraph): PrecisionLayout {
-  const known = layouts.get(graph);
-  if (known) return known;
+const layoutOf = memoised((graph: ComponentGraph): PrecisionLayout => {
   let count = 0;
   const rows = graph.sizes.map((size) => (size === 0 ? count++ : -1));
   const first = new Int32Array(count).map((_, row) => row);
@@ -56,9 +54,8 @@ function layoutOf(graph: ComponentGraph): PrecisionLayout {
     for (const row of coupled) first[row] = Math.min(first[row], ...coupled);
   }
   for (let row = count - 2; row >= 0; row--) first[row] = Math.min(first[row], first[row + 1]);
-  layouts.set(graph, { rows, first });
   return { rows, first };
-}
+});
 
 /** The posterior of a component's continuous unknowns, given one configuration of the choices. */
 interface ConditionalPosterior {

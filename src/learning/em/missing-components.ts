@@ -2,7 +2,7 @@
  * Cuts the missing cells of the data into connected components: cells that share no family are independent given the
  * observed ones. A missing cell with no observed descendant is barren, and is left out. Equal components are merged.
  */
-import { Cache } from '../cache.ts';
+import { Cache } from '../../model/cache.ts';
 import { cellAt, missingRows } from '../data/dataset.ts';
 import { type FamilyData, readCase } from '../data/families.ts';
 import type { LearningContext } from '../options.ts';

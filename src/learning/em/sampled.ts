@@ -3,8 +3,10 @@
  * one network, with their observed parents as constants, and `sample` draws from it. The weights are worked out here,
  * under each iteration's parameters, so that one set of draws serves several iterations.
  */
+
 import { softmax } from '../../math/log-space.ts';
 import { assembleNetwork } from '../../model/assemble.ts';
+import { constantNode } from '../../model/transform.ts';
 import type { Network, Node, Variable } from '../../model/types.ts';
 import { sample } from '../../query/sample.ts';
 import type { JobResult } from '../../runtime/result.ts';
@@ -34,14 +36,6 @@ const MAX_SAMPLES = 1024;
 const NETWORK_SIZE = 1000;
 /** A component that stands for many rows gets the samples of as many, up to this number. */
 const MAX_COPIES = 64;
-
-function constantNode({ states }: Variable, value: number): Node {
-  const root = { parents: [], inputs: [] };
-  if (states.length > 0) {
-    return { type: 'table', ...root, probabilities: Float64Array.from(states, (_, s) => Number(s === value)) };
-  }
-  return { type: 'gaussian', ...root, rows: [[{ weight: 1, intercept: value, coefficients: [], deviation: 0 }]] };
-}
 
 /** Such factors make up the proposal, and the others the weight. */
 function hasMissingChild({ values }: CaseFactor): boolean {

@@ -1,6 +1,6 @@
 /** Reports the parameters that the data does not determine: rows with too few cases, and Gaussians with no noise. */
+import { quoteSome } from '../../model/errors.ts';
 import { configurationLabels } from '../../model/rows.ts';
-import { quoteSome } from '../data/dataset.ts';
 import type { Family } from '../data/families.ts';
 import type { ParameterEstimate } from '../em/em.ts';
 import type { FamilyFit } from './family-fit.ts';

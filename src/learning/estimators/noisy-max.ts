@@ -4,8 +4,9 @@
  *
  * Parameters are one table: a row for each state of each parent, then the leak, with states from weakest to strongest.
  */
+
+import { Cache } from '../../model/cache.ts';
 import type { NoisyMaxNode } from '../../model/types.ts';
-import { Cache } from '../cache.ts';
 import { type Family, nodeLogDensity } from '../data/families.ts';
 import { type Estimator, SufficientStatistics } from './estimator.ts';
 import { countsLogLikelihood, countsOfSeenRows, normaliseRows } from './table.ts';

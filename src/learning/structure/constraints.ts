@@ -1,10 +1,10 @@
 /** What the user says about the arcs, checked and turned into a start and a set of moves for the search. */
+
 import { parentsFirst } from '../../model/assemble.ts';
-import { InputError } from '../../model/errors.ts';
+import { InputError, quoteSome } from '../../model/errors.ts';
 import { variableIndex } from '../../model/evidence.ts';
 import { allParents, isContinuous, type Network, type Variable } from '../../model/types.ts';
-import { type OptionChecks, optionThat } from '../../runtime/options.ts';
-import { quoteSome } from '../data/dataset.ts';
+import { type OptionChecks, option } from '../../runtime/options.ts';
 import type { ParentSets } from './search-graph.ts';
 
 /** The names of a parent and its child. */
@@ -18,13 +18,13 @@ export interface ArcOptions {
   readonly forbidden?: readonly Arc[];
 }
 
-const arcsOption = optionThat(
+const arcsOption = option.that(
   'a list of pairs of names',
   (arcs) => Array.isArray(arcs) && arcs.every((arc) => Array.isArray(arc) && arc.length === 2),
 );
 
 export const ARC_OPTIONS: OptionChecks<ArcOptions> = {
-  start: optionThat('a Bayesian network', (model) => (model as Network)?.kind === 'network'),
+  start: option.that('a Bayesian network', (model) => (model as Network)?.kind === 'network'),
   required: arcsOption,
   forbidden: arcsOption,
 };

@@ -5,9 +5,11 @@
  * Most cells of real data are in their variable's commonest state. Only the other rows are listed and counted; the
  * counts of the commonest state follow by subtraction.
  */
+
 import gammaln from '@stdlib/math-base-special-gammaln';
 import { indexOfLargest } from '../../math/log-space.ts';
-import { setKey } from '../cache.ts';
+import { setKey } from '../../model/cache.ts';
+import { stateCounts } from '../../model/types.ts';
 import { type Dataset, totalWeight } from '../data/dataset.ts';
 import type { FamilyScore } from './search-graph.ts';
 
@@ -120,7 +122,7 @@ function sumOut(counts: Float64Array, stride: number, states: number): Float64Ar
 /** BDeu with this equivalent sample size, or without one BIC, which charges `penalty` for a parameter. */
 export function discreteScore(data: Dataset, penalty: number, equivalentSize?: number): FamilyScore {
   const counter = new SetCounter(data);
-  const sizes = data.variables.map((variable) => variable.states.length);
+  const sizes = stateCounts(data);
   const cache = new Map<string, number>();
   // Subtracting weights can leave rounding error in place of a count of 0.
   const minCount = 1e-12 * totalWeight(data);

@@ -1,7 +1,7 @@
 /** BIC of a continuous child: a regression on its continuous parents for each configuration of the discrete ones. */
 import { regress } from '../../math/cholesky.ts';
+import { Cache, setKey } from '../../model/cache.ts';
 import { isContinuous } from '../../model/types.ts';
-import { Cache, setKey } from '../cache.ts';
 import { type ColumnScale, type Dataset, scaleOf, totalWeight } from '../data/dataset.ts';
 import type { FamilyScore } from './search-graph.ts';
 

@@ -1,5 +1,5 @@
 /** The acyclic graph that a search changes. It keeps the gain in score of every change of one arc. */
-import { Cache, setKey } from '../cache.ts';
+import { Cache, setKey } from '../../model/cache.ts';
 
 /** The score of one family. Calls that differ only in the last parent share most of their work. */
 export type FamilyScore = (child: number, parents: readonly number[]) => number;

@@ -1,7 +1,8 @@
 /** Textbook models after Russell and Norvig. A bare number is the probability of `true`. */
-import { dynamicNetwork } from '../dynamic.ts';
+
 import { InputError, nearestName, suggestion } from '../errors.ts';
 import type { Model } from '../types.ts';
+import { dynamicNetwork } from './dynamic.ts';
 import { network } from './network.ts';
 
 const harvestCauses = {

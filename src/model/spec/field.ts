@@ -15,7 +15,7 @@ function energyAt(value: unknown, path: string): number {
   return value === Infinity ? value : finite(value, path);
 }
 
-/** exp(−energies) as exp(−min) times `parts` equal factors of at max 1, none of which underflows. */
+/** exp(−energies) as exp(−min) times `parts` equal factors of at most 1, none of which underflows. */
 function fromEnergies(energies: readonly number[], path: string): { values: Float64Array; min: number; parts: number } {
   const min = energies.reduce((a, b) => Math.min(a, b));
   if (min === Infinity) fail(path, 'every energy is infinite');

@@ -19,7 +19,7 @@ import { noisyMaxNode, noisyOrNode } from './noisy-nodes.ts';
 import { byConfiguration, fail, header, isRecord, texts } from './shape.ts';
 import type { CheckNodes, NetworkSpec, NodeSpecs, SchemaOf } from './types.ts';
 
-function tableNode(spec: unknown, path: string, context: NodeContext): TableNode {
+function tableFromSpec(spec: unknown, path: string, context: NodeContext): TableNode {
   const { child, parents, reserve } = context;
   const size = child.states.length;
   reserve(configurationCount(parents) * size, child.name);
@@ -34,7 +34,7 @@ function tableNode(spec: unknown, path: string, context: NodeContext): TableNode
 }
 
 const discreteBuilders = {
-  table: tableNode,
+  table: tableFromSpec,
   noisyOr: noisyOrNode,
   noisyMax: noisyMaxNode,
   deterministic: deterministicNode,

@@ -1,5 +1,5 @@
 /** From a model back to a spec that builds it. */
-import { nameAt } from '../dynamic.ts';
+
 import { configurationCount } from '../rows.ts';
 import {
   allParents,
@@ -14,6 +14,7 @@ import {
   type Variable,
 } from '../types.ts';
 import { trueIndexByName } from './declare.ts';
+import { nameAt } from './dynamic.ts';
 import { negated } from './linear-nodes.ts';
 import type {
   ByConfiguration,

@@ -2,6 +2,7 @@
  * Which variables a Gibbs sweep draws together. A block is drawn exactly, given everything outside it, by eliminating
  * its variables in turn. So it can grow only while the tables over its variables and their Markov blanket stay small.
  */
+import { hypergraphOf } from '../../factors/factor-graph.ts';
 import { tableSize } from '../../factors/loops.ts';
 import { eliminationCliques, eliminationOrder } from '../../factors/ordering.ts';
 import type { ReducedProblem } from '../../factors/reduce.ts';
@@ -39,12 +40,9 @@ function couplingOf({ scope, values }: Factor, sizes: readonly number[]): number
 }
 
 /** The whole problem as one block, if its tables fit within the cap. Each sweep is then an independent draw. */
-export function singleBlock({ sizes, factors, variables }: ReducedProblem, cap: number): GibbsBlock | undefined {
-  const structure = {
-    sizes,
-    scopes: factors.map(({ scope }) => scope),
-    variables: variables.filter((v) => sizes[v] > 0),
-  };
+export function singleBlock(reduced: ReducedProblem, cap: number): GibbsBlock | undefined {
+  const { sizes, variables } = reduced;
+  const structure = hypergraphOf(reduced);
   const { order, entries } = eliminationOrder(structure, 16 * cap + 16 * variables.length);
   if (entries === Infinity) return undefined;
   for (const clique of eliminationCliques(structure, order)) if (tableSize(clique, sizes) > cap) return undefined;

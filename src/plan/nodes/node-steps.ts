@@ -1,7 +1,10 @@
 /** The steps for one node of any type: those that draw it given its parents, and those that weigh a sample by it. */
+
 import { keptEntries, restrict } from '../../factors/tables.ts';
 import { logNormalDensity } from '../../math/normal.ts';
+import { Cache } from '../../model/cache.ts';
 import type { Finding, Findings } from '../../model/problem.ts';
+import { identity } from '../../model/rows.ts';
 import type { Factor, GaussianNode, Linear, Node, TableNode } from '../../model/types.ts';
 import { type Standardisation, standardisedLinear } from '../standardise.ts';
 import type { ProgramBuilder } from '../steps/builder.ts';
@@ -18,8 +21,8 @@ const MIN_DEVIATION = 1e-12;
 export class NodeSteps {
   /** The total of what has been taken out of the log densities of observed Gaussians, to keep log weights near 0. */
   logScale = 0;
-  private readonly gaussianRows = new Map<number, RowIndex>();
-  private readonly weighSteps = new Map<number, Step[]>();
+  private readonly gaussianRows = new Cache<number, RowIndex>();
+  private readonly weighSteps = new Cache<number, Step[]>();
 
   /** @param findings those that hold for every sample. An observed continuous variable is centred at its value. */
   constructor(
@@ -66,9 +69,7 @@ export class NodeSteps {
 
   /** Weighs by the probability or density of the variable's present value. */
   weigh(variable: number): Step[] {
-    const steps = this.weighSteps.get(variable) ?? this.planWeighing(variable);
-    this.weighSteps.set(variable, steps);
-    return steps;
+    return this.weighSteps.get(variable) ?? this.weighSteps.store(variable, this.planWeighing(variable));
   }
 
   /** For Gibbs: multiplies the Gaussian of `child`, which may be `variable` itself, into the proposal for `variable`. */
@@ -103,8 +104,11 @@ export class NodeSteps {
     if (node.type === 'deterministic') {
       // The outcome goes into a variable of its own, and the sample is impossible unless the two agree.
       const outcome = builder.addVariable(states);
-      const identity = Float64Array.from({ length: states * states }, (_, i) => Number(i % (states + 1) === 0));
-      const agreement = restrict({ scope: [outcome, variable], values: identity }, builder.sizes, builder.known);
+      const agreement = restrict(
+        { scope: [outcome, variable], values: identity(states) },
+        builder.sizes,
+        builder.known,
+      );
       return [...deterministicSteps(builder, node, outcome), weighStep(builder, logFactor(agreement))];
     }
     const observed = builder.known[variable]?.map((value) => step('assign', { variable, value })) ?? [];
@@ -166,7 +170,6 @@ export class NodeSteps {
       numbers[GAUSSIAN.offsets.ownCoefficient] = -1;
       return numbers;
     });
-    this.gaussianRows.set(v, row);
-    return row;
+    return this.gaussianRows.store(v, row);
   }
 }

@@ -2,15 +2,9 @@
  * A program as a kernel runs it: as words in a buffer, or unrolled into a shader for one model. The only WGSL that is
  * generated is calls of the operations.
  */
-import random from '../../../shaders/math/random.wgsl?raw';
-import cases from '../../../shaders/plan/cases.wgsl?raw';
-import compact from '../../../shaders/plan/compact.wgsl?raw';
-import continuous from '../../../shaders/plan/continuous.wgsl?raw';
-import discrete from '../../../shaders/plan/discrete.wgsl?raw';
-import interpret from '../../../shaders/plan/interpret.wgsl?raw';
-import privateState from '../../../shaders/plan/private-state.wgsl?raw';
-import storedState from '../../../shaders/plan/stored-state.wgsl?raw';
+
 import type { Shader } from '../../backends/backend.ts';
+import { shaderText } from '../../backends/link.ts';
 import { STEP, TERM } from './layouts.ts';
 import { OPERATIONS, type OperationName } from './operations.ts';
 import type { Step, StepProgram } from './program.ts';
@@ -20,15 +14,13 @@ const CODES = new Map(OPERATION_NAMES.map((name, code) => [name, code]));
 /** The members of `STEP` that hold an operation's constants. */
 const CONSTANT_NAMES = ['a', 'b', 'c'] as const;
 
-/** The shaders that every kernel that runs steps includes. */
-export function stepLibrary(stateIsStored: boolean): Shader[] {
-  const state = stateIsStored ? { 'stored-state': storedState } : { 'private-state': privateState };
-  const files = Object.entries({ ...state, discrete, compact, continuous, cases });
-  return [
-    { name: 'math/random.wgsl', source: random },
-    ...files.map(([name, source]) => ({ name: `plan/${name}.wgsl`, source })),
-  ];
-}
+/** The files that define the operations which all kernels share. */
+export const STEP_SHADERS: Shader[] = [
+  'plan/discrete.wgsl',
+  'plan/compact.wgsl',
+  'plan/continuous.wgsl',
+  'plan/cases.wgsl',
+];
 
 function appendStep(words: number[], { operation, row, constants, guard = 0 }: Step): void {
   const start = words.length;
@@ -75,13 +67,14 @@ function dispatcher(name: string, steps: readonly Step[]): string {
 
 /** The shaders that read the steps from a buffer. They depend only on which operations occur, so models share them. */
 export function tableDrivenShaders({ phases }: StepProgram): Shader[] {
+  const interpreter = shaderText('plan/interpret.wgsl');
   const varies = ({ row }: Step): boolean => row !== undefined && row.terms.length > 0;
   const shaders = Object.entries(phases).map(([phase, parts], index) => {
     const steps = parts.flat();
     // A GPU's compiler takes a guard for divergent control flow, which it forbids in a phase that tallies.
     const test = steps.some(({ guard }) => guard) ? 'passes(guard)' : 'true';
     const source = [
-      interpret.replaceAll('PHASE', phase),
+      interpreter.source.replaceAll('PHASE', phase),
       `const ${phase}Number = ${index}u;`,
       `fn ${phase}Guard(guard: u32) -> bool { return ${test}; }`,
       dispatcher(
@@ -90,7 +83,7 @@ export function tableDrivenShaders({ phases }: StepProgram): Shader[] {
       ),
       dispatcher(`${phase}Varying`, steps.filter(varies)),
     ];
-    return { name: 'plan/interpret.wgsl', source: source.join('\n') };
+    return { ...interpreter, source: source.join('\n') };
   });
   return [{ name: 'the steps', source: 'var<storage, read> steps: array<u32>;' }, ...shaders];
 }

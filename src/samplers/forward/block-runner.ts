@@ -1,11 +1,11 @@
 /** Runs blocks of a forward plan on a device, and knows the layout of the buffers of `forward.wgsl`. */
-import source from '../../../shaders/samplers/forward.wgsl?raw';
+
 import type { Backend, DeviceBuffer } from '../../backends/backend.ts';
 import { recordLayout } from '../../backends/layout.ts';
 import type { ForwardPlan } from '../../plan/forward.ts';
 import { LANES, WEIGHTS } from '../../plan/steps/layouts.ts';
 import { seedParams } from '../../runtime/seed.ts';
-import { type KernelChoice, StepKernel } from '../step-kernel.ts';
+import { type KernelChoice, type MainShader, StepKernel } from '../step-kernel.ts';
 
 /** Samples that one workgroup draws. Their random numbers depend on `number` and `caseNumber`, and never on timing. */
 export interface SampleBlock {
@@ -17,7 +17,7 @@ export interface SampleBlock {
 }
 
 const BLOCK = recordLayout<keyof SampleBlock>('BLOCK', ['number', 'samples', 'caseNumber', 'caseWord']);
-const FORWARD_SHADER = { shaders: [{ name: 'samplers/forward.wgsl', source }], constants: BLOCK.constants };
+const FORWARD_SHADER: MainShader = { shaders: ['samplers/forward.wgsl'], constants: BLOCK.constants };
 
 /** The most words that one batch reads back, or keeps its samples' variables in. */
 const MAX_BATCH_WORDS = { cpu: 2 ** 20, gpu: 2 ** 24 };

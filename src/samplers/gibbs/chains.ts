@@ -1,12 +1,12 @@
 /** Gibbs chains on a device, and the layout of the buffers of `gibbs.wgsl`. */
-import source from '../../../shaders/samplers/gibbs.wgsl?raw';
+
 import type { Backend, DeviceBuffer, Dispatch } from '../../backends/backend.ts';
 import type { GibbsPlan } from '../../plan/gibbs/plan.ts';
 import { LANES } from '../../plan/steps/layouts.ts';
 import { STREAMS, seedParams } from '../../runtime/seed.ts';
-import { exceedsPrivateMemory, type KernelChoice, StepKernel } from '../step-kernel.ts';
+import { exceedsPrivateMemory, type KernelChoice, type MainShader, StepKernel } from '../step-kernel.ts';
 
-const GIBBS_SHADER = { shaders: [{ name: 'samplers/gibbs.wgsl', source }] };
+const GIBBS_SHADER: MainShader = { shaders: ['samplers/gibbs.wgsl'] };
 
 /** Where a chain's value of a variable lies in the chains' states. Each superchain is `LANES` chains in a row. */
 export function stateIndex({ program }: GibbsPlan, chain: number, variable: number): number {

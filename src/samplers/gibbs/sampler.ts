@@ -22,7 +22,7 @@ const WARM_UP_ALLOWANCE = 2048;
 /** The superchains whose states feed the quantiles. */
 const SKETCHED_SUPERCHAINS = 256;
 
-class GibbsSampler implements Sampler {
+export class GibbsSampler implements Sampler {
   readonly method = 'gibbs';
   readonly layout: TallyLayout;
   readonly cost: number;
@@ -147,8 +147,4 @@ class GibbsSampler implements Sampler {
       this.sketch.add(0, values, (column) => stateIndex(plan, chain, sketched[column]));
     }
   }
-}
-
-export function gibbsSampler(setup: SamplingSetup): Sampler {
-  return new GibbsSampler(setup);
 }

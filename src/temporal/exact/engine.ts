@@ -1,7 +1,9 @@
 /** The exact engine of a model, where it has one: a Kalman filter, or forward-backward and Viterbi. */
+
 import { tableSize } from '../../factors/loops.ts';
 import { configurationOf } from '../../model/density.ts';
 import type { DynamicNetwork, GaussianNode } from '../../model/types.ts';
+import { stateCounts } from '../../model/types.ts';
 import type { SeriesEngine, SeriesTask, StepCounter } from '../engine.ts';
 import { type Readings, readingAt } from '../readings.ts';
 import { emptySheet } from '../sheet.ts';
@@ -44,8 +46,8 @@ function sensorPath(
 
 function planDiscrete({ kind, model, targets, length }: SeriesTask): ExactPlan | undefined {
   const plan = planStages(model, kind === 'decode' ? targets : [], MAX_TERMS);
-  const sizes = model.variables.map(({ states }) => states.length);
-  if (!plan || (kind === 'decode' && tableSize(plan.core, sizes) ** model.lags > MAX_TERMS)) return undefined;
+  if (!plan || (kind === 'decode' && tableSize(plan.core, stateCounts(model)) ** model.lags > MAX_TERMS))
+    return undefined;
   const start = (counter: StepCounter): SeriesEngine => {
     const step = plan.build();
     const smoother = new ForwardBackward(step, targets, kind === 'smooth' ? length : 0);

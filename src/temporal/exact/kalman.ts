@@ -7,6 +7,7 @@
 
 import { POINT_MASS_TOLERANCE } from '../../math/normal.ts';
 import { SquareRootGaussian } from '../../math/square-root-gaussian.ts';
+import { identity } from '../../model/rows.ts';
 import { laggedVariables } from '../../model/slices.ts';
 import { type DynamicNetwork, type GaussianNode, isContinuous, type Node } from '../../model/types.ts';
 import { impossibleAt, type Readings, readingAt } from '../readings.ts';
@@ -81,11 +82,6 @@ interface NormalsPosterior {
   readonly covariances: Float64Array;
 }
 
-function standardNormals(d: number): NormalsPosterior {
-  const covariances = Float64Array.from({ length: d * d }, (_, i) => Number(i % (d + 1) === 0));
-  return { means: new Float64Array(d), covariances };
-}
-
 export class Kalman implements Smoother {
   readonly start: Float64Array;
   readonly cost: number;
@@ -115,8 +111,8 @@ export class Kalman implements Smoother {
     this.inputs = model.transition.map((node) => node.inputs.map(rowOf));
     this.kept = past.map((id) => rowOf(id - n));
     this.priorVariances = new Float64Array(n);
-    this.later = standardNormals(d);
-    this.earlier = standardNormals(d);
+    this.later = { means: new Float64Array(d), covariances: identity(d) };
+    this.earlier = { means: new Float64Array(d), covariances: identity(d) };
     this.product = new Float64Array(d);
   }
 

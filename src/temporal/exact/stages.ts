@@ -8,7 +8,7 @@ import { solveExact } from '../../exact/solve.ts';
 import { indexMapper, tableSize } from '../../factors/loops.ts';
 import { tableOf } from '../../model/density.ts';
 import { childless, laggedVariables } from '../../model/slices.ts';
-import { type DynamicNetwork, isContinuous, type Variable } from '../../model/types.ts';
+import { type DynamicNetwork, isContinuous, stateCounts, type Variable } from '../../model/types.ts';
 import { type Emission, ownEmission, sensorEmission } from './emissions.ts';
 
 /** The tables of a block of steps should stay in the cache, and a block should not keep a signal waiting. */
@@ -125,7 +125,7 @@ function buildStage(
   { own, sensors, kept, summed }: StageOutline,
   scope: readonly number[],
 ): Stage {
-  const sizes = variables.map(({ states }) => states.length);
+  const sizes = stateCounts({ variables });
   const family = own.flatMap((v) => [...transition[v].parents, v]);
   const given = own.length === 0 ? [1] : tableOf(variables, transition[own[0]], own[0]);
   const layout = [...family.filter((id) => !summed.includes(id)), ...summed];
@@ -162,7 +162,7 @@ export function planStages(
   const n = model.variables.length;
   if (model.transition.some(({ inputs }) => inputs.length > 0)) return undefined;
   const variables = Array.from({ length: (model.lags + 2) * n }, (_, id) => model.variables[id % n]);
-  const sizes = variables.map(({ states }) => states.length);
+  const sizes = stateCounts({ variables });
   const isSensor = childless(model);
   for (const v of promoted) isSensor[v] &&= isContinuous(variables[v]);
   const core = model.order.filter((v) => !isSensor[v]);

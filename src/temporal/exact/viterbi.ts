@@ -4,7 +4,7 @@
  */
 import { solveExact } from '../../exact/solve.ts';
 import { indexOfLargest, largest } from '../../math/log-space.ts';
-import { unroll } from '../../model/dynamic.ts';
+import { unroll } from '../../model/spec/dynamic.ts';
 import type { DynamicNetwork } from '../../model/types.ts';
 import type { StepCounter } from '../engine.ts';
 import { findingsAt, impossibleAt, type Readings, rowsOf } from '../readings.ts';

@@ -1,12 +1,6 @@
 /** Generations of particles on a device. Steps are queued without waiting; each writes its sums to a row of its own. */
 
-import random from '../../../shaders/math/random.wgsl?raw';
-import layout from '../../../shaders/temporal/particles.wgsl?raw';
-import back from '../../../shaders/temporal/particles-back.wgsl?raw';
-import move from '../../../shaders/temporal/particles-move.wgsl?raw';
-import resample from '../../../shaders/temporal/particles-resample.wgsl?raw';
-import steps from '../../../shaders/temporal/particles-steps.wgsl?raw';
-import type { Backend, DeviceBuffer, Dispatch, Kernel, Program } from '../../backends/backend.ts';
+import type { Backend, DeviceBuffer, Dispatch, Kernel, Program, Shader } from '../../backends/backend.ts';
 import { type DynamicNetwork, isContinuous } from '../../model/types.ts';
 import { GENERATION, type ParticlePlan } from '../../plan/particles.ts';
 import { LANES, MISSING, WEIGHTS } from '../../plan/steps/layouts.ts';
@@ -23,13 +17,8 @@ const ROUNDS = 32;
 /** Columns a power of two apart would all fall in the same cache sets. */
 const PADDING = 5 * LANES;
 
-const LAYOUT_SHADER = { name: 'particles.wgsl', source: layout };
 const RESAMPLE: Program = {
-  shaders: [
-    { name: 'random.wgsl', source: random },
-    LAYOUT_SHADER,
-    { name: 'particles-resample.wgsl', source: resample },
-  ],
+  shaders: ['math/random.wgsl', 'temporal/particles.wgsl', 'temporal/particles-resample.wgsl'],
   lanes: LANES,
   constants: { ...GENERATION.constants, ...WEIGHTS.constants },
 };
@@ -83,11 +72,8 @@ export class ParticleKernel {
     const { model, backend, counts, queueDepth } = config;
     const n = model.variables.length;
     const blocks = GROUPS * counts.blocks;
-    const shaders = [
-      LAYOUT_SHADER,
-      { name: 'particles-steps.wgsl', source: steps },
-      { name: `particles-${direction}.wgsl`, source: direction === 'move' ? move : back },
-    ];
+    const main = direction === 'move' ? 'temporal/particles-move.wgsl' : 'temporal/particles-back.wgsl';
+    const shaders: Shader[] = ['temporal/particles.wgsl', 'temporal/particles-steps.wgsl', main];
     this.steps = new StepKernel(backend, { shaders, constants: GENERATION.constants }, plan.program, choice);
     this.words = direction === 'move' ? blocks * (plan.slots + WEIGHTS.words) : blocks * plan.slots + n * LANES;
     this.case = new Uint32Array(plan.slices * (n + 1));

@@ -7,8 +7,10 @@
  * assembles that text. To follow the lowering, read values.ts, emitter.ts and flow.ts, and then statements.ts and
  * expressions.ts, which do the walk. operators.ts, builtins.ts and memory.ts choose the instructions.
  */
+
 import assemble from 'watr/compile';
 import * as Ast from 'wgsl_reflect/wgsl_reflect.module.js';
+import { memoised } from '../../../model/cache.ts';
 import type { LinkedProgram } from '../../backend.ts';
 import { MAX_PAGES } from '../heap.ts';
 import { Emitter } from './emitter.ts';
@@ -32,14 +34,6 @@ interface WasmKernel {
 function contains(node: unknown, test: (node: Ast.Node) => boolean): boolean {
   if (Array.isArray(node)) return node.some((each) => contains(each, test));
   return node instanceof Ast.Node && (test(node) || contains(Object.values(node), test));
-}
-
-function memoised<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new Map<Key, Result>();
-  return (key) => {
-    if (!results.has(key)) results.set(key, compute(key));
-    return results.get(key) as Result;
-  };
 }
 
 /** What every pass over a program shares. */

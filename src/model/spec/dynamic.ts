@@ -1,12 +1,12 @@
 /** Builds dynamic networks from specs, and unrolls them. Variable v of n, k steps earlier, is numbered k·n + v. */
-import { assembleNetwork, parentsFirst } from './assemble.ts';
-import { checkInteger } from './checks.ts';
-import { checkLimit, type EntryBudget, entryBudget, LIMITS } from './limits.ts';
-import { type Declaration, declare, declareAll, lookupIn, type ParentLookup, variableOf } from './spec/declare.ts';
-import { buildNode } from './spec/network.ts';
-import { fail, header, record, texts, within } from './spec/shape.ts';
-import type { CheckNodes, DynamicSpec, HiddenMarkovSpec, NodeSpecs, SchemaOf } from './spec/types.ts';
-import { allParents, type DynamicNetwork, isContinuous, type Network, type Node, type Variable } from './types.ts';
+import { assembleNetwork, parentsFirst } from '../assemble.ts';
+import { checkInteger } from '../checks.ts';
+import { checkLimit, type EntryBudget, entryBudget, LIMITS } from '../limits.ts';
+import { allParents, type DynamicNetwork, isContinuous, type Network, type Node, type Variable } from '../types.ts';
+import { type Declaration, declare, declareAll, lookupIn, type ParentLookup, variableOf } from './declare.ts';
+import { buildNode } from './network.ts';
+import { fail, header, record, texts, within } from './shape.ts';
+import type { CheckNodes, DynamicSpec, HiddenMarkovSpec, NodeSpecs, SchemaOf } from './types.ts';
 
 /** The name of a variable at one time. */
 export function nameAt(name: string, time: number | string): string {
