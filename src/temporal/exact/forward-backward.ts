@@ -5,19 +5,18 @@
  * Tables hold probabilities that sum to 1. A tiny entry is also held as its log: where the transition has zeros, a
  * state that has underflowed cannot be reached again from the others, yet later readings may prove it right.
  */
+
 import { logSumExp } from '../../math/log-space.ts';
 import { impossibleAt, type Readings, readingAt } from '../readings.ts';
 import type { Sheet } from '../sheet.ts';
 import { StageLikelihoods } from './likelihoods.ts';
 import { addTransposed, multiply } from './products.ts';
-import { MAX_KEPT_VALUES, type Smoother } from './recursion.ts';
-import { type FactoredStep, keptStepsOf, type Stage } from './stages.ts';
+import type { Smoother } from './recursion.ts';
+import { type FactoredStep, keptStepsOf, MIN_MIXING, type Stage } from './stages.ts';
 import { multiplyTiles, shareByTile, type Tile, tilesOf, weighByTile } from './tiles.ts';
 
 /** A probability up to this may have lost terms to underflow, so it is worked out in logs. */
 const TINY = 1e-200;
-/** With no transition rarer than this, a state that underflows is at once outweighed by what flows into it. */
-const MIN_MIXING = 1e-100;
 
 /** Flushed to 0 far below `TINY`, since arithmetic on subnormal numbers is slow. */
 function probabilityOf(log: number): number {
@@ -60,21 +59,20 @@ export class ForwardBackward implements Smoother {
     private readonly targets: readonly number[],
     smoothedSteps: number,
   ) {
-    const { stages, sizes, blockSteps, isMatrix } = step;
+    const { stages, sizes, blockSteps, isMatrix, mixes } = step;
     const [{ size, table }] = stages;
-    const mixes = isMatrix && table.every((p) => p > MIN_MIXING);
     this.tiny = mixes ? -1 : TINY;
     this.start = step.prior.map((p) => (p > this.tiny ? p : Math.log(p)));
     this.cost = step.cost;
     this.blockSteps = blockSteps;
     this.last = stages[stages.length - 1];
-    this.likelihoods = stages.map((stage) => new StageLikelihoods(stage, sizes, blockSteps, false));
+    this.likelihoods = stages.map((stage) => new StageLikelihoods(stage, sizes, blockSteps));
     this.tiles = isMatrix ? tilesOf(size, 0, (j, k) => table[j * size + k]) : undefined;
     this.oneTile = mixes && size <= 4 ? this.tiles?.[0] : undefined;
     this.tables = new Float64Array(this.last.stride + blockSteps * step.stride);
     this.logs = new Float64Array(this.tables.length);
     // Only the product with a large matrix costs more than the memory to keep it.
-    this.keptSteps = isMatrix && size > 4 ? keptStepsOf(step, smoothedSteps, MAX_KEPT_VALUES) : 0;
+    this.keptSteps = isMatrix && size > 4 ? keptStepsOf(step, smoothedSteps) : 0;
     this.predicted = this.allPredicted = new Float64Array(this.keptSteps * step.stride + this.tables.length);
     this.scratch = new Float64Array(Math.max(...stages.map(({ stride }) => stride)));
     this.shares = new Float64Array(this.scratch.length);
@@ -166,7 +164,7 @@ export class ForwardBackward implements Smoother {
       }
       if (hasTiny) this.normaliseInLogs(s, i, from, to);
       else {
-        for (let j = to; j < to + size; j++) tables[j] /= total;
+        for (let j = to, scale = 1 / total; j < to + size; j++) tables[j] *= scale;
         this.multiplyEvidence(total);
       }
       from = to;
@@ -235,13 +233,11 @@ export class ForwardBackward implements Smoother {
       }
       if (transposedTiles === undefined) addTransposed(stage, predicted, to, scratch.fill(0, 0, input.size));
       else multiplyTiles(transposedTiles, stage.stride, predicted, to, scratch, 0);
-      let total = 0;
-      for (let k = 0; k < input.size; k++) {
-        scratch[k] = tables[from + k] * scratch[k] + (hasTiny ? shares[k] : 0);
-        total += scratch[k];
+      for (let k = 0; k < input.size; k++) tables[from + k] *= scratch[k];
+      if (hasTiny) {
+        for (let k = 0; k < input.size; k++) tables[from + k] += shares[k];
+        shares.fill(0);
       }
-      for (let k = 0; k < input.size; k++) tables[from + k] = scratch[k] / total;
-      if (hasTiny) shares.fill(0);
       to = from;
     }
   }

@@ -22,13 +22,13 @@ export class StageLikelihoods {
 
   /**
    * @param sizes the number of states of each variable
-   * @param logsOnly whether `values` is left empty
+   * @param minLog if given, `values` is left empty, and no log in a possible row is below this
    */
   constructor(
     private readonly stage: Stage,
     sizes: readonly number[],
     blockSteps: number,
-    private readonly logsOnly: boolean,
+    private readonly minLog?: number,
   ) {
     let rows = 1 + blockSteps;
     for (const { variable } of stage.emissions) {
@@ -38,7 +38,7 @@ export class StageLikelihoods {
     }
     this.rowAt = new Int32Array(blockSteps);
     this.logs = new Float64Array(rows * stage.stride);
-    this.values = new Float64Array(logsOnly ? 0 : this.logs.length).fill(1, 0, stage.size);
+    this.values = new Float64Array(minLog !== undefined ? 0 : this.logs.length).fill(1, 0, stage.size);
     this.logScales = new Float64Array(rows).fill(Number.NaN, 1);
   }
 
@@ -73,7 +73,7 @@ export class StageLikelihoods {
 
   /** Fills a row, and returns its log scale. */
   private compute(row: number, readings: Readings, step: number): number {
-    const { logs, values, logsOnly } = this;
+    const { logs, values, minLog } = this;
     const { emissions, size, stride } = this.stage;
     const at = row * stride;
     for (let j = 0; j < size; j++) logs[at + j] = 0;
@@ -90,7 +90,8 @@ export class StageLikelihoods {
     this.logScales[row] = logScale;
     for (let j = at; j < at + size; j++) {
       logs[j] -= logScale;
-      if (!logsOnly) values[j] = Math.exp(logs[j]);
+      if (minLog === undefined) values[j] = Math.exp(logs[j]);
+      else if (logs[j] < minLog && max > -Infinity) logs[j] = minLog;
     }
     return logScale;
   }

@@ -26,29 +26,58 @@ export function addTransposed(stage: Stage, input: Float64Array, from: number, o
   }
 }
 
-/** In logs, each entry's largest term, the first of any that tie. `links` gets the input entry that it came from. */
-export function maximise(
-  stage: Stage,
-  scores: Float64Array,
-  from: number,
-  to: number,
-  links: Int32Array,
-  at: number,
-): void {
-  const { size, width, inputAt, tableAt, logs } = stage;
-  for (let j = 0; j < size; j++) {
-    const source = from + inputAt[j];
-    const row = tableAt[j];
-    let best = 0;
-    let max = -Infinity;
+/** The terms of a stage that are not 0. Those of entry j end at `ends[j]`. */
+export interface SparseTerms {
+  readonly ends: Int32Array;
+  readonly inputs: Int32Array;
+  readonly logs: Float64Array;
+}
+
+export function sparseTerms({ width, inputAt, tableAt, logs }: Stage): SparseTerms {
+  const [inputs, kept]: number[][] = [[], []];
+  const ends = tableAt.map((row, j) => {
     for (let k = 0; k < width; k++) {
-      const term = scores[source + k] + logs[row + k];
-      if (term > max) {
-        max = term;
-        best = k;
-      }
+      if (logs[row + k] === -Infinity) continue;
+      inputs.push(inputAt[j] + k);
+      kept.push(logs[row + k]);
+    }
+    return kept.length;
+  });
+  return { ends, inputs: Int32Array.from(inputs), logs: Float64Array.from(kept) };
+}
+
+/** As `multiply`, but in logs and with each entry's largest term in place of the sum. */
+export function maximise({ ends, inputs, logs }: SparseTerms, scores: Float64Array, from: number, to: number): void {
+  for (let j = 0, i = 0; j < ends.length; j++) {
+    let max = -Infinity;
+    for (const end = ends[j]; i < end; i++) {
+      const term = scores[from + inputs[i]] + logs[i];
+      if (term > max) max = term;
     }
     scores[to + j] = max;
-    links[at + j] = inputAt[j] + best;
   }
+}
+
+/** Log probabilities that are closer than this differ only by rounding. */
+const TIE = 1e-11;
+
+/** The entry of the input from which entry j gets its largest term; the first of any that tie. */
+export function bestInput(
+  { width, inputAt, tableAt, logs }: Stage,
+  j: number,
+  scores: Float64Array,
+  from: number,
+): number {
+  const source = from + inputAt[j];
+  const row = tableAt[j];
+  let best = 0;
+  let toBeat = -Infinity;
+  for (let k = 0; k < width; k++) {
+    const term = scores[source + k] + logs[row + k];
+    if (term > toBeat) {
+      toBeat = term + TIE;
+      best = k;
+    }
+  }
+  return inputAt[j] + best;
 }

@@ -10,10 +10,16 @@ import { tableOf } from '../../model/density.ts';
 import { childless, laggedVariables } from '../../model/slices.ts';
 import { type DynamicNetwork, isContinuous, stateCounts, type Variable } from '../../model/types.ts';
 import { type Emission, ownEmission, sensorEmission } from './emissions.ts';
+import { MAX_KEPT_VALUES } from './recursion.ts';
 
 /** The tables of a block of steps should stay in the cache, and a block should not keep a signal waiting. */
 const BLOCK_VALUES = 2 ** 11;
 const BLOCK_COST = 2 ** 22;
+
+/** With no transition rarer than this, a state that underflows is at once outweighed by what flows into it. */
+export const MIN_MIXING = 1e-100;
+/** With such a matrix, a state whose log probability is this far below the largest has no effect on the next step. */
+export const NEGLIGIBLE_LOG = -1000;
 
 /** Entry j of a stage is the sum, over k below `width`, of input[inputAt[j] + k] · table[tableAt[j] + k]. */
 export interface Stage {
@@ -40,6 +46,8 @@ export interface FactoredStep extends Omit<FactoredPlan, 'build'> {
   readonly prior: Float64Array;
   /** Whether the step is one square matrix times the whole state, as in a hidden Markov model. */
   readonly isMatrix: boolean;
+  /** Whether it is such a matrix, and every entry is above `MIN_MIXING`. */
+  readonly mixes: boolean;
   /** The room that the tables of all stages take. */
   readonly stride: number;
   /** How many steps a recursion takes at once. */
@@ -63,9 +71,9 @@ interface FactoredPlan {
   build(): FactoredStep;
 }
 
-/** The steps, in whole blocks and for a series of `length`, whose tables fit in `maxValues` numbers. */
-export function keptStepsOf({ blockSteps, stride }: FactoredStep, length: number, maxValues: number): number {
-  return blockSteps * Math.min(Math.ceil(length / blockSteps), Math.floor(maxValues / blockSteps / stride));
+/** The steps, in whole blocks and for a series of `length`, whose tables are few enough to keep. */
+export function keptStepsOf({ blockSteps, stride }: FactoredStep, length: number): number {
+  return blockSteps * Math.min(Math.ceil(length / blockSteps), Math.floor(MAX_KEPT_VALUES / blockSteps / stride));
 }
 
 /** For each configuration of `scope`, its entry in a table over `part`. Variables outside `scope` are in state 0. */
@@ -174,10 +182,11 @@ export function planStages(
     const scope = inputs[0].map((id) => id - n);
     const stages = outlines.map((outline, i) => buildStage(model, variables, outline, inputs[i + 1] ?? scope));
     const isMatrix = stages.length === 1 && outlines[0].kept.length === 0;
+    const mixes = isMatrix && stages[0].table.every((p) => p > MIN_MIXING);
     const stride = stages.reduce((sum, stage) => sum + stage.stride, 0);
     const blockSteps = Math.ceil(Math.min(BLOCK_VALUES / stride, BLOCK_COST / cost));
     const prior = priorTable(model, inputs[0], sizes);
-    return { core, cost, stages, scope, sizes, prior, isMatrix, stride, blockSteps };
+    return { core, cost, stages, scope, sizes, prior, isMatrix, mixes, stride, blockSteps };
   };
   return { core, cost, build };
 }

@@ -3,6 +3,7 @@
  * V8 spends about eight instructions on an element of a typed array, and three on a constant index into a plain one.
  * So a tile is a plain array, and four states at a time stay in registers.
  */
+import { NEGLIGIBLE_LOG } from './stages.ts';
 
 /** Sixteen entries, row by row. */
 export type Tile = readonly number[];
@@ -108,25 +109,65 @@ export function shareByTile(tile: Tile, tables: Float64Array, step: number): voi
   tables[from + 3] = z * (a * tile[3] + b * tile[7] + (c * tile[11] + d * tile[15]));
 }
 
+/** The largest of five finite numbers, by 2 max(a, b) = a + b + |a − b|. Comparisons would be unpredictable branches. */
+function largestOf(max: number, w: number, x: number, y: number, z: number): number {
+  const left = w + x + Math.abs(w - x);
+  const right = y + z + Math.abs(y - z);
+  const ofFour = 0.25 * (left + right + Math.abs(left - right));
+  return 0.5 * (max + ofFour + Math.abs(max - ofFour));
+}
+
 /**
- * The largest of `max` and four terms. If it is a term, `links[link]` gets that term's column, counted from
- * `firstColumn`. Of terms that tie, the first counts.
+ * As `maximise`, for tiles of logs, plus the log likelihoods at `row`. Every number must be finite. The new scores
+ * follow the old ones, and are measured from the first of those, so that they stay small.
  */
-function raise(
-  max: number,
+export function maximiseTiles(
+  tiles: readonly Tile[],
+  stride: number,
+  scores: Float64Array,
+  from: number,
+  likelihoods: Float64Array,
+  row: number,
+): void {
+  const origin = scores[from];
+  for (let j = 0, next = 0; j < stride; j += 4) {
+    let a = origin + NEGLIGIBLE_LOG;
+    let b = a;
+    let c = a;
+    let d = a;
+    for (let k = from; k < from + stride; k += 4) {
+      const tile = tiles[next++];
+      const source = bounded(k);
+      const w = scores[source];
+      const x = scores[source + 1];
+      const y = scores[source + 2];
+      const z = scores[source + 3];
+      a = largestOf(a, w + tile[0], x + tile[1], y + tile[2], z + tile[3]);
+      b = largestOf(b, w + tile[4], x + tile[5], y + tile[6], z + tile[7]);
+      c = largestOf(c, w + tile[8], x + tile[9], y + tile[10], z + tile[11]);
+      d = largestOf(d, w + tile[12], x + tile[13], y + tile[14], z + tile[15]);
+    }
+    const to = bounded(from + stride + j);
+    const emitted = bounded(row + j);
+    scores[to] = a + (likelihoods[emitted] - origin);
+    scores[to + 1] = b + (likelihoods[emitted + 1] - origin);
+    scores[to + 2] = c + (likelihoods[emitted + 2] - origin);
+    scores[to + 3] = d + (likelihoods[emitted + 3] - origin);
+  }
+}
+
+/** Writes the largest of four terms, plus a log likelihood, to `scores[to]`. Returns the index of the first such term. */
+function takeLargest(
   w: number,
   x: number,
   y: number,
   z: number,
-  links: Int32Array,
-  link: number,
-  firstColumn: number,
+  log: number,
+  scores: Float64Array,
+  to: number,
 ): number {
-  let best = -1;
-  if (w > max) {
-    max = w;
-    best = 0;
-  }
+  let max = w;
+  let best = 0;
   if (x > max) {
     max = x;
     best = 1;
@@ -139,71 +180,27 @@ function raise(
     max = z;
     best = 3;
   }
-  if (best >= 0) links[link] = firstColumn + best;
-  return max;
+  scores[to] = max + log;
+  return best;
 }
 
-/** As `maximise`, plus the log likelihoods at `row`. The tiles hold logs, and the output follows the input. */
-export function maximiseTiles(
-  tiles: readonly Tile[],
-  stride: number,
-  scores: Float64Array,
-  from: number,
-  links: Int32Array,
-  at: number,
-  likelihoods: Float64Array,
-  row: number,
-): void {
-  for (let j = 0, next = 0; j < stride; j += 4) {
-    const link = bounded(at + j);
-    let a = -Infinity;
-    let b = -Infinity;
-    let c = -Infinity;
-    let d = -Infinity;
-    for (let k = 0; k < stride; k += 4) {
-      const tile = tiles[next++];
-      const source = bounded(from + k);
-      const w = scores[source];
-      const x = scores[source + 1];
-      const y = scores[source + 2];
-      const z = scores[source + 3];
-      a = raise(a, w + tile[0], x + tile[1], y + tile[2], z + tile[3], links, link, k);
-      b = raise(b, w + tile[4], x + tile[5], y + tile[6], z + tile[7], links, link + 1, k);
-      c = raise(c, w + tile[8], x + tile[9], y + tile[10], z + tile[11], links, link + 2, k);
-      d = raise(d, w + tile[12], x + tile[13], y + tile[14], z + tile[15], links, link + 3, k);
-    }
-    const to = bounded(from + stride + j);
-    const emitted = bounded(row + j);
-    scores[to] = a + likelihoods[emitted];
-    scores[to + 1] = b + likelihoods[emitted + 1];
-    scores[to + 2] = c + likelihoods[emitted + 2];
-    scores[to + 3] = d + likelihoods[emitted + 3];
-  }
-}
-
-/** The same for a matrix of one tile, without the loops. */
+/** A step of Viterbi for a matrix of one tile. Returns each state's back-pointer, in two bits. */
 export function maximiseTile(
   tile: Tile,
   scores: Float64Array,
   step: number,
-  links: Int32Array,
-  firstLink: number,
   likelihoods: Float64Array,
   row: number,
-): void {
+): number {
   const from = bounded(step << 2);
-  const link = bounded(firstLink + from);
   const at = bounded(row);
   const w = scores[from];
   const x = scores[from + 1];
   const y = scores[from + 2];
   const z = scores[from + 3];
-  const a = raise(-Infinity, w + tile[0], x + tile[1], y + tile[2], z + tile[3], links, link, 0);
-  const b = raise(-Infinity, w + tile[4], x + tile[5], y + tile[6], z + tile[7], links, link + 1, 0);
-  const c = raise(-Infinity, w + tile[8], x + tile[9], y + tile[10], z + tile[11], links, link + 2, 0);
-  const d = raise(-Infinity, w + tile[12], x + tile[13], y + tile[14], z + tile[15], links, link + 3, 0);
-  scores[from + 4] = a + likelihoods[at];
-  scores[from + 5] = b + likelihoods[at + 1];
-  scores[from + 6] = c + likelihoods[at + 2];
-  scores[from + 7] = d + likelihoods[at + 3];
+  const a = takeLargest(w + tile[0], x + tile[1], y + tile[2], z + tile[3], likelihoods[at], scores, from + 4);
+  const b = takeLargest(w + tile[4], x + tile[5], y + tile[6], z + tile[7], likelihoods[at + 1], scores, from + 5);
+  const c = takeLargest(w + tile[8], x + tile[9], y + tile[10], z + tile[11], likelihoods[at + 2], scores, from + 6);
+  const d = takeLargest(w + tile[12], x + tile[13], y + tile[14], z + tile[15], likelihoods[at + 3], scores, from + 7);
+  return a | (b << 2) | (c << 4) | (d << 6);
 }

@@ -2,6 +2,7 @@
  * The most likely path from t = 1, by the Viterbi algorithm over the stages of a step. The prior's variables and
  * missing sensor readings are no part of the path, so they are summed out, not maximised.
  */
+
 import { solveExact } from '../../exact/solve.ts';
 import { indexOfLargest, largest } from '../../math/log-space.ts';
 import { unroll } from '../../model/spec/dynamic.ts';
@@ -9,61 +10,65 @@ import type { DynamicNetwork } from '../../model/types.ts';
 import type { StepCounter } from '../engine.ts';
 import { findingsAt, impossibleAt, type Readings, rowsOf } from '../readings.ts';
 import { StageLikelihoods } from './likelihoods.ts';
-import { maximise } from './products.ts';
+import { bestInput, maximise, type SparseTerms, sparseTerms } from './products.ts';
 import { type Recursion, runBothWays, type Smoother } from './recursion.ts';
-import { type FactoredStep, keptStepsOf, positions } from './stages.ts';
+import { type FactoredStep, keptStepsOf, NEGLIGIBLE_LOG, positions } from './stages.ts';
 import { maximiseTile, maximiseTiles, type Tile, tilesOf } from './tiles.ts';
 
-/** The most back-pointers that are kept. Those of later steps are computed again on the way back. */
-const MAX_LINKS = 2 ** 25;
-
-/** Its output is a path for the variable of each stage. */
+/**
+ * Its output is a path for the variable of each stage. It keeps scores in place of back-pointers, since the way back
+ * needs the best input of only one entry in each table.
+ */
 class Viterbi implements Recursion<readonly Float64Array[]> {
+  readonly start: Float64Array;
   readonly cost: number;
   readonly blockSteps: number;
   /** The path's entry in the table that the way back has reached. */
   entry: number;
   private readonly likelihoods: readonly StageLikelihoods[];
   private readonly tiles?: readonly Tile[];
-  /** The log probability of the best path to each entry: of the state before a block, and then of its stages in turn. */
+  private readonly terms: readonly SparseTerms[];
+  /** The log probability of the best path to each entry of each table: in the first `keptSteps`, and in one more block. */
   private readonly scores: Float64Array;
-  /** For each entry of each stage, the best entry before it: in the first `keptSteps` steps, and in one more block. */
-  private readonly links: Int32Array;
   private readonly keptSteps: number;
-  /** The path's entry in each table of a block. */
-  private readonly entries: Float64Array;
+  /** For a matrix of one tile, a step's back-pointers fit in a byte, and are kept in place of its scores. */
+  private readonly links?: Uint8Array;
 
   constructor(
     private readonly step: FactoredStep,
-    readonly start: Float64Array,
+    start: Float64Array,
     length: number,
   ) {
-    const { stages, sizes, blockSteps, stride } = step;
+    const { stages, sizes, blockSteps, stride, isMatrix, mixes } = step;
+    const [{ size, logs }] = stages;
+    this.links = isMatrix && size <= 4 ? new Uint8Array(length) : undefined;
+    // `maximiseTiles` needs finite logs. It turns an impossible step into NaN, which `largest` passes over.
+    const minLog = mixes && !this.links ? NEGLIGIBLE_LOG : -Infinity;
+    this.entry = indexOfLargest(start);
+    this.start = new Float64Array(stages[stages.length - 1].stride).fill(minLog);
+    this.start.set(start.map((score) => Math.max(minLog, score - start[this.entry])));
     this.cost = step.cost;
     this.blockSteps = blockSteps;
-    this.entry = indexOfLargest(start);
-    this.likelihoods = stages.map((stage) => new StageLikelihoods(stage, sizes, blockSteps, true));
-    const [{ size, logs }] = stages;
-    this.tiles = step.isMatrix ? tilesOf(size, -Infinity, (j, k) => logs[j * size + k]) : undefined;
-    this.scores = new Float64Array(stages[stages.length - 1].stride + blockSteps * stride).fill(-Infinity);
-    this.keptSteps = keptStepsOf(step, length, MAX_LINKS);
-    this.entries = new Float64Array(blockSteps * stages.length);
-    this.links = new Int32Array((this.keptSteps + blockSteps) * stride);
+    this.likelihoods = stages.map((stage) => new StageLikelihoods(stage, sizes, blockSteps, minLog));
+    this.tiles = mixes || this.links ? tilesOf(size, minLog, (j, k) => logs[j * size + k]) : undefined;
+    this.terms = this.tiles ? [] : stages.map(sparseTerms);
+    this.keptSteps = this.links ? 0 : keptStepsOf(step, length);
+    this.scores = new Float64Array(this.start.length + (this.keptSteps + blockSteps) * stride);
   }
 
   forward(readings: Readings, first: number, count: number, states: Float64Array, from: number, to: number): number {
-    const { scores, start, step } = this;
+    const { stages, stride } = this.step;
+    const scores = this.scoresFrom(first);
+    const scoresAfter = (steps: number): Float64Array =>
+      scores.subarray(steps * stride, steps * stride + stages[stages.length - 1].size);
     this.fillScores(readings, first, count, states, from);
-    const isImpossible = (steps: number): boolean =>
-      largest(scores, steps * step.stride, steps * step.stride + start.length) === -Infinity;
-    if (isImpossible(count)) {
+    if (largest(scoresAfter(count)) === -Infinity) {
       let i = 0;
-      while (!isImpossible(i + 1)) i++;
+      while (largest(scoresAfter(i + 1)) > -Infinity) i++;
       throw impossibleAt(readings, first + i);
     }
-    const state = scores.subarray(count * step.stride, count * step.stride + start.length);
-    states.set(state, to);
-    if (first + count === readings.count) this.entry = indexOfLargest(state);
+    states.set(scores.subarray(count * stride, count * stride + this.start.length), to);
+    if (first + count === readings.count) this.entry = indexOfLargest(scoresAfter(count));
     return 0;
   }
 
@@ -75,59 +80,54 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
     from: number,
     paths: readonly Float64Array[],
   ): void {
-    const { links, entries } = this;
-    const { stages, stride, isMatrix } = this.step;
-    if (first >= this.keptSteps) this.fillScores(readings, first, count, states, from);
+    const { stages, stride } = this.step;
+    const scores = this.scoresFrom(first);
+    const { links } = this;
     let { entry } = this;
-    let at = this.linksAt(first) + count * stride;
-    const lastStage = stages.length - 1;
-    for (let i = count * stages.length - 1, s = lastStage; i >= 0; i--, s = s > 0 ? s - 1 : lastStage) {
-      entries[i] = entry;
-      at -= isMatrix ? stride : stages[s].stride;
-      entry = links[at + entry];
+    if (!links && first >= this.keptSteps) this.fillScores(readings, first, count, states, from);
+    for (let row = first + count - 1, at = count * stride; row >= first && paths.length > 0; row--) {
+      if (links !== undefined) {
+        paths[0][row] = entry;
+        entry = (links[row] >> (2 * entry)) & 3;
+        continue;
+      }
+      for (let s = stages.length - 1; s >= 0; s--) {
+        paths[s][row] = stages[s].emissions[0].rowOf[entry];
+        at -= s > 0 ? stages[s - 1].stride : this.start.length;
+        entry = bestInput(stages[s], entry, scores, at);
+      }
     }
     this.entry = entry;
-    for (const [s, path] of paths.entries()) {
-      const { rowOf } = stages[s].emissions[0];
-      if (isMatrix) path.set(entries.subarray(0, count), first);
-      else for (let i = 0; i < count; i++) path[first + i] = rowOf[entries[i * stages.length + s]];
-    }
   }
 
-  private linksAt(first: number): number {
-    return Math.min(first, this.keptSteps) * this.step.stride;
+  /** The scores of the state before a block, and then those of its stages in turn. */
+  private scoresFrom(first: number): Float64Array {
+    return this.scores.subarray(Math.min(first, this.keptSteps) * this.step.stride);
   }
 
   private fillScores(readings: Readings, first: number, count: number, states: Float64Array, start: number): void {
-    const { likelihoods, tiles, scores, links } = this;
+    const { likelihoods, tiles, links } = this;
     const { stride } = this.step;
-    const oneTile = tiles?.length === 1 ? tiles[0] : undefined;
     const { logs, rowAt } = likelihoods[0];
-    const firstLink = this.linksAt(first);
+    const scores = this.scoresFrom(first);
     scores.set(states.subarray(start, start + this.start.length));
     for (const each of likelihoods) each.load(readings, first, count);
     for (let i = 0; i < count; i++) {
-      if (oneTile !== undefined) maximiseTile(oneTile, scores, i, links, firstLink, logs, rowAt[i]);
-      else if (tiles === undefined) this.maximiseStages(i, firstLink);
-      else maximiseTiles(tiles, stride, scores, i * stride, links, firstLink + i * stride, logs, rowAt[i]);
+      if (tiles === undefined) this.maximiseStages(scores, i);
+      else if (links !== undefined) links[first + i] = maximiseTile(tiles[0], scores, i, logs, rowAt[i]);
+      else maximiseTiles(tiles, stride, scores, i * stride, logs, rowAt[i]);
     }
   }
 
   /** Takes step i of the block. */
-  private maximiseStages(i: number, firstLink: number): void {
-    const { scores, links } = this;
+  private maximiseStages(scores: Float64Array, i: number): void {
     const { stages, stride } = this.step;
-    let from = i * stride;
-    let to = from + stages[stages.length - 1].stride;
-    let at = firstLink + from;
-    for (let s = 0; s < stages.length; s++) {
-      const stage = stages[s];
-      maximise(stage, scores, from, to, links, at);
+    for (let s = 0, from = i * stride, to = from + this.start.length; s < stages.length; s++) {
+      maximise(this.terms[s], scores, from, to);
       const { logs, rowAt } = this.likelihoods[s];
-      for (let j = to, k = rowAt[i]; j < to + stage.size; j++, k++) scores[j] += logs[k];
+      for (let j = to, k = rowAt[i]; j < to + stages[s].size; j++, k++) scores[j] += logs[k];
       from = to;
-      to += stage.stride;
-      at += stage.stride;
+      to += stages[s].stride;
     }
   }
 }
