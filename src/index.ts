@@ -1,3 +1,4 @@
+/** The public API, for Node and for browsers. */
 export type { BackendOptions } from './backends/backend.ts';
 export { type Devices, devices } from './backends/open.ts';
 export * from './drawing/index.ts';

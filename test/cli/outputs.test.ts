@@ -20,6 +20,9 @@ test.each([
   ['query burglary --method gibbs --samples 1e15 --pr out', 'which --pr needs'],
   ['query burglary --evidence-file cases.csv -o link.csv', 'it is an input'],
   ['query burglary --evidence-file cases.csv --evidence-file link.csv', 'one file only'],
+  ['denoise cases.csv -o out.png --uncertainty link.csv', 'it is an input'],
+  ['denoise in.png -o link.csv --clean cases.csv', 'it is an input'],
+  ['denoise in.png -o out.png --uncertainty out.png', 'two outputs'],
   ['sample burglary --samples 1e15 --json', 'add -o FILE'],
 ])('%s is refused before any work', async (line, message) => {
   expect(await ergodic(line, folder)).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(message) });

@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { example, writeModel } from '../../src/index.ts';
 import { corpusPath } from '../corpus.ts';
+import { errorBound } from '../error-bound.ts';
 import { BLUE, inBothBrowsers, inBrowser, ORANGE } from './visitor.ts';
 
 const state = (variable, index) => `#network-stage [data-variable="${variable}"] [data-state="${index}"]`;
@@ -17,7 +18,7 @@ async function expectEstimate(user, truth) {
   const [[, cell]] = await user.table('#network-states');
   const [value, error] = cell.split(' ± ').map(Number);
   expect(error).toBeLessThan(0.02);
-  expect(Math.abs(value - truth)).toBeLessThan(5 * error);
+  expect(Math.abs(value - truth)).toBeLessThan(errorBound() * error);
 }
 
 inBothBrowsers((visit, { webgpu, place }) => {
