@@ -80,5 +80,6 @@ export const suite: Suite = async function* (backend) {
     yield { name: `${name}, umbrella, 1,000,000 steps`, value, unit: 's' };
   }
   yield* hiddenMarkovRace(4, 1e6);
+  yield* hiddenMarkovRace(32, 1e5);
   yield* hiddenMarkovRace(256, 5000);
 };

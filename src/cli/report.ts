@@ -63,7 +63,8 @@ function jointLines({ variables, rows }: JointPosterior): string[] {
 
 /** A count with its thousands grouped, such as "1,000,000". */
 export function counted(count: number): string {
-  return Math.round(count).toLocaleString('en');
+  // `toLocaleString` would load the locale data, which takes a tenth of a short command's time.
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 /** Where a job ran, such as "on the CPU". */

@@ -27,6 +27,11 @@ export function setKey(variables: readonly number[]): string {
   return String.fromCharCode(...variables.toSorted((a, b) => a - b));
 }
 
+/** The key of the same set without one of its variables. */
+export function keyWithout(key: string, variable: number): string {
+  return key.replace(String.fromCharCode(variable), '');
+}
+
 /** The same function, which runs once for each object and keeps the result for as long as that object lives. */
 export function memoised<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const results = new WeakMap<Key, Value>();

@@ -105,7 +105,8 @@ export type QueryAnswer = Omit<QueryResult, Exclude<keyof JobResult, 'warnings'>
 
 export function queryResult(context: RunContext, method: string, answer: QueryAnswer): QueryResult {
   const job = context.result(method, answer.warnings);
-  return { ...job, ...answer, warnings: job.warnings };
+  // Much faster than two spreads, which counts for a table of cases.
+  return Object.assign(job, answer, { warnings: job.warnings });
 }
 
 export function exactAnswer(problem: Problem, { logEvidence, marginals, moments, joint }: Posterior): QueryAnswer {

@@ -8,7 +8,7 @@
 
 import gammaln from '@stdlib/math-base-special-gammaln';
 import { indexOfLargest } from '../../math/log-space.ts';
-import { setKey } from '../../model/cache.ts';
+import { keyWithout, setKey } from '../../model/cache.ts';
 import { stateCounts } from '../../model/types.ts';
 import { type Dataset, totalWeight } from '../data/dataset.ts';
 import type { FamilyScore } from './search-graph.ts';
@@ -141,7 +141,8 @@ export function discreteScore(data: Dataset, penalty: number, equivalentSize?: n
 
   return (child, parents) => {
     const set = [child, ...parents];
-    const [key, parentsKey] = [setKey(set), setKey(parents)];
+    const key = setKey(set);
+    const parentsKey = keyWithout(key, child);
     const known = (cache.get(key) ?? Number.NaN) - (cache.get(parentsKey) ?? Number.NaN);
     if (!Number.isNaN(known)) return known;
     if (set.reduce((cells, v) => cells * sizes[v], 1) > MAX_CELLS) return -Infinity;
@@ -150,8 +151,8 @@ export function discreteScore(data: Dataset, penalty: number, equivalentSize?: n
     cache.set(key, setScore(counts));
     // Removing or reversing an arc will ask for the subsets that lack one variable, which are cheap to sum out now.
     let stride = 1;
-    for (const [j, v] of set.entries()) {
-      const subset = setKey(set.toSpliced(j, 1));
+    for (const v of set) {
+      const subset = keyWithout(key, v);
       if (!cache.has(subset)) cache.set(subset, setScore(sumOut(counts, stride, sizes[v])));
       stride *= sizes[v];
     }
