@@ -2,12 +2,13 @@
  * Replaces continuous variables by bins, parents first. A bin of a parent stands for the prior mean and variance of the
  * values in it. So each row of a Gaussian child is again a mixture of normals, and is integrated over the child's bins.
  */
+
 import { tableSize } from '../factors/loops.ts';
 import { tabulate } from '../factors/tables.ts';
 import { normalCdf, normalDensity } from '../math/normal.ts';
 import { entryBudget } from '../model/limits.ts';
 import { configurationCount, configurationStates } from '../model/rows.ts';
-import { allParents, type GaussianComponent, type Network, stateCounts } from '../model/types.ts';
+import { allParents, type GaussianComponent, type Network, stateCounts, tableNode } from '../model/types.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import { binMasses, type Mixture, type MixtureComponent, massBelow, meanOf, quantile, TAIL_MASS } from './mixture.ts';
 import { exactCost, solveExact } from './solve.ts';
@@ -170,7 +171,7 @@ export function discretise(network: Network, options: DiscretiseOptions = {}): N
         for (const table of tables) probabilities.push(...table.subarray(start, start + sizes[v]));
       }
     }
-    nodes[v] = { type: 'table', parents, inputs: [], probabilities: Float64Array.from(probabilities) };
+    nodes[v] = tableNode(parents, Float64Array.from(probabilities));
   }
   return { ...network, variables, nodes };
 }

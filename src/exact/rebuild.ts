@@ -1,10 +1,19 @@
 /** The same distribution on another graph: as a Markov field, or as a network with its variables in another order. */
+
 import { tableSize } from '../factors/loops.ts';
 import { MAX_TABULATED, tabulate } from '../factors/tables.ts';
 import { InputError } from '../model/errors.ts';
 import { variableIndex } from '../model/evidence.ts';
 import { reachable } from '../model/independence.ts';
-import { type Field, isContinuous, type Network, type Schema, stateCounts, type TableNode } from '../model/types.ts';
+import {
+  type Field,
+  isContinuous,
+  type Network,
+  type Schema,
+  stateCounts,
+  type TableNode,
+  tableNode,
+} from '../model/types.ts';
 import { solveExact } from './solve.ts';
 
 /** Reordering runs an exact query for each variable. */
@@ -45,7 +54,7 @@ function conditionalTable(network: Network, parents: number[], v: number): Table
     const total = row.reduce((a, b) => a + b);
     row.set(row.map((joint) => (total > 0 ? joint / total : 1 / size)));
   }
-  return { type: 'table', parents, inputs: [], probabilities };
+  return tableNode(parents, probabilities);
 }
 
 /**

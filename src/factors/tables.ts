@@ -1,15 +1,16 @@
 /** Whole tables: writing one out, and cutting one down to some of the states of its variables. */
+
 import { tableOf } from '../model/density.ts';
 import type { Scopes } from '../model/graph.ts';
 import type { Factor, Network, TableNode } from '../model/types.ts';
+import { tableNode } from '../model/types.ts';
 
 /** The most entries of the tables that are written out for one job. */
 export const MAX_TABULATED = 2 ** 22;
 
 /** A discrete variable's node as a full table, with its continuous parents fixed at `inputValues`. */
 export function tabulate({ nodes, variables }: Network, v: number, inputValues?: readonly number[]): TableNode {
-  const probabilities = tableOf(variables, nodes[v], v, inputValues);
-  return { type: 'table', parents: nodes[v].parents, inputs: [], probabilities };
+  return tableNode(nodes[v].parents, tableOf(variables, nodes[v], v, inputValues));
 }
 
 /** For each variable, the states that are kept, in ascending order; all of them where there is no list. */

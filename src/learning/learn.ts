@@ -1,9 +1,10 @@
 /** `learn`: a structure by a search for the best score, and then its parameters. */
+
 import { seededRandom } from '../math/random.ts';
 import { assembleNetwork } from '../model/assemble.ts';
 import { InputError } from '../model/errors.ts';
 import { configurationCount } from '../model/rows.ts';
-import { isContinuous, type Network, type Node } from '../model/types.ts';
+import { isContinuous, type Network, type Node, tableNode } from '../model/types.ts';
 import { RunContext } from '../runtime/context.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import { type Data, type Dataset, missingRows, scaleOf, totalWeight } from './data/dataset.ts';
@@ -70,10 +71,7 @@ function blankNetwork({ name, variables, columns }: Dataset, parentSets: ParentS
     const parents = sorted.filter((parent) => !isContinuous(variables[parent]));
     const inputs = sorted.filter((parent) => isContinuous(variables[parent]));
     const rows = configurationCount(parents.map((parent) => variables[parent]));
-    if (states.length > 0) {
-      const probabilities = new Float64Array(rows * states.length).fill(1 / states.length);
-      return { type: 'table', parents, inputs, probabilities };
-    }
+    if (states.length > 0) return tableNode(parents, new Float64Array(rows * states.length).fill(1 / states.length));
     const { mean, deviation } = scaleOf(columns[v]);
     const row = [{ weight: 1, intercept: mean, coefficients: inputs.map(() => 0), deviation }];
     return { type: 'gaussian', parents, inputs, rows: new Array(rows).fill(row) };

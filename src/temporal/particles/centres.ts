@@ -2,8 +2,9 @@
  * Centres that follow the state. A position may wander a million deviations from where it began, so each step's particles are held
  * as float32 offsets from centres of its own: the readings, or the means predicted from the latest estimates.
  */
+
 import { unroll } from '../../model/spec/dynamic.ts';
-import { type DynamicNetwork, isContinuous, type Network, type Node } from '../../model/types.ts';
+import { type DynamicNetwork, isContinuous, type Network, type Node, tableNode } from '../../model/types.ts';
 import { standardise } from '../../plan/standardise.ts';
 import { findingsAt, type Readings } from '../readings.ts';
 
@@ -74,8 +75,7 @@ export class Centres {
         continue;
       }
       for (const [u, id] of priorOf.entries()) {
-        if (id % variables.length === v)
-          this.nodes[u] = { type: 'table', parents: [], inputs: [], probabilities: values };
+        if (id % variables.length === v) this.nodes[u] = tableNode([], values);
       }
     }
   }
