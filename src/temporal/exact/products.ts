@@ -26,32 +26,35 @@ export function addTransposed(stage: Stage, input: Float64Array, from: number, o
   }
 }
 
-/** The terms of a stage that are not 0. Those of entry j end at `ends[j]`. */
-export interface SparseTerms {
-  readonly ends: Int32Array;
-  readonly inputs: Int32Array;
+/** The logs of a stage's table without its zeros, in compressed sparse rows. A row has `width` columns. */
+export interface SparseLogs {
+  /** Row r has the entries from `starts[r]` to before `starts[r + 1]`. */
+  readonly starts: Int32Array;
+  readonly columns: Int32Array;
   readonly logs: Float64Array;
 }
 
-export function sparseTerms({ width, inputAt, tableAt, logs }: Stage): SparseTerms {
-  const [inputs, kept]: number[][] = [[], []];
-  const ends = tableAt.map((row, j) => {
-    for (let k = 0; k < width; k++) {
-      if (logs[row + k] === -Infinity) continue;
-      inputs.push(inputAt[j] + k);
-      kept.push(logs[row + k]);
-    }
-    return kept.length;
-  });
-  return { ends, inputs: Int32Array.from(inputs), logs: Float64Array.from(kept) };
+export function sparseLogs({ width, logs }: Stage): SparseLogs {
+  const kept = logs.filter((log) => log > -Infinity);
+  const starts = new Int32Array(logs.length / width + 1);
+  const columns = new Int32Array(kept.length);
+  for (let row = 0, count = 0; row < starts.length - 1; row++) {
+    for (let k = 0; k < width; k++) if (logs[row * width + k] > -Infinity) columns[count++] = k;
+    starts[row + 1] = count;
+  }
+  return { starts, columns, logs: kept };
 }
 
 /** As `multiply`, but in logs and with each entry's largest term in place of the sum. */
-export function maximise({ ends, inputs, logs }: SparseTerms, scores: Float64Array, from: number, to: number): void {
-  for (let j = 0, i = 0; j < ends.length; j++) {
+export function maximise(stage: Stage, sparse: SparseLogs, scores: Float64Array, from: number, to: number): void {
+  const { size, width, inputAt, tableAt } = stage;
+  const { starts, columns, logs } = sparse;
+  for (let j = 0; j < size; j++) {
+    const source = from + inputAt[j];
+    const row = (tableAt[j] / width) | 0;
     let max = -Infinity;
-    for (const end = ends[j]; i < end; i++) {
-      const term = scores[from + inputs[i]] + logs[i];
+    for (let i = starts[row], end = starts[row + 1]; i < end; i++) {
+      const term = scores[source + columns[i]] + logs[i];
       if (term > max) max = term;
     }
     scores[to + j] = max;

@@ -10,7 +10,7 @@ import type { DynamicNetwork } from '../../model/types.ts';
 import type { StepCounter } from '../engine.ts';
 import { findingsAt, impossibleAt, type Readings, rowsOf } from '../readings.ts';
 import { StageLikelihoods } from './likelihoods.ts';
-import { bestInput, maximise, type SparseTerms, sparseTerms } from './products.ts';
+import { bestInput, maximise, type SparseLogs, sparseLogs } from './products.ts';
 import { type Recursion, runBothWays, type Smoother } from './recursion.ts';
 import { type FactoredStep, keptStepsOf, NEGLIGIBLE_LOG, positions } from './stages.ts';
 import { maximiseTile, maximiseTiles, type Tile, tilesOf } from './tiles.ts';
@@ -27,7 +27,7 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
   entry: number;
   private readonly likelihoods: readonly StageLikelihoods[];
   private readonly tiles?: readonly Tile[];
-  private readonly terms: readonly SparseTerms[];
+  private readonly sparse: readonly SparseLogs[];
   /** The log probability of the best path to each entry of each table: in the first `keptSteps`, and in one more block. */
   private readonly scores: Float64Array;
   private readonly keptSteps: number;
@@ -51,7 +51,7 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
     this.blockSteps = blockSteps;
     this.likelihoods = stages.map((stage) => new StageLikelihoods(stage, sizes, blockSteps, minLog));
     this.tiles = mixes || this.links ? tilesOf(size, minLog, (j, k) => logs[j * size + k]) : undefined;
-    this.terms = this.tiles ? [] : stages.map(sparseTerms);
+    this.sparse = this.tiles ? [] : stages.map(sparseLogs);
     this.keptSteps = this.links ? 0 : keptStepsOf(step, length);
     this.scores = new Float64Array(this.start.length + (this.keptSteps + blockSteps) * stride);
   }
@@ -123,7 +123,7 @@ class Viterbi implements Recursion<readonly Float64Array[]> {
   private maximiseStages(scores: Float64Array, i: number): void {
     const { stages, stride } = this.step;
     for (let s = 0, from = i * stride, to = from + this.start.length; s < stages.length; s++) {
-      maximise(this.terms[s], scores, from, to);
+      maximise(stages[s], this.sparse[s], scores, from, to);
       const { logs, rowAt } = this.likelihoods[s];
       for (let j = to, k = rowAt[i]; j < to + stages[s].size; j++, k++) scores[j] += logs[k];
       from = to;
