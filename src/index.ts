@@ -1,6 +1,5 @@
 /** The public API, for Node and for browsers. */
-export type { BackendOptions } from './backends/backend.ts';
-export { type Devices, devices } from './backends/open.ts';
+export { type BackendOptions, type Devices, devices } from './backends/open.ts';
 export * from './drawing/index.ts';
 export * from './exact/index.ts';
 export * from './formats/index.ts';

@@ -86,10 +86,3 @@ export interface Backend {
   /** Frees every buffer of this job. */
   close(): void;
 }
-
-export interface BackendOptions {
-  /** `auto` takes a hardware adapter, else the CPU. `gpu` takes any adapter, a software one too. */
-  readonly backend?: 'auto' | 'gpu' | 'cpu';
-  /** For the CPU backend. The default is one for each core. */
-  readonly threads?: number;
-}

@@ -1,10 +1,17 @@
 /** Chooses between the GPU and the CPU for a job, and lists what the machine has. */
 import { platform } from '#platform';
 import { DeviceError } from '../model/errors.ts';
-import type { Backend, BackendOptions } from './backend.ts';
+import type { Backend } from './backend.ts';
 import { findAdapter } from './webgpu/device.ts';
 import { deviceIsOpen, leaseDevice } from './webgpu/lease.ts';
 import { openWebGpu } from './webgpu/webgpu.ts';
+
+export interface BackendOptions {
+  /** `auto` takes a hardware adapter, else the CPU. `gpu` takes any adapter, a software one too. */
+  readonly backend?: 'auto' | 'gpu' | 'cpu';
+  /** For the CPU backend. The default is one for each core. */
+  readonly threads?: number;
+}
 
 /** About what a GPU takes to start and to compile a kernel. The CPU finishes a smaller job sooner. */
 const GPU_START_SECONDS = 0.3;

@@ -3,8 +3,8 @@
  * loop, and `withCpuFallback` the one way to outlive a device that fails.
  */
 import { platform } from '#platform';
-import type { Backend, BackendOptions } from '../backends/backend.ts';
-import { openBackend } from '../backends/open.ts';
+import type { Backend } from '../backends/backend.ts';
+import { type BackendOptions, openBackend } from '../backends/open.ts';
 import { DeviceError } from '../model/errors.ts';
 import { BatchSizer } from './batch-size.ts';
 import type { JobOptions, JobProgress, MonitorOptions } from './options.ts';

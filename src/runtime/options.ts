@@ -2,7 +2,7 @@
  * The contract of every entry point: an option that it does not know, or a value out of range, is refused before any
  * work. Each entry point lists its options in a table, which the compiler holds to the options' type.
  */
-import type { BackendOptions } from '../backends/backend.ts';
+import type { BackendOptions } from '../backends/open.ts';
 import { checkChoice, checkInteger, checkNumber } from '../model/checks.ts';
 import { InputError, suggestion } from '../model/errors.ts';
 
