@@ -1,6 +1,7 @@
 /** The public part of the model layer: builders, examples, joint probabilities and graph queries. */
 export { type Assignment, logProbability, probability } from './density.ts';
 export { markovBlanket, separated } from './independence.ts';
+export { entriesInOrder, recordInOrder } from './key-order.ts';
 export { LIMITS } from './limits.ts';
 export { type Outline, outlineOf, parameterCount } from './outline.ts';
 export { dynamicNetwork, hiddenMarkov, unroll } from './spec/dynamic.ts';
