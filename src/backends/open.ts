@@ -1,7 +1,8 @@
 /** Chooses between the GPU and the CPU for a job, and lists what the machine has. */
 import { platform } from '#platform';
 import { DeviceError } from '../model/errors.ts';
-import type { Backend } from './backend.ts';
+import { gpuIsFaster, type JobSize } from './choice.ts';
+import type { TimedBackend } from './timing.ts';
 import { findAdapter } from './webgpu/device.ts';
 import { deviceIsOpen, leaseDevice } from './webgpu/lease.ts';
 import { openWebGpu } from './webgpu/webgpu.ts';
@@ -13,29 +14,27 @@ export interface BackendOptions {
   readonly threads?: number;
 }
 
-/** About what a GPU takes to start and to compile a kernel. The CPU finishes a smaller job sooner. */
-const GPU_START_SECONDS = 0.3;
-/** The same when the device is already open. */
-const OPEN_GPU_START_SECONDS = 0.01;
+/** Whether `auto` would look for a GPU for this job. */
+export function prefersGpu({ backend = 'auto', threads = platform.cores() }: BackendOptions, job: JobSize): boolean {
+  return backend === 'auto' && gpuIsFaster(job, { threads, deviceIsOpen: deviceIsOpen() }) && platform.mayHaveGpu();
+}
 
-/**
- * Opens a backend for one job, which must close it.
- * @param coreSeconds about how many seconds the job would take on one CPU core
- */
-export async function openBackend(options: BackendOptions = {}, coreSeconds = Infinity): Promise<Backend> {
-  const { backend = 'auto', threads } = options;
-  if (backend === 'gpu') {
+/** Opens a backend for one job, which must close it. */
+export async function openBackend(
+  options: BackendOptions = {},
+  job: JobSize = { coreSeconds: Infinity },
+): Promise<TimedBackend> {
+  if (options.backend === 'gpu') {
     const device = await leaseDevice(true);
     if (typeof device === 'string') throw new DeviceError(`no GPU: ${device}. Use the backend "cpu" or "auto"`);
     return openWebGpu(device);
   }
-  const startSeconds = deviceIsOpen() ? OPEN_GPU_START_SECONDS : GPU_START_SECONDS;
-  if (backend === 'auto' && coreSeconds > startSeconds && platform.mayHaveGpu()) {
+  if (prefersGpu(options, job)) {
     const device = await leaseDevice(false).catch((error: DeviceError) => error.message);
     if (typeof device !== 'string') return openWebGpu(device);
   }
   const { openCpu } = await import('./cpu/cpu.ts');
-  return openCpu(threads);
+  return openCpu(options.threads ?? Math.min(platform.cores(), job.threads ?? Infinity));
 }
 
 export interface Devices {

@@ -1,29 +1,33 @@
 /**
- * How much work goes into one batch, from the time that the last few took. Work is counted in the nanoseconds that it
+ * How much work goes into one batch, from the time that the last two took. Work is counted in the nanoseconds that it
  * is expected to take one CPU core. Only the ratios between a job's costs need to be about right.
  */
+import { batchSeconds, DISPATCH_SECONDS, MAX_BATCH_SECONDS } from '../backends/timing.ts';
 
-/** A batch should take about this long: short enough for a desktop's GPU and for Ctrl-C, long enough to be cheap. */
-const TARGET_SECONDS = 0.04;
-const MAX_TARGET_SECONDS = 0.3;
 /** After so many slow batches in a row, the target is doubled. */
 const MAX_OVERRUNS = 4;
 const FIRST_WORK = 1e6;
 const MAX_GROWTH = 4;
-/** The measured rate is a moving average, in which each batch counts for this share of the next. */
-const DECAY = 0.6;
 
 export class BatchSizer {
   /** The work to ask for next. */
-  work = FIRST_WORK;
-  private recentWork = 0;
-  private recentSeconds = 0;
-  private targetSeconds = TARGET_SECONDS;
+  work: number;
+  /** The work done in a second; 0 until some is complete. */
+  rate = 0;
+  private targetSeconds: number;
+  private previous = { work: 0, seconds: 0 };
   private overruns = 0;
 
-  /** The work done in a second. */
-  get rate(): number {
-    return this.recentWork / Math.max(1e-4, this.recentSeconds);
+  /** @param latency the seconds that the device's driver takes to report finished work */
+  constructor(private readonly latency = 0) {
+    this.targetSeconds = batchSeconds(latency);
+    // A batch cannot take less than the latency, so the first may be what one core does in that time.
+    this.work = Math.max(FIRST_WORK, 1e9 * Math.min(latency, this.targetSeconds));
+  }
+
+  /** The most work for one dispatch of the next batch. */
+  get dispatchWork(): number {
+    return this.work * (DISPATCH_SECONDS / batchSeconds(this.latency));
   }
 
   /**
@@ -31,16 +35,21 @@ export class BatchSizer {
    * @param secondsLeft until the time limit, which the next batch should not overshoot
    */
   record(work: number, seconds: number, secondsLeft: number): void {
-    this.recentWork = DECAY * this.recentWork + work;
-    this.recentSeconds = DECAY * this.recentSeconds + seconds;
-    // If ever smaller batches stay slow, the time is the device's latency, and shrinking them further only idles it.
-    this.overruns = seconds > 1.1 * this.targetSeconds ? this.overruns + 1 : 0;
+    // Two batches that were under way together may be reported together, so that the second seems to take no time.
+    // The sum of two always covers the whole of one.
+    const [pairWork, pairSeconds] = [this.previous.work + work, this.previous.seconds + seconds];
+    this.previous = { work, seconds };
+    if (pairWork === 0) return;
+    this.rate = pairWork / Math.max(1e-4, pairSeconds);
+    // If ever smaller batches stay slow, each has a fixed cost, and shrinking them further only idles the device.
+    this.overruns = pairSeconds / 2 > 1.1 * this.targetSeconds ? this.overruns + 1 : 0;
     if (this.overruns >= MAX_OVERRUNS) {
-      this.targetSeconds = Math.min(MAX_TARGET_SECONDS, 2 * this.targetSeconds);
+      this.targetSeconds = Math.min(MAX_BATCH_SECONDS, 2 * this.targetSeconds);
       this.overruns = 0;
     }
     // A job that goes on past its time limit has no reason to take small steps.
-    const allowed = secondsLeft > 0 ? Math.min(this.targetSeconds, secondsLeft / 2) : this.targetSeconds;
-    if (this.recentWork > 0) this.work = Math.min(MAX_GROWTH * Math.max(this.work, work), this.rate * allowed);
+    const nearTheEnd = secondsLeft > 0 ? Math.max(this.latency, secondsLeft / 2) : Infinity;
+    const allowed = Math.min(this.targetSeconds, nearTheEnd);
+    this.work = Math.min(MAX_GROWTH * Math.max(this.work, work), this.rate * allowed);
   }
 }

@@ -4,7 +4,9 @@
  */
 import { platform } from '#platform';
 import type { Backend } from '../backends/backend.ts';
-import { type BackendOptions, openBackend } from '../backends/open.ts';
+import type { JobShape } from '../backends/choice.ts';
+import { type BackendOptions, openBackend, prefersGpu } from '../backends/open.ts';
+import type { TimedBackend } from '../backends/timing.ts';
 import { DeviceError } from '../model/errors.ts';
 import { BatchSizer } from './batch-size.ts';
 import type { JobOptions, JobProgress, MonitorOptions } from './options.ts';
@@ -20,8 +22,11 @@ export interface BatchedJob<Progress extends JobProgress = JobProgress> {
   /** About how many nanoseconds one item takes a CPU core. */
   readonly cost: number;
   readonly done: boolean;
-  /** Does about `count` items, and returns how many were completed. The count must not change the job's result. */
-  advance(count: number): number | Promise<number>;
+  /**
+   * Does about `count` items, and returns how many were completed. The counts must not change the job's result.
+   * @param perDispatch the most items for one dispatch. It is less than `count` where waits are slow and batches long.
+   */
+  advance(count: number, perDispatch: number): number | Promise<number>;
   /** What `onProgress` is told after each batch. */
   progress?(): Progress;
   /** Whether the device keeps working between batches, so that this time counts towards the measured rate. */
@@ -32,9 +37,13 @@ export interface BatchedJob<Progress extends JobProgress = JobProgress> {
 
 /** A job that keeps its progress on the host, and so can go on with the CPU after its device has failed. */
 export interface ResumableJob<Progress extends JobProgress = JobProgress> extends BatchedJob<Progress> {
-  /** About how long the whole job would take one CPU core, which decides whether a GPU is worth starting. */
+  /**
+   * About how long the job would take one CPU core with no time limit, which decides whether a GPU is worth starting.
+   * A job that finds itself longer than it thought may raise this, and `auto` then chooses again before the next batch.
+   */
   readonly coreSeconds: number;
-  /** Called before the first batch, and again with the CPU after a failure. */
+  readonly shape?: JobShape;
+  /** Called before the first batch, and again whenever the backend changes. */
   attach(backend: Backend): void | Promise<void>;
 }
 
@@ -45,6 +54,8 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
   private backendOptions: BackendOptions;
   private backend?: Backend;
   private attached?: ResumableJob<Progress>;
+  /** The `coreSeconds` for which the backend was last chosen. */
+  private chosenFor = 0;
   private sizer = new BatchSizer();
   private readonly deviceFailures: string[] = [];
   private startedAt = performance.now();
@@ -112,13 +123,9 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
    * Opens a backend in place of the one before, whose buffers are freed.
    * @param coreSeconds about how long the work would take one CPU core. `auto` keeps a short job on the CPU.
    */
-  async openBackend(coreSeconds: number, defaultThreads?: number): Promise<Backend> {
-    const { backend: kind, threads = defaultThreads } = this.backendOptions;
-    const backend = await openBackend({ backend: kind, threads }, coreSeconds);
-    this.close();
-    this.backend = backend;
-    this.sizer = new BatchSizer();
-    return backend;
+  async openBackend(coreSeconds: number, shape?: JobShape | number): Promise<Backend> {
+    const size = typeof shape === 'number' ? { threads: shape } : shape;
+    return this.use(await openBackend(this.backendOptions, { ...size, coreSeconds, secondsLeft: this.secondsLeft }));
   }
 
   /** The present backend, or else a new one for short work, such as a pilot run. */
@@ -146,13 +153,10 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
   async *batches(job: BatchedJob<Progress> | ResumableJob<Progress>): AsyncGenerator<void> {
     let batchEndedAt: number | undefined;
     const runBatch = async (): Promise<void> => {
-      if ('attach' in job && this.attached !== job) {
-        await job.attach(await this.openBackend(job.coreSeconds));
-        this.attached = job;
-        batchEndedAt = undefined;
-      }
+      if ('attach' in job && (await this.attach(job))) batchEndedAt = undefined;
       const startedAt = (job.pipelined ? batchEndedAt : undefined) ?? this.elapsed;
-      const completed = await job.advance(Math.max(1, Math.floor(this.sizer.work / job.cost)));
+      const itemsIn = (work: number): number => Math.max(1, Math.floor(work / job.cost));
+      const completed = await job.advance(itemsIn(this.sizer.work), itemsIn(this.sizer.dispatchWork));
       batchEndedAt = this.elapsed;
       this.sizer.record(completed * job.cost, batchEndedAt - startedAt, this.secondsLeft);
     };
@@ -220,6 +224,31 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
     } finally {
       this.close();
     }
+  }
+
+  private use(backend: TimedBackend): Backend {
+    this.close();
+    this.backend = backend;
+    this.sizer = new BatchSizer(backend.latency);
+    return backend;
+  }
+
+  /** Gives the job a backend if it has none, or a GPU if it has grown long enough for one. Returns whether it did. */
+  private async attach(job: ResumableJob<Progress>): Promise<boolean> {
+    const isAttached = this.attached === job;
+    const { coreSeconds } = job;
+    if (isAttached && (this.backend?.kind === 'gpu' || coreSeconds <= this.chosenFor)) return false;
+    this.chosenFor = coreSeconds;
+    const size = { ...job.shape, coreSeconds, secondsLeft: this.secondsLeft };
+    if (isAttached && !prefersGpu(this.backendOptions, size)) return false;
+    const backend = await openBackend(this.backendOptions, size);
+    if (isAttached && backend.kind === 'cpu') {
+      backend.close();
+      return false;
+    }
+    await job.attach(this.use(backend));
+    this.attached = job;
+    return true;
   }
 
   private async yieldToEventLoop(): Promise<void> {

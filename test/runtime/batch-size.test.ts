@@ -1,27 +1,45 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { BatchSizer } from '../../src/runtime/batch-size.ts';
 
-/** The seconds of each batch on a simulated device that completes a batch while the next is submitted. */
-function simulate(secondsOf) {
-  const sizer = new BatchSizer();
-  let underWay = 0;
-  const batches = Array.from({ length: 200 }, () => {
-    const done = underWay;
-    underWay = sizer.work;
-    sizer.record(done, done > 0 ? secondsOf(done) : 0, Infinity);
-    return underWay;
-  });
-  return { batches, seconds: batches.map(secondsOf) };
+/**
+ * Runs a job for ten seconds on a simulated device.
+ * @param tick the driver reports finished work only at multiples of this
+ * @param pipelined each batch is submitted before the one before it is waited for
+ */
+function simulate(secondsOf, { tick = 0, pipelined = false } = {}) {
+  const sizer = new BatchSizer(tick);
+  const batches = [];
+  let now = 0;
+  while (now < 10) {
+    const { work, dispatchWork } = sizer;
+    const start = Math.max(now, batches.at(-1)?.end ?? 0);
+    batches.push({ work, seconds: secondsOf(work), dispatch: secondsOf(dispatchWork), end: start + secondsOf(work) });
+    const awaited = batches.at(pipelined ? -2 : -1) ?? { work: 0, end: 0 };
+    const reportedAt = Math.max(now, tick > 0 ? tick * Math.ceil(awaited.end / tick) : awaited.end);
+    sizer.record(awaited.work, reportedAt - now, Infinity);
+    now = reportedAt;
+  }
+  const longest = (member) => Math.max(...batches.map((batch) => batch[member]));
+  const busy = batches.reduce((sum, { seconds }) => sum + seconds, 0) / batches.at(-1).end;
+  return { last: batches.at(-1), longestBatch: longest('seconds'), longestDispatch: longest('dispatch'), busy };
 }
 
-test('batches settle at a few hundredths of a second, and never overshoot', () => {
-  const { seconds } = simulate((samples) => 1e-4 + samples / 1e8);
-  expect(Math.max(...seconds)).toBeLessThan(0.05);
-  expect(seconds.at(-1)).toBeGreaterThan(0.03);
-});
+describe.each([false, true])('pipelined: %s', (pipelined) => {
+  test('batches settle at a few hundredths of a second, and never overshoot', () => {
+    const { last, longestBatch } = simulate((work) => 1e-4 + work / 1e8, { pipelined });
+    expect(longestBatch).toBeLessThan(0.05);
+    expect(last.seconds).toBeGreaterThan(0.03);
+  });
 
-test('a device with a long latency is still filled', () => {
-  const { batches, seconds } = simulate((samples) => Math.max(0.06, samples / 1e9));
-  expect(batches.at(-1)).toBeGreaterThan(6e7);
-  expect(Math.max(...seconds)).toBeLessThan(0.2);
+  test('a device whose every batch is slow is still filled', () => {
+    const { last, longestBatch } = simulate((work) => Math.max(0.06, work / 1e9), { pipelined });
+    expect(last.work).toBeGreaterThan(6e7);
+    expect(longestBatch).toBeLessThan(0.2);
+  });
+
+  test.each([3e8, 7e9, 4e11])('a driver that reports every 100 ms keeps a rate of %d, in short dispatches', (rate) => {
+    const { busy, longestDispatch } = simulate((work) => work / rate, { tick: 0.1, pipelined });
+    expect(busy).toBeGreaterThan(0.78);
+    expect(longestDispatch).toBeLessThan(0.08);
+  });
 });

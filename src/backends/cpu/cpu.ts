@@ -92,6 +92,10 @@ export function openCpu(wantedThreads: number = platform.cores()): Backend {
   const owned = new Set<CpuBuffer>();
   const queue = new CallQueue();
   let workedMs = 0;
+  /** The failure of a run, which leaves the buffers half written. */
+  let failure: unknown;
+  const unlessFailed = <Result>(call: () => Result | Promise<Result>): Promise<Result> =>
+    queue.add(() => (failure ? Promise.reject(failure) : call()));
 
   const backend: Backend = {
     kind: 'cpu',
@@ -114,14 +118,18 @@ export function openCpu(wantedThreads: number = platform.cores()): Backend {
       queue.runNowOrAdd(() => heap.view((buffer as CpuBuffer).address, buffer.words).set(words, firstWord));
     },
     run: (dispatches) =>
-      queue.add(async () => {
+      unlessFailed(async () => {
         const started = performance.now();
         const groups = dispatches.reduce((sum, dispatch) => sum + dispatch.groups, 0);
-        await runDispatches(dispatches, workedMs > SINGLE_THREAD_MS || groups > SINGLE_THREAD_GROUPS ? threads : 1);
+        const isLong = workedMs > SINGLE_THREAD_MS || groups > SINGLE_THREAD_GROUPS;
+        await runDispatches(dispatches, isLong ? threads : 1).catch((error) => {
+          failure = error;
+          throw error;
+        });
         workedMs += performance.now() - started;
       }),
     read: (buffer, firstWord = 0, words = buffer.words - firstWord) =>
-      queue.add(() => heap.view((buffer as CpuBuffer).address + 4 * firstWord, words).slice().buffer),
+      unlessFailed(() => heap.view((buffer as CpuBuffer).address + 4 * firstWord, words).slice().buffer),
     free(buffer) {
       if (owned.delete(buffer as CpuBuffer)) queue.runNowOrAdd(() => heap.free((buffer as CpuBuffer).address));
     },

@@ -3,6 +3,7 @@ import { platform } from '#platform';
 import { DeviceError } from '../../model/errors.ts';
 import type { Backend, Kernel, LinkedProgram } from '../backend.ts';
 import { cachingCompiler } from '../link.ts';
+import { COMPUTE, COPY_DST, MAP_READ } from './flags.ts';
 
 interface FoundAdapter {
   /** Kept because Dawn's adapters and devices stop working once this is garbage collected. */
@@ -21,6 +22,8 @@ export interface GpuKernel extends Kernel {
 export interface SharedDevice extends FoundAdapter {
   readonly device: GPUDevice;
   readonly compile: Backend['compile'];
+  /** The seconds that the driver takes to report finished work. */
+  readonly latency: number;
   /** Why the device is gone, once it is. */
   lost?: string;
   /** How many jobs are using it. */
@@ -39,9 +42,6 @@ export async function findAdapter(): Promise<FoundAdapter | string> {
   const name = [device || `${vendor} ${architecture}`.trim(), description].filter(Boolean).join(', ');
   return { gpu, adapter, name: name || 'unnamed adapter', software: isFallbackAdapter };
 }
-
-/** GPUShaderStage.COMPUTE. Node has no such globals. */
-const COMPUTE = 4;
 
 async function compileKernel(device: GPUDevice, linked: LinkedProgram): Promise<GpuKernel> {
   const buffers: GPUBufferBindingLayout[] = [
@@ -64,6 +64,23 @@ async function compileKernel(device: GPUDevice, linked: LinkedProgram): Promise<
   return { linked, layout, pipeline };
 }
 
+/** Some drivers look for finished work only on a timer. The first wait ends on a tick, so the second lasts a whole period. */
+async function measureLatency(device: GPUDevice): Promise<number> {
+  const staging = device.createBuffer({ size: 4, usage: MAP_READ | COPY_DST });
+  const timeOneWait = async (): Promise<number> => {
+    const startedAt = performance.now();
+    device.queue.writeBuffer(staging, 0, new Uint32Array(1));
+    // A device that fails here also fails the job's first wait, which reports it.
+    await staging.mapAsync(MAP_READ).catch(() => undefined);
+    staging.unmap();
+    return (performance.now() - startedAt) / 1000;
+  };
+  await timeOneWait();
+  const seconds = await timeOneWait();
+  staging.destroy();
+  return seconds;
+}
+
 export async function createDevice(found: FoundAdapter): Promise<SharedDevice> {
   const { maxBufferSize, maxStorageBufferBindingSize } = found.adapter.limits;
   const device = await found.adapter
@@ -72,7 +89,7 @@ export async function createDevice(found: FoundAdapter): Promise<SharedDevice> {
       throw new DeviceError(`${found.name} gave no device: ${error.message}`);
     });
   const compile = cachingCompiler('backends/webgpu/entry.wgsl', (linked) => compileKernel(device, linked));
-  const shared: SharedDevice = { ...found, device, compile, leases: 0 };
+  const shared: SharedDevice = { ...found, device, compile, latency: await measureLatency(device), leases: 0 };
   device.lost.then(({ message }) => {
     shared.lost = message || 'no reason was given';
   });
