@@ -1,8 +1,7 @@
 /** Draws a grid from its buffers, with one kernel for both backends. */
-import type { DeviceBuffer, Program, Shader } from '../backends/backend.ts';
+import type { DeviceBuffer, Dispatch, Program, Shader } from '../backends/backend.ts';
 import { recordLayout } from '../backends/layout.ts';
 import { checkInteger } from '../model/checks.ts';
-import { InputError } from '../model/errors.ts';
 import { type OptionChecks, option } from '../runtime/options.ts';
 import { bind, type Checkerboard, type LatticeBindings } from './lattice.ts';
 import type { Raster } from './raster.ts';
@@ -62,26 +61,32 @@ const CANVAS_USAGE = 2 | 16;
 export class GridRenderer {
   private pixels?: DeviceBuffer;
   private readonly configured = new WeakSet<GPUCanvasContext>();
+  /** Resolves when the device has drawn the last frame that was presented. */
+  private lastFrame?: Promise<unknown>;
 
   constructor(private readonly grid: Checkerboard) {}
 
   /** RGBA bytes, as `ImageData` takes them. */
   async bytes(drawing: Drawing, viewport: Viewport): Promise<Uint8ClampedArray<ArrayBuffer>> {
     const { width, height } = viewport;
-    const { pixels, pitch } = await this.render(drawing, viewport);
+    const { pixels, pitch } = await this.render(drawing, viewport, false);
     const words = new Uint32Array(await this.grid.backend.read(pixels, 0, pitch * height));
     for (let y = 1; y < height; y++) words.copyWithin(y * width, y * pitch, y * pitch + width);
     return new Uint8ClampedArray(words.buffer, 0, 4 * width * height);
   }
 
-  /** Fills a canvas without the picture leaving the GPU. */
+  /** Fills a canvas without the picture leaving the GPU. The grid must be on one. */
   async present(drawing: Drawing, context: GPUCanvasContext, panAndZoom: PanAndZoom): Promise<void> {
-    const { device } = this.grid.backend;
-    if (!device) throw new InputError('this run is on the CPU, which has no WebGPU canvas; use draw()');
+    const device = this.grid.backend.device as GPUDevice;
     const { width, height } = context.canvas;
-    const { pixels, pitch } = await this.render(drawing, { ...panAndZoom, width, height });
+    // Waiting for the frame before, and not for this one, bounds the queue without waiting for the driver's report.
+    await this.lastFrame;
+    // Firefox on Linux crashes on any other format. Node has no preference.
+    const format = globalThis.navigator?.gpu?.getPreferredCanvasFormat() ?? 'rgba8unorm';
+    const { pixels, pitch } = await this.render(drawing, { ...panAndZoom, width, height }, format === 'bgra8unorm');
+    this.lastFrame = this.grid.finished;
     if (!this.configured.has(context)) {
-      context.configure({ device, format: 'rgba8unorm', usage: CANVAS_USAGE, alphaMode: 'premultiplied' });
+      context.configure({ device, format, usage: CANVAS_USAGE, alphaMode: 'premultiplied' });
       this.configured.add(context);
     }
     const texture = context.getCurrentTexture();
@@ -112,8 +117,12 @@ export class GridRenderer {
     return { width, height, channels, data };
   }
 
-  /** Draws into a buffer on the device, whose rows have `pitch` words. */
-  private async render(drawing: Drawing, viewport: Viewport): Promise<{ pixels: DeviceBuffer; pitch: number }> {
+  /** Starts to draw into a buffer on the device, whose rows have `pitch` words. */
+  private async render(
+    drawing: Drawing,
+    viewport: Viewport,
+    blueFirst: boolean,
+  ): Promise<{ pixels: DeviceBuffer; pitch: number }> {
     const { backend, lattice, sublattices } = this.grid;
     const { width, height, left = 0, top = 0 } = viewport;
     checkInteger("the viewport's width", width ?? null, 1, MAX_VIEWPORT_SIDE);
@@ -133,7 +142,7 @@ export class GridRenderer {
     const [dark, light] = (inColour && drawing.palette) || [0, 0xffffff];
     const colours = { dark, light, opponent: Number(inColour && drawing.opponent === true) };
     const params = { left, upper: top, scale, pitch, view: VIEW_NUMBERS.offsets[view], averaged, ...colours };
-    const dispatches = channels.flatMap((bindings, channel) =>
+    const dispatches: Dispatch[] = channels.flatMap((bindings, channel) =>
       sublattices.map((sublattice) => ({
         kernel,
         buffers: bind({ pixels }, bindings, sublattice),
@@ -141,7 +150,11 @@ export class GridRenderer {
         groups: (pitch * height) / lanes,
       })),
     );
-    await backend.run(dispatches);
+    if (blueFirst) {
+      const swap = await backend.compile({ shaders: ['lattice/swap-red-blue.wgsl'], lanes });
+      dispatches.push({ kernel: swap, buffers: { pixels }, params: {}, groups: (pitch * height) / lanes });
+    }
+    this.grid.submit(dispatches);
     return { pixels, pitch };
   }
 }

@@ -49,13 +49,25 @@ interface Sublattice extends RowBand {
 /** A row of one colour starts at `words[start]`. It has `sites` sites: the pixel `firstPixel`, and every second one. */
 type RowVisitor = (words: Uint32Array, start: number, firstPixel: number, sites: number) => void;
 
-type GridShape = Pick<Lattice, 'width' | 'height' | 'sitesPerWord'>;
+export type GridShape = Pick<Lattice, 'width' | 'height' | 'sitesPerWord'>;
+
+/** How many invocations a half sweep should have on a GPU. Each seeds a generator, so more would only add work. */
+export function wantedInvocations(backend: Backend): number {
+  return backend.width / 2;
+}
+
+/** The rows that one invocation takes. On the CPU it does not depend on the threads, since it affects the result. */
+function stripRows(backend: Backend, words: number, sitesPerWord: number): number {
+  const longest = sitesPerWord === 32 ? 32 : 16;
+  if (backend.kind === 'cpu') return longest;
+  return Math.min(longest, 2 ** Math.max(0, Math.floor(Math.log2(words / wantedInvocations(backend)))));
+}
 
 function layOut(backend: Backend, { width, height, sitesPerWord }: GridShape, maxPlanes: number): Lattice {
   const columns = Math.ceil(width / 2 / sitesPerWord);
   const lanes = backend.kind === 'cpu' ? 8 : columns > 32 ? 64 : 32;
   const stride = Math.ceil(columns / lanes) * lanes;
-  const strip = sitesPerWord === 32 ? 32 : 16;
+  const strip = stripRows(backend, stride * height, sitesPerWord);
   const rowsIn = (words: number): number => Math.floor(words / (maxPlanes * stride)) - 2;
   if (rowsIn(backend.bufferWords) < Math.min(strip, height)) {
     throw new DeviceError(`a grid ${width} wide is too wide for this device's buffers; use the backend "cpu"`);
@@ -86,6 +98,8 @@ export class Checkerboard {
   readonly sublattices: readonly Sublattice[];
   /** A word for each lane; see last-change.wgsl. */
   readonly lastChange: DeviceBuffer;
+  /** Resolves when all that was submitted or tracked so far has finished, and rejects if any of it has failed. */
+  finished: Promise<unknown> = Promise.resolve();
 
   /** @param maxPlanes the most planes that any of its buffers will have */
   constructor(
@@ -129,9 +143,12 @@ export class Checkerboard {
   }
 
   async read(source: LatticeBuffers, visitRow: RowVisitor): Promise<void> {
-    for (const sublattice of this.sublattices) {
-      const words = new Uint32Array(await this.backend.read(source[sublattice.band][sublattice.colour]));
-      this.forEachRow(sublattice, words, visitRow);
+    // The two colours of a band share one wait, and the host holds one band at a time.
+    for (const [band, buffers] of source.entries()) {
+      const colours = await Promise.all(buffers.map((buffer) => this.backend.read(buffer)));
+      for (const [colour, words] of colours.entries()) {
+        this.forEachRow(this.sublattices[colour * source.length + band], new Uint32Array(words), visitRow);
+      }
     }
   }
 
@@ -182,6 +199,18 @@ export class Checkerboard {
         groups,
       };
     });
+  }
+
+  /** Starts the dispatches, and does not wait for them. Later runs and reads see what they write. */
+  submit(dispatches: readonly Dispatch[]): void {
+    this.track(this.backend.run(dispatches));
+  }
+
+  /** Makes `finished` wait for work that is under way. */
+  track(work: Promise<unknown>): void {
+    this.finished = Promise.all([this.finished, work]).then(() => undefined);
+    // A failure is reported to whoever waits next, which may be later or never.
+    this.finished.catch(() => undefined);
   }
 
   private forEachRow({ top, rows, colour }: Sublattice, words: Uint32Array, visit: RowVisitor): void {

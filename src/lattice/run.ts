@@ -1,6 +1,7 @@
 /** A run that the caller steps, changes and draws, while its grid stays on the device. */
+import type { Backend } from '../backends/backend.ts';
 import { checkChoice, checkInteger } from '../model/checks.ts';
-import { InputError } from '../model/errors.ts';
+import { DeviceError, InputError } from '../model/errors.ts';
 import { checkOptions, MONITOR_OPTIONS, type MonitorOptions } from '../runtime/options.ts';
 import type { JobResult } from '../runtime/result.ts';
 import {
@@ -13,10 +14,18 @@ import {
   type View,
   type Viewport,
 } from './draw.ts';
+import { type RunCall, RunHistory } from './history.ts';
 import type { Lattice, LatticeBuffers } from './lattice.ts';
 import type { Raster } from './raster.ts';
 import { MAX_SWEEPS, type SweepSchedule } from './schedule.ts';
-import { type LatticeContext, Stepper, type SweepProgress, type SweptModel } from './stepper.ts';
+import {
+  type LatticeContext,
+  openForGrid,
+  Stepper,
+  type SweepProgress,
+  type SweptModel,
+  sweepCost,
+} from './stepper.ts';
 
 /** What a run needs of a model. `averaged` is always the number of sweeps that the averages hold. */
 export interface GridModel<Parameters, Changes, Measures> extends SweptModel {
@@ -35,23 +44,38 @@ export interface GridModel<Parameters, Changes, Measures> extends SweptModel {
 
 /** A grid that stays on its device while it is stepped, changed and drawn. Calls take effect in the order made. */
 export class GridRun<Parameters, Changes, Measures> {
-  /** Where the run is, and its seed. */
-  readonly origin: Pick<JobResult, 'backend' | 'adapter' | 'seed'>;
-  private readonly stepper: Stepper;
-  private readonly renderer: GridRenderer;
+  private stepper: Stepper;
+  private renderer: GridRenderer;
+  private readonly history: RunHistory<Changes>;
+  /** Whether the model's device has failed, so that the model must be built again before the next call. */
+  private needsRebuild = false;
   private queue: Promise<unknown> = Promise.resolve();
   private closed = false;
 
-  /** @param monitor serves the calls that bring no signal or listener of their own */
+  /**
+   * @param monitor serves the calls that bring no signal or listener of their own
+   * @param build makes the model again. With it, the run goes on with the CPU if its device fails.
+   */
   constructor(
     private readonly context: LatticeContext,
-    private readonly model: GridModel<Parameters, Changes, Measures>,
+    private model: GridModel<Parameters, Changes, Measures>,
     private readonly monitor: MonitorOptions<SweepProgress>,
+    private readonly build?: (backend: Backend) => GridModel<Parameters, Changes, Measures>,
   ) {
-    const { kind, adapter } = model.grid.backend;
-    this.origin = { backend: kind, adapter, seed: context.seed };
+    this.history = new RunHistory(sweepCost(model.grid.lattice) * model.states.length);
     this.stepper = new Stepper(context, model, model.schedule);
     this.renderer = new GridRenderer(model.grid);
+  }
+
+  /** Where the run is now, and its seed. */
+  get origin(): Pick<JobResult, 'backend' | 'adapter' | 'seed'> {
+    const { kind, adapter } = this.model.grid.backend;
+    return { backend: kind, adapter, seed: this.context.seed };
+  }
+
+  /** Says why, if the run has left its device for the CPU. */
+  get warnings(): readonly string[] {
+    return this.context.result('').warnings;
   }
 
   /** The grid's size, and how its sites lie in `buffers`. */
@@ -101,7 +125,7 @@ export class GridRun<Parameters, Changes, Measures> {
     return this.enqueue(() => {
       checkInteger('sweeps', sweeps, 0, MAX_SWEEPS);
       this.context.setMonitor(this.monitor);
-      return this.stepper.step(sweeps);
+      return this.recordSweeps(() => this.stepper.step(sweeps));
     });
   }
 
@@ -111,23 +135,23 @@ export class GridRun<Parameters, Changes, Measures> {
       checkOptions('finish', options, MONITOR_OPTIONS);
       const { signal = this.monitor.signal, onProgress = this.monitor.onProgress } = options;
       this.context.setMonitor({ signal, onProgress });
-      return this.stepper.finish();
+      return this.recordSweeps(() => this.stepper.finish());
     });
   }
 
   /** Changes parameters, and begins the schedule and the averages again from the present state. */
   set(changes: Changes): Promise<void> {
     return this.enqueue(() => {
-      this.model.change(changes);
-      this.stepper.setSchedule(this.model.schedule);
+      this.change(changes);
+      this.history.add({ changes: { ...changes } });
     });
   }
 
   /** Begins again from the first state, with the present parameters and fresh random numbers. */
   restart(): Promise<void> {
-    return this.enqueue(() => {
-      this.stepper.setSchedule(this.model.schedule);
-      return this.model.start();
+    return this.enqueue(async () => {
+      await this.startAgain();
+      this.history.add({ restart: true });
     });
   }
 
@@ -154,11 +178,17 @@ export class GridRun<Parameters, Changes, Measures> {
   }
 
   /** Draws straight from the GPU's buffers into a canvas, which it configures. Only where there is a `device`. */
-  present(view: View, context: GPUCanvasContext, options: PanAndZoom = {}): Promise<void> {
-    return this.enqueue(async () => {
+  async present(view: View, context: GPUCanvasContext, options: PanAndZoom = {}): Promise<void> {
+    const presented = await this.enqueue(async () => {
       checkOptions('present', options, PAN_AND_ZOOM_OPTIONS);
-      return this.renderer.present(await this.drawing(view), context, options);
+      if (!this.device) return false;
+      await this.renderer.present(await this.drawing(view), context, options);
+      return true;
     });
+    if (presented) return;
+    const advice = 'this run is on the CPU, which has no WebGPU canvas; use draw()';
+    const [failure] = this.warnings;
+    throw failure ? new DeviceError(`${advice} (${failure})`) : new InputError(advice);
   }
 
   /** Frees the device's buffers once the calls made so far have ended. */
@@ -174,22 +204,80 @@ export class GridRun<Parameters, Changes, Measures> {
 
   private enqueue<Value>(task: () => Value | Promise<Value>): Promise<Value> {
     if (this.closed) return Promise.reject(new InputError('this run is closed'));
-    const result = this.queue.then(task);
+    const result = this.queue.then(() => this.withFallback(task));
     this.queue = result.catch(() => undefined);
     return result;
   }
+
+  private change(changes: Changes): void {
+    this.model.change(changes);
+    this.stepper.setSchedule(this.model.schedule);
+  }
+
+  private async startAgain(): Promise<void> {
+    this.stepper.setSchedule(this.model.schedule);
+    await this.model.start();
+  }
+
+  /** The sweeps of a call that was aborted count too. Those of a device that failed do not: the call is made again. */
+  private async recordSweeps(call: () => Promise<void>): Promise<void> {
+    const before = this.sweeps;
+    try {
+      await call();
+    } catch (error) {
+      if (!(error instanceof DeviceError)) this.history.add({ sweeps: this.sweeps - before });
+      throw error;
+    }
+    this.history.add({ sweeps: this.sweeps - before });
+  }
+
+  /** A device takes the state with it when it fails, so the CPU first repeats the calls so far. */
+  private async withFallback<Value>(task: () => Value | Promise<Value>): Promise<Value> {
+    const { build } = this;
+    const { calls } = this.history;
+    if (!build || !calls) return task();
+    return this.context.withCpuFallback(async () => {
+      if (this.needsRebuild) await this.rebuild(build, calls);
+      try {
+        return await task();
+      } catch (error) {
+        this.needsRebuild = error instanceof DeviceError;
+        throw error;
+      }
+    });
+  }
+
+  private async rebuild(
+    build: (backend: Backend) => GridModel<Parameters, Changes, Measures>,
+    calls: readonly RunCall<Changes>[],
+  ): Promise<void> {
+    const { width, height, sitesPerWord } = this.lattice;
+    this.model = build(await openForGrid(this.context, (this.buffers.length * width * height) / sitesPerWord));
+    this.stepper = new Stepper(this.context, this.model, this.model.schedule);
+    this.renderer = new GridRenderer(this.model.grid);
+    this.context.setMonitor(this.monitor);
+    await this.model.start();
+    for (const call of calls) {
+      if ('sweeps' in call) await this.stepper.step(call.sweeps);
+      else if ('changes' in call) this.change(call.changes);
+      else await this.startAgain();
+    }
+    this.needsRebuild = false;
+  }
 }
 
-/** Builds a model and starts it. The run then owns the context. If that fails, the context is closed. */
+/** Builds a model on the context's backend, and starts it. The run then owns the context. If that fails, the context is closed. */
 export async function openRun<Parameters, Changes, Measures>(
   context: LatticeContext,
   monitor: MonitorOptions<SweepProgress>,
-  build: () => GridModel<Parameters, Changes, Measures>,
+  build: (backend: Backend) => GridModel<Parameters, Changes, Measures>,
 ): Promise<GridRun<Parameters, Changes, Measures>> {
   try {
-    const model = build();
-    await model.start();
-    return new GridRun(context, model, monitor);
+    return await context.withCpuFallback(async () => {
+      const model = build(await context.anyBackend());
+      await model.start();
+      return new GridRun(context, model, monitor, build);
+    });
   } catch (error) {
     context.close();
     throw error;

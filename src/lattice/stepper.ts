@@ -1,11 +1,15 @@
 /** Takes a grid through a schedule, as a job of the run's context. The size of the batches changes no result. */
 import type { Backend } from '../backends/backend.ts';
+import type { JobShape } from '../backends/choice.ts';
 import type { RunContext } from '../runtime/context.ts';
 import type { JobProgress } from '../runtime/options.ts';
-import type { Checkerboard } from './lattice.ts';
+import type { Checkerboard, GridShape } from './lattice.ts';
 import { MAX_SWEEPS, type SweepSchedule, type SweepSettings } from './schedule.ts';
 
-export const MAX_BATCH_SWEEPS = 256;
+/** A batch is a list on the host. Only a GPU needs long ones, to last for as long as its driver takes to report back. */
+const MAX_BATCH_SWEEPS = { cpu: 256, gpu: 2 ** 16 };
+/** A descent is checked for its end no more often than this. A GPU makes many sweeps in the time of one check. */
+const MIN_DESCENT_SWEEPS = { cpu: 2, gpu: 16 };
 /** About how many nanoseconds a sweep takes a CPU core: to dispatch, and for each word of the grid. */
 const DISPATCH_COST = 2e4;
 const WORD_COST = 10;
@@ -18,9 +22,19 @@ export interface SweepProgress extends JobProgress {
 
 export type LatticeContext = RunContext<SweepProgress>;
 
-/** Opens a backend for a grid of so many words. */
-export function openForGrid(context: LatticeContext, words: number, coreSeconds = Infinity): Promise<Backend> {
-  return context.openBackend(coreSeconds, words < MIN_THREADED_WORDS ? 1 : undefined);
+/** Opens a backend for a grid of so many words. A run that is stepped has no end, and leaves out `coreSeconds`. */
+export function openForGrid(
+  context: LatticeContext,
+  words: number,
+  coreSeconds = Infinity,
+  shape?: JobShape,
+): Promise<Backend> {
+  return context.openBackend(coreSeconds, { threads: words < MIN_THREADED_WORDS ? 1 : undefined, ...shape });
+}
+
+/** About how many nanoseconds a sweep of one channel takes a CPU core. */
+export function sweepCost({ width, height, sitesPerWord }: GridShape): number {
+  return DISPATCH_COST + (WORD_COST * width * height) / sitesPerWord;
 }
 
 export interface ScheduledSweep extends SweepSettings {
@@ -34,8 +48,8 @@ export interface SweptModel {
   readonly grid: Checkerboard;
   /** The most sweeps that its averages can hold, if that is fewer than MAX_SWEEPS. */
   readonly maxAveraged?: number;
-  /** Runs sweeps on the device. Those that descend write to the grid's `lastChange`. */
-  sweep(sweeps: readonly ScheduledSweep[]): Promise<unknown>;
+  /** Submits sweeps to the grid. Those that descend write to the grid's `lastChange`. */
+  sweep(sweeps: readonly ScheduledSweep[]): unknown;
 }
 
 function descends({ temperature, relaxation }: SweepSettings): boolean {
@@ -47,6 +61,8 @@ export class Stepper {
   averaged = 0;
   private position = 0;
   private atLocalMinimum = false;
+  /** The batch that the device may still be working on. */
+  private underWay?: { readonly length: number; readonly finished: Promise<unknown> };
 
   constructor(
     private readonly context: LatticeContext,
@@ -87,38 +103,61 @@ export class Stepper {
       if (this.done) return 0;
       const planned = this.schedule.sweeps - this.position;
       // A descent is expected to last half as long again as it has so far, so few sweeps are wasted after its end.
-      return planned > 0 ? planned : Math.max(2, -planned >> 1);
+      return planned > 0 ? planned : Math.max(MIN_DESCENT_SWEEPS[this.model.grid.backend.kind], -planned >> 1);
     };
     return this.run(sweepsLeft, () => ({ fraction: this.fraction, sweeps: this.sweeps }));
   }
 
   private run(sweepsLeft: () => number, progress?: () => SweepProgress): Promise<void> {
-    const { width, height, sitesPerWord } = this.model.grid.lattice;
+    const { lattice, backend } = this.model.grid;
+    const pipelined = backend.kind === 'gpu';
+    // A call that was aborted may have left a batch, which would spoil the measured rate.
+    this.underWay = undefined;
     return this.context.run({
-      cost: DISPATCH_COST + (WORD_COST * width * height) / sitesPerWord,
+      cost: sweepCost(lattice),
+      pipelined,
       get done() {
         return sweepsLeft() === 0;
       },
-      advance: (wanted) => this.runBatch(Math.min(wanted, sweepsLeft(), MAX_BATCH_SWEEPS)),
+      advance: (wanted) => {
+        const left = sweepsLeft();
+        const length = Math.min(wanted, left, MAX_BATCH_SWEEPS[backend.kind]);
+        return this.runBatch(length, pipelined && length < left);
+      },
       progress,
     });
   }
 
-  private async runBatch(length: number): Promise<number> {
+  /**
+   * Submits a batch, and returns how many sweeps have been completed meanwhile.
+   * @param mayOverlap whether to wait only for the batch before, so that the device is busy while the next is prepared
+   */
+  private async runBatch(length: number, mayOverlap: boolean): Promise<number> {
     const { grid, maxAveraged = MAX_SWEEPS } = this.model;
     const sweeps = Array.from({ length }, (): ScheduledSweep => {
-      const settings = this.schedule.at(this.position++);
-      const average = settings.average && this.averaged < maxAveraged;
-      return { ...settings, average, index: this.sweeps++, averaged: average ? this.averaged++ : this.averaged };
+      const { temperature, relaxation, average: wanted } = this.schedule.at(this.position++);
+      const average = wanted && this.averaged < maxAveraged;
+      const averaged = average ? this.averaged++ : this.averaged;
+      return { temperature, relaxation, average, index: this.sweeps++, averaged };
     });
     await this.model.sweep(sweeps);
+    const previous = this.underWay;
     const firstDescent = sweeps.find(descends);
-    if (firstDescent) {
-      const firstIdle = Math.max(firstDescent.index, ...new Uint32Array(await grid.backend.read(grid.lastChange)));
-      this.atLocalMinimum = firstIdle < this.sweeps;
-      // The sweeps after the first that changed nothing are not counted, since their number depends on the batch.
-      if (this.atLocalMinimum) this.sweeps = firstIdle + 1;
+    if (mayOverlap && !firstDescent) {
+      this.underWay = { length, finished: grid.finished };
+      await previous?.finished;
+      return previous?.length ?? 0;
     }
-    return length;
+    this.underWay = undefined;
+    await Promise.all([grid.finished, firstDescent && this.checkDescent(firstDescent)]);
+    return length + (previous?.length ?? 0);
+  }
+
+  private async checkDescent(firstDescent: ScheduledSweep): Promise<void> {
+    const { backend, lastChange } = this.model.grid;
+    const firstIdle = Math.max(firstDescent.index, ...new Uint32Array(await backend.read(lastChange)));
+    this.atLocalMinimum = firstIdle < this.sweeps;
+    // The sweeps after the first that changed nothing are not counted, since their number depends on the batch.
+    if (this.atLocalMinimum) this.sweeps = firstIdle + 1;
   }
 }

@@ -1,7 +1,8 @@
 /** The Ising model, against enumeration and Onsager's solution. */
 import { describe, expect, it } from 'vitest';
-import { openBackend } from '../../src/backends/open.ts';
+import { devices, openBackend } from '../../src/backends/open.ts';
 import { ising, openIsing } from '../../src/lattice/index.ts';
+import { readBits } from '../../src/lattice/ising/spin-bits.ts';
 import { Spins } from '../../src/lattice/ising/spins.ts';
 import { backends } from '../backends.ts';
 import { expectWithinErrors } from '../error-bound.ts';
@@ -16,7 +17,16 @@ function torusEnergy(spins, size, field) {
   return energy;
 }
 
+const sweepsAt = (temperature, length) => Array.from({ length }, (_, index) => ({ index, temperature, averaged: 0 }));
+
 const mean = (spins) => spins.reduce((sum, spin) => sum + spin, 0) / spins.length;
+
+async function countsAfterEach(spins, sweeps, h = 0, from = 0) {
+  const counts = [];
+  await spins.sweep(sweeps, { h, beta: 1, eta: 0 }, { from, receive: (batch) => counts.push(...batch) });
+  await spins.grid.finished;
+  return counts;
+}
 
 describe.each(backends)('ising on the %s', (backend) => {
   it.each([
@@ -48,14 +58,33 @@ describe.each(backends)('ising on the %s', (backend) => {
 
   it('wraps round a lattice that is cut into bands', async () => {
     const device = await openBackend({ backend });
-    const sweeps = [0, 1, 2].map((index) => ({ index, temperature: 3, averaged: 0 }));
+    const sweeps = sweepsAt(3, 3);
     const shape = { width: 100, height: 100, periodic: true, counterBits: 1 };
-    const small = { ...device, bufferWords: 34 * (backend === 'cpu' ? 8 : 32) };
-    const [whole, cut] = [device, small].map((each) => new Spins(each, shape, 1));
-    const counts = (spins) => spins.sweep(sweeps, { h: 0, beta: 1, eta: 0 }, 0);
+    const small = { bufferWords: 34 * (backend === 'cpu' ? 8 : 32) };
+    const [whole, cut] = [{}, small].map((limits) => new Spins({ ...device, width: 2, ...limits }, shape, 1));
     expect(cut.grid.lattice.bands).toHaveLength(4);
-    expect(await counts(cut)).toEqual(await counts(whole));
+    expect(await countsAfterEach(cut, sweeps)).toEqual(await countsAfterEach(whole, sweeps));
     device.close();
+  });
+
+  it('counts within a sweep what a separate count finds', async () => {
+    const device = await openBackend({ backend });
+    const spins = new Spins(device, { width: 198, height: 198, periodic: true, counterBits: 1 }, 1);
+    const counts = await countsAfterEach(spins, sweepsAt(3, 3), 0.1, 1);
+    expect(counts).toHaveLength(2);
+    expect(counts[1]).toEqual(await spins.count(spins.state));
+    device.close();
+  });
+
+  it('starts in the direction of the field, unless it is told otherwise', async () => {
+    const run = await openIsing({ size: 70, temperature: 2, field: -0.5, backend });
+    expect(await run.measure()).toEqual({ energy: -2.5, magnetisation: -1 });
+    await run.set({ field: 0.25 });
+    await run.restart();
+    expect(await run.measure()).toEqual({ energy: -2.25, magnetisation: 1 });
+    const against = await openIsing({ size: 70, temperature: 2, field: 0.5, start: 'down', backend });
+    expect(await against.measure()).toEqual({ energy: -1.5, magnetisation: -1 });
+    await Promise.all([run.close(), against.close()]);
   });
 
   it('follows a change of temperature, and starts again', async () => {
@@ -82,10 +111,40 @@ it("gives Onsager's values at 512²", async () => {
   expect(cold.diagnostics.converged && hot.diagnostics.converged).toBe(true);
 });
 
-it('gives the same figures on every backend and with any threads', async () => {
+// Each width gives the strips that start their random streams at the same rows as the tiles do.
+it.runIf(backends.includes('gpu')).each([
+  [2, 1, 0],
+  [66, 1, 0],
+  [200, 1, 0.1],
+  [578, 2, 0],
+  [1090, 2, 0],
+  [1092, 4, 0],
+])('sweeps size %d in tiles as it does a half sweep at a time', async (size, strip, h) => {
+  const device = await openBackend({ backend: 'gpu' });
+  const shape = { width: size, height: size, periodic: true, counterBits: 1 };
+  const [tiled, plain] = [2 ** 18, (64 * size) / strip].map((width) => new Spins({ ...device, width }, shape, 7));
+  plain.tiles = undefined;
+  expect([tiled.tiles.tiling.streamRows, plain.grid.lattice.strip]).toEqual([strip, strip]);
+  const sweeps = sweepsAt(3, tiled.tiles.tiling.halo || 5);
+  expect(await countsAfterEach(tiled, sweeps, h, 1)).toEqual(await countsAfterEach(plain, sweeps, h, 1));
+  const [a, b] = await Promise.all([tiled, plain].map(({ grid, state }) => readBits(grid, state)));
+  expect(Buffer.compare(a, b)).toBe(0);
+  device.close();
+});
+
+it.each([256, 1024, 2048, 4096, 8192, 32768])('gives a large GPU enough short invocations at size %d', (size) => {
+  const device = { kind: 'gpu', width: 2 ** 18, bufferWords: 2 ** 29, buffer: (words) => ({ words }) };
+  const { grid, tiles } = new Spins(device, { width: size, height: size, periodic: true, counterBits: 1 }, 1);
+  const invocations = grid.sublattices[0].groups * grid.lattice.lanes;
+  expect(invocations).toBeGreaterThanOrEqual(Math.min(2 ** 17, size ** 2 / 64));
+  expect(tiles !== undefined).toBe(size <= 2048);
+});
+
+it('gives the same figures with any threads, and on a GPU whose strips are as long', async () => {
   const options = { size: 1030, temperature: 2.3, sweeps: 6, burnIn: 0, start: 'random', seed: 5 };
   const { energy, magnetisation } = await ising({ ...options, backend: 'cpu', threads: 1 });
-  for (const backend of backends)
+  const software = (await devices()).adapters[0]?.software;
+  for (const backend of software ? backends : ['cpu'])
     expect(await ising({ ...options, backend, threads: 3 })).toMatchObject({ energy, magnetisation });
 });
 
@@ -104,7 +163,7 @@ it.each([
   [{ temperature: 2 }, 'the size'],
   [{ size: 4, temperature: 2, burnin: 5 }, 'ising has no option "burnin"; did you mean "burnIn"?'],
   [{ size: 4, temperature: 2, sweeps: 0 }, 'sweeps'],
-  [{ size: 4, temperature: 2, start: 'down' }, 'no start'],
+  [{ size: 4, temperature: 2, start: 'sideways' }, 'no start'],
 ])('refuses %j', async (options, message) => {
   await expect(ising(options)).rejects.toThrow(message);
 });

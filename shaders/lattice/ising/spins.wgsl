@@ -4,8 +4,10 @@
 struct Params {
   width: u32, height: u32, stride: u32, top: u32, rows: u32, rowsAbove: u32, colour: u32,
   sweep: u32, channel: u32, seedLow: u32, seedHigh: u32,
-  // Where this dispatch's part of `tables` or `partialCounts` starts.
+  // Where this sweep's part of `tables` starts.
   offset: u32,
+  // The records of `counts` that this dispatch adds to. A sweep with none counts nothing.
+  firstRecord: u32, records: u32,
   // The number of sweeps that the counters hold.
   averaged: u32,
 }
@@ -57,13 +59,4 @@ fn neighboursOf(row: u32, column: u32, masks: vec3u) -> SpinNeighbours {
   let offPicture = vec4u(everyBit(atTop(row)), everyBit(atBottom(row)), masks.y, masks.z);
   let missing = select(offPicture, vec4u(0u), PERIODIC == 1u);
   return SpinNeighbours(vec4u(vertical.x, vertical.y, sameIndex, beside), missing, masks.x);
-}
-
-// A sorting network on bits: where at least one, two, three and four of the four words are set.
-fn atLeast(words: vec4u) -> vec4u {
-  let either = vec2u(words.x | words.y, words.z | words.w);
-  let both = vec2u(words.x & words.y, words.z & words.w);
-  let split = either.x & either.y;
-  let paired = both.x | both.y;
-  return vec4u(either.x | either.y, split | paired, split & paired, both.x & both.y);
 }

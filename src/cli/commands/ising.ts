@@ -34,7 +34,13 @@ export function addIsing(program: Command): void {
     .requiredOption('--size <n>', 'the side of the lattice, an even number', number)
     .requiredOption('--temperature <t>', 'in units of the coupling; the critical one is 2.269', number)
     .option('--field <b>', 'external field, E = −Σ x x′ − b Σ x (default: 0)', number)
-    .addOption(new Option('--start <state>', 'the first state').choices(['up', 'random']).default('up'))
+    .addOption(
+      new Option('--start <state>', 'the first state (default: down in a negative field, else up)').choices([
+        'up',
+        'down',
+        'random',
+      ]),
+    )
     .option('--sweeps <n>', 'sweeps that are measured (default: 4000, falling to 1000 on large lattices)', number)
     .option('--burn-in <n>', 'sweeps before those (default: 200)', number);
   withComputeOptions(command).action(run);

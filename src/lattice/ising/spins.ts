@@ -1,18 +1,11 @@
 /** A grid of spins on a device, at one bit each, for the Ising model and for binary images. */
 import type { Backend, DeviceBuffer, Dispatch, Kernel, Program, Shader } from '../../backends/backend.ts';
-import { recordLayout } from '../../backends/layout.ts';
 import type { Drawing, View } from '../draw.ts';
 import { Checkerboard, type LatticeBuffers } from '../lattice.ts';
-import { MAX_BATCH_SWEEPS, type ScheduledSweep } from '../stepper.ts';
+import type { ScheduledSweep } from '../stepper.ts';
+import { COUNTS, CountSlots, type SpinCounts } from './spin-counts.ts';
 import { type Couplings, interiorSteps, SWEEP_TABLE_WORDS, TABLE_CONSTANTS, writeTables } from './spin-tables.ts';
-
-/** The counts of a workgroup. Each member has a word for each lane. */
-const COUNTS = recordLayout('COUNTS', ['unlikePairs', 'black', 'differing']);
-/** A workgroup of sum-counts.wgsl adds the counts of this many workgroups of count.wgsl. */
-const GROUPS_PER_SUM = 128;
-
-/** The pairs of unlike neighbours, the black sites, and the sites that differ from a second picture. */
-export type SpinCounts = typeof COUNTS.offsets;
+import { SpinTiles, suitsTiles } from './spin-tiles.ts';
 
 interface SpinShape {
   readonly width: number;
@@ -22,6 +15,21 @@ interface SpinShape {
   /** The bits of the counter that tells how often a site was black. */
   readonly counterBits: number;
 }
+
+/** Asks for the counts of a periodic lattice after each sweep whose index is at least `from`. */
+export interface SweepCounting {
+  readonly from: number;
+  /** Gets the counts of each batch, in order, before the grid's `finished` resolves. */
+  receive(counts: readonly SpinCounts[]): void;
+}
+
+/** The members of `Params` in spins.wgsl, for the kernels that do not use them. */
+const UNUSED_PARAMS = { sweep: 0, offset: 0, averaged: 0, firstRecord: 0, records: 0 };
+const SWEEP_SHADERS: Shader[] = [
+  'lattice/last-change.wgsl',
+  'lattice/ising/heat-bath.wgsl',
+  'lattice/ising/sweep.wgsl',
+];
 
 /** A new grid is all white. */
 export class Spins {
@@ -33,13 +41,9 @@ export class Spins {
   /** By the constants STEPS and DESCEND. */
   private readonly sweepKernels: Kernel[][] = [];
   private averageKernel?: Kernel;
-  private countKernels?: Kernel[];
-  private readonly tables: DeviceBuffer;
-  private readonly partialCounts: DeviceBuffer;
-  /** Has a slot for each sweep of a batch. */
-  private readonly summedCounts: DeviceBuffer;
-  private readonly countGroups: number;
-  private readonly sumGroups: number;
+  private tables: DeviceBuffer;
+  private readonly counts: CountSlots;
+  private readonly tiles?: SpinTiles;
 
   constructor(
     private readonly backend: Backend,
@@ -47,54 +51,49 @@ export class Spins {
     seed: number,
   ) {
     this.grid = new Checkerboard(backend, { ...shape, sitesPerWord: 32 }, shape.counterBits, seed);
-    const { lattice, sublattices } = this.grid;
     this.state = this.grid.allocate();
     this.observed = shape.periodic ? this.grid.placeholder() : this.grid.allocate();
-    this.tables = backend.buffer(MAX_BATCH_SWEEPS * SWEEP_TABLE_WORDS);
-    // Counting visits only one of the two colours.
-    this.countGroups = sublattices.reduce((sum, { groups }) => sum + groups, 0) / 2;
-    this.sumGroups = Math.ceil(this.countGroups / GROUPS_PER_SUM);
-    this.partialCounts = backend.buffer(COUNTS.words * lattice.lanes * this.countGroups);
-    this.summedCounts = backend.buffer(COUNTS.words * lattice.lanes * this.sumGroups * MAX_BATCH_SWEEPS);
+    this.tables = backend.buffer(SWEEP_TABLE_WORDS);
+    this.counts = new CountSlots(this.grid);
+    if (shape.periodic && suitsTiles(this.grid)) this.tiles = new SpinTiles(this.grid, this.state);
   }
 
-  /** Runs the sweeps, and returns the counts after each one whose index is at least `firstCounted`. */
-  async sweep(sweeps: readonly ScheduledSweep[], couplings: Couplings, firstCounted = Infinity): Promise<SpinCounts[]> {
-    const { grid, state, observed } = this;
+  async fill(colour: 'white' | 'black'): Promise<void> {
+    const kernel = await this.compile(['lattice/ising/fill.wgsl'], { BLACK: Number(colour === 'black') });
+    this.grid.submit(this.grid.dispatches(kernel, this.state, {}, UNUSED_PARAMS));
+  }
+
+  /** Submits sweeps whose indexes are consecutive. */
+  async sweep(sweeps: readonly ScheduledSweep[], couplings: Couplings, counting?: SweepCounting): Promise<void> {
+    const { grid, tiles, counts } = this;
+    const [{ index: first, temperature }] = sweeps;
+    const end = first + sweeps.length;
+    const firstCounted = Math.min(end, Math.max(first, counting?.from ?? end));
+    counts.clear(end - firstCounted);
     const STEPS = interiorSteps(couplings, !this.shape.periodic);
-    const tables = new Uint32Array(sweeps.length * SWEEP_TABLE_WORDS);
-    this.sweepKernels[STEPS] ??= [];
-    const sweepKernels = this.sweepKernels[STEPS];
-    const dispatches: Dispatch[] = [];
-    let slots = 0;
-    for (const [i, { temperature, index, average, averaged }] of sweeps.entries()) {
-      const offset = i * SWEEP_TABLE_WORDS;
-      if (temperature === sweeps[i - 1]?.temperature) tables.copyWithin(offset, offset - SWEEP_TABLE_WORDS, offset);
-      else writeTables(tables.subarray(offset), couplings, STEPS, temperature);
-      const DESCEND = Number(temperature === 0);
-      const constants = { ...TABLE_CONSTANTS, STEPS, DESCEND };
-      sweepKernels[DESCEND] ??= await this.compile(['lattice/last-change.wgsl', 'lattice/ising/sweep.wgsl'], constants);
-      const params = { sweep: index, offset, averaged };
-      dispatches.push(...grid.dispatches(sweepKernels[DESCEND], state, { observed, tables: this.tables }, params));
-      if (average) {
-        this.averageKernel ??= await this.compile(['lattice/ising/average.wgsl']);
-        this.counters ??= grid.allocate(this.shape.counterBits);
-        dispatches.push(...grid.dispatches(this.averageKernel, state, { counters: this.counters }, params));
-      }
-      if (index >= firstCounted) {
-        this.countKernels ??= await this.compileCounting();
-        dispatches.push(...this.countDispatches(this.countKernels, state, observed, slots++));
-      }
-    }
-    this.backend.write(this.tables, tables);
-    await this.backend.run(dispatches);
-    return slots > 0 ? this.readCounts(slots) : [];
+    const offsets = this.loadTables(sweeps, couplings, STEPS);
+    if (tiles && temperature > 0 && sweeps.every((sweep, i) => offsets[i] === 0 && !sweep.average)) {
+      const kernel = await tiles.compile({ ...TABLE_CONSTANTS, ...COUNTS.constants, STEPS, DESCEND: 0 });
+      const bindings = { tables: this.tables, counts: counts.buffer };
+      grid.submit(tiles.dispatches(kernel, bindings, { first, sweeps: sweeps.length, firstCounted }));
+    } else grid.submit(await this.halfSweeps(sweeps, offsets, STEPS, firstCounted));
+    if (!counting || firstCounted === end) return;
+    const read = Promise.all([counts.read(end - firstCounted), grid.finished]);
+    grid.track(read.then(([totals]) => counting.receive(totals)));
   }
 
   async count(picture: LatticeBuffers, compared = this.observed): Promise<SpinCounts> {
-    this.countKernels ??= await this.compileCounting();
-    await this.backend.run(this.countDispatches(this.countKernels, picture, compared, 0));
-    return (await this.readCounts(1))[0];
+    const { grid, counts } = this;
+    const kernel = await this.compile([...counts.shaders, 'lattice/ising/count.wgsl'], COUNTS.constants);
+    counts.clear(1);
+    grid.submit(
+      compared.flatMap(([ownCompared, otherCompared], band) => {
+        const buffers = { ownCompared, otherCompared, counts: counts.buffer };
+        const params = { ...UNUSED_PARAMS, ...counts.params(0, band) };
+        return grid.dispatches(kernel, picture, buffers, params, [grid.sublattices[band]]);
+      }),
+    );
+    return (await counts.read(1))[0];
   }
 
   energy({ unlikePairs, black, differing }: SpinCounts, { h, beta, eta }: Couplings): number {
@@ -111,8 +110,8 @@ export class Spins {
     if (view !== 'estimate' || averaged === 0 || !counters) return state;
     this.modes ??= grid.allocate();
     const kernel = await this.compile(['lattice/ising/mode.wgsl']);
-    const params = { sweep: 0, offset: 0, averaged };
-    await this.backend.run(grid.dispatches(kernel, state, { counters, mode: this.modes }, params));
+    const params = { ...UNUSED_PARAMS, averaged };
+    grid.submit(grid.dispatches(kernel, state, { counters, mode: this.modes }, params));
     return this.modes;
   }
 
@@ -133,45 +132,56 @@ export class Spins {
     });
   }
 
-  private compileCounting(): Promise<Kernel[]> {
-    const { constants } = COUNTS;
-    return Promise.all([
-      this.compile(['lattice/ising/count.wgsl'], constants),
-      this.backend.compile({ shaders: ['lattice/ising/sum-counts.wgsl'], lanes: this.grid.lattice.lanes, constants }),
-    ]);
-  }
-
-  /** Counts each band of a picture, and adds up the counts in a slot of `summedCounts`. */
-  private countDispatches(
-    [countKernel, sumKernel]: Kernel[],
-    picture: LatticeBuffers,
-    compared: LatticeBuffers,
-    slot: number,
-  ): Dispatch[] {
-    const { grid, partialCounts, summedCounts, sumGroups } = this;
-    const dispatches: Dispatch[] = [];
-    let offset = 0;
-    for (const [band, [ownCompared, otherCompared]] of compared.entries()) {
-      const sublattice = grid.sublattices[band];
-      const buffers = { ownCompared, otherCompared, partialCounts };
-      dispatches.push(
-        ...grid.dispatches(countKernel, picture, buffers, { sweep: 0, offset, averaged: 0 }, [sublattice]),
-      );
-      offset += sublattice.groups;
-    }
-    const params = { count: this.countGroups, offset: slot * sumGroups };
-    return [...dispatches, { kernel: sumKernel, buffers: { partialCounts, summedCounts }, params, groups: sumGroups }];
-  }
-
-  private async readCounts(slots: number): Promise<SpinCounts[]> {
-    const { lanes } = this.grid.lattice;
-    const { unlikePairs, black, differing } = COUNTS.offsets;
-    const slotWords = COUNTS.words * lanes * this.sumGroups;
-    const words = new Uint32Array(await this.backend.read(this.summedCounts, 0, slots * slotWords));
-    return Array.from({ length: slots }, (_, slot) => {
-      const sums = Array<number>(COUNTS.words).fill(0);
-      for (let i = 0; i < slotWords; i++) sums[Math.floor(i / lanes) % COUNTS.words] += words[slot * slotWords + i];
-      return { unlikePairs: sums[unlikePairs], black: sums[black], differing: sums[differing] };
+  /** Writes the tables of each new temperature to the device, and returns where those of each sweep start. */
+  private loadTables(sweeps: readonly ScheduledSweep[], couplings: Couplings, steps: number): number[] {
+    const temperatures: number[] = [];
+    const offsets = sweeps.map(({ temperature }) => {
+      if (temperature !== temperatures.at(-1)) temperatures.push(temperature);
+      return (temperatures.length - 1) * SWEEP_TABLE_WORDS;
     });
+    const words = new Uint32Array(temperatures.length * SWEEP_TABLE_WORDS);
+    for (const [i, temperature] of temperatures.entries()) {
+      writeTables(words.subarray(i * SWEEP_TABLE_WORDS), couplings, steps, temperature);
+    }
+    if (words.length > this.tables.words) {
+      this.backend.free(this.tables);
+      this.tables = this.backend.buffer(words);
+    } else this.backend.write(this.tables, words);
+    return offsets;
+  }
+
+  /** A dispatch for each band and colour of each sweep, and as many again for a sweep that is averaged. */
+  private async halfSweeps(
+    sweeps: readonly ScheduledSweep[],
+    offsets: readonly number[],
+    STEPS: number,
+    firstCounted: number,
+  ): Promise<Dispatch[]> {
+    const { grid, state, counts } = this;
+    const bindings = { observed: this.observed, tables: this.tables, counts: counts.buffer };
+    this.sweepKernels[STEPS] ??= [];
+    const kernels = this.sweepKernels[STEPS];
+    const dispatches: Dispatch[] = [];
+    for (const [i, { temperature, index, average, averaged }] of sweeps.entries()) {
+      const DESCEND = Number(temperature === 0);
+      kernels[DESCEND] ??= await this.compile([...counts.shaders, ...SWEEP_SHADERS], {
+        ...TABLE_CONSTANTS,
+        ...COUNTS.constants,
+        STEPS,
+        DESCEND,
+      });
+      const params = { sweep: index, offset: offsets[i], averaged, firstRecord: 0, records: 0 };
+      for (const sublattice of grid.sublattices) {
+        const isCounted = sublattice.colour === 1 && index >= firstCounted;
+        const own = isCounted ? { ...params, ...counts.params(index - firstCounted, sublattice.band) } : params;
+        dispatches.push(...grid.dispatches(kernels[DESCEND], state, bindings, own, [sublattice]));
+      }
+      if (average) {
+        this.averageKernel ??= await this.compile(['lattice/ising/average.wgsl']);
+        this.counters ??= grid.allocate(this.shape.counterBits);
+        dispatches.push(...grid.dispatches(this.averageKernel, state, { counters: this.counters }, params));
+      }
+    }
+    return dispatches;
   }
 }

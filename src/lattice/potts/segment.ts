@@ -133,7 +133,13 @@ async function labelGrid(
   const { width, height, labels, beta } = potts;
   const schedule = scheduleOf(options, potts);
   const words = potts.costs.length;
-  const backend = await openForGrid(context, words, words * (schedule.sweeps + 5) * SECONDS_PER_COST);
+  const expectedSweeps = schedule.sweeps + 5;
+  const backend = await openForGrid(context, words, words * expectedSweeps * SECONDS_PER_COST, {
+    invocations: (width * height) / 2,
+    dispatches: 2 * expectedSweeps,
+    // The costs go up, and as many counts may come back.
+    bytes: 8 * words,
+  });
   const grid = new Checkerboard(backend, { width, height, sitesPerWord: 1 }, labels, context.seed);
   const [state, costs] = [grid.allocate(), grid.allocate(labels)];
   const counts = schedule.at(schedule.sweeps).average ? grid.allocate(labels) : grid.placeholder();
@@ -148,7 +154,7 @@ async function labelGrid(
       { costs, counts },
       { sweep: index, labels, beta, temperature, average: average ? 1 : 0 },
     );
-  const sweep = (batch: readonly ScheduledSweep[]): Promise<void> => backend.run(batch.flatMap(dispatchesOf));
+  const sweep = (batch: readonly ScheduledSweep[]): void => grid.submit(batch.flatMap(dispatchesOf));
   const stepper = new Stepper(context, { grid, sweep }, schedule);
   await stepper.finish();
 
