@@ -1,4 +1,6 @@
 import { devices } from '../src/backends/open.ts';
+import { RefusedShaderError } from '../src/backends/webgpu/device.ts';
+import { RunContext } from '../src/runtime/context.ts';
 
 export const hasAdapter = (await devices()).adapters.length > 0;
 
@@ -6,3 +8,15 @@ if (!hasAdapter && process.env.ERGODIC_REQUIRE_GPU) throw new Error('the tests n
 
 /** The backends that every suite runs on. */
 export const backends = hasAdapter ? ['cpu', 'gpu'] : ['cpu'];
+
+// A mistake in a shader must fail its test, which would otherwise pass by falling back to the CPU.
+const { withCpuFallback } = RunContext.prototype;
+RunContext.prototype.withCpuFallback = function (attempt) {
+  return withCpuFallback.call(this, async () => {
+    try {
+      return await attempt();
+    } catch (error) {
+      throw error instanceof RefusedShaderError ? new Error(error.message) : error;
+    }
+  });
+};

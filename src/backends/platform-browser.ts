@@ -3,7 +3,7 @@ import type { Platform } from './platform.ts';
 
 export const platform: Platform = {
   gpu: async () => navigator.gpu ?? 'this browser has no WebGPU, or the page is not in a secure context',
-  mayHaveGpu: () => true,
+  hasGpu: () => undefined,
   keepDeviceMs: 60_000,
   cores: () => navigator.hardwareConcurrency,
   startThread(source, onDeath) {

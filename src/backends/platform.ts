@@ -6,10 +6,12 @@ export interface Thread {
 }
 
 export interface Platform {
-  /** WebGPU's entry point, or why there is none. */
-  gpu(): Promise<GPU | string>;
-  /** False when the machine surely has no GPU. WebGPU is then not started, which is slow and prints complaints. */
-  mayHaveGpu(): boolean;
+  /** WebGPU's entry point, or why there is none. It gives the first adapter whose name contains `adapterName`. */
+  gpu(adapterName?: string): Promise<GPU | string>;
+  /** The drivers' names for the adapters, or why there are none. A browser does not tell them. */
+  adapterNames?(options: GPURequestAdapterOptions): Promise<string[] | string>;
+  /** Whether the machine has a GPU, usable or not, where that can be told without WebGPU. */
+  hasGpu(): boolean | undefined;
   /** How long an unused GPU device is kept, in milliseconds. */
   readonly keepDeviceMs: number;
   cores(): number;

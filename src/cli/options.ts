@@ -31,6 +31,7 @@ export function methodOption(description: string, methods: readonly string[]): O
 export function withComputeOptions(command: Command): Command {
   return command
     .addOption(new Option('--backend <name>', 'where the kernels run').choices(['auto', 'gpu', 'cpu']).default('auto'))
+    .option('--adapter <name>', 'run on this GPU: its number in `ergodic devices`, or words of its name')
     .option('--threads <n>', 'CPU threads (default: one for each core)', number)
     .option('--seed <n>', 'seed of the random numbers (default: drawn and reported)', number)
     .addOption(jsonOption());

@@ -50,6 +50,9 @@ export class BatchSizer {
     // A job that goes on past its time limit has no reason to take small steps.
     const nearTheEnd = secondsLeft > 0 ? Math.max(this.latency, secondsLeft / 2) : Infinity;
     const allowed = Math.min(this.targetSeconds, nearTheEnd);
-    this.work = Math.min(MAX_GROWTH * Math.max(this.work, work), this.rate * allowed);
+    const next = Math.min(MAX_GROWTH * Math.max(this.work, work), this.rate * allowed);
+    // Batches that took no longer than the latency show only that the device is at least this fast.
+    const isLowerBound = pairSeconds / 2 < 1.2 * this.latency && allowed === this.targetSeconds;
+    this.work = isLowerBound ? Math.max(this.work, next) : next;
   }
 }

@@ -4,7 +4,7 @@
  */
 import { platform } from '#platform';
 import type { Backend } from '../backends/backend.ts';
-import type { JobShape } from '../backends/choice.ts';
+import type { JobShape, JobSize } from '../backends/choice.ts';
 import { type BackendOptions, openBackend, prefersGpu } from '../backends/open.ts';
 import type { TimedBackend } from '../backends/timing.ts';
 import { DeviceError } from '../model/errors.ts';
@@ -58,6 +58,7 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
   private chosenFor = 0;
   private sizer = new BatchSizer();
   private readonly deviceFailures: string[] = [];
+  private unusableGpu: string[] = [];
   private startedAt = performance.now();
   private pausedAt = 0;
 
@@ -125,7 +126,7 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
    */
   async openBackend(coreSeconds: number, shape?: JobShape | number): Promise<Backend> {
     const size = typeof shape === 'number' ? { threads: shape } : shape;
-    return this.use(await openBackend(this.backendOptions, { ...size, coreSeconds, secondsLeft: this.secondsLeft }));
+    return this.use(await this.open({ ...size, coreSeconds, secondsLeft: this.secondsLeft }));
   }
 
   /** The present backend, or else a new one for short work, such as a pilot run. */
@@ -206,7 +207,7 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
       backend: this.backend?.kind ?? 'cpu',
       adapter: this.backend?.adapter ?? null,
       seconds: this.elapsed,
-      warnings: [...warnings, ...this.deviceFailures],
+      warnings: [...warnings, ...this.unusableGpu, ...this.deviceFailures],
     };
   }
 
@@ -226,6 +227,12 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
     }
   }
 
+  private open(size: JobSize): Promise<TimedBackend> {
+    return openBackend(this.backendOptions, size, (warning) => {
+      this.unusableGpu = [warning];
+    });
+  }
+
   private use(backend: TimedBackend): Backend {
     this.close();
     this.backend = backend;
@@ -241,7 +248,7 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
     this.chosenFor = coreSeconds;
     const size = { ...job.shape, coreSeconds, secondsLeft: this.secondsLeft };
     if (isAttached && !prefersGpu(this.backendOptions, size)) return false;
-    const backend = await openBackend(this.backendOptions, size);
+    const backend = await this.open(size);
     if (isAttached && backend.kind === 'cpu') {
       backend.close();
       return false;

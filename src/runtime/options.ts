@@ -67,6 +67,9 @@ export const option = {
 
 export const SEEDED_OPTIONS: OptionChecks<SeededOptions> = {
   backend: option.choice('backend', ['auto', 'gpu', 'cpu']),
+  adapter: option.that('a number from the list of devices, or words of a name', (value) =>
+    typeof value === 'string' ? value.trim() !== '' : Number.isInteger(value) && (value as number) >= 0,
+  ),
   threads: option.integer('threads', 1, 256),
   seed: option.integer('the seed', 0),
 };

@@ -43,3 +43,10 @@ describe.each([false, true])('pipelined: %s', (pipelined) => {
     expect(longestDispatch).toBeLessThan(0.08);
   });
 });
+
+test('small batches that only wait for a slow driver do not shrink the next', () => {
+  const sizer = new BatchSizer(0.1);
+  for (let batch = 0; batch < 20; batch++) sizer.record(sizer.work, 0.1 * Math.ceil(sizer.work / 1e10), Infinity);
+  for (let batch = 0; batch < 5; batch++) sizer.record(1e6, 0.1, Infinity);
+  expect(sizer.work).toBeGreaterThan(2e10);
+});

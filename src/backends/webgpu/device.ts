@@ -1,16 +1,15 @@
-/** Finds a WebGPU adapter, opens a device on it, and compiles kernels into its compute pipelines. */
-import { platform } from '#platform';
+/** Opens a device on a WebGPU adapter, and compiles kernels into its compute pipelines. */
 import { DeviceError } from '../../model/errors.ts';
 import type { Backend, Kernel, LinkedProgram } from '../backend.ts';
 import { cachingCompiler } from '../link.ts';
+import type { FoundAdapter } from './adapters.ts';
 import { COMPUTE, COPY_DST, MAP_READ } from './flags.ts';
 
-interface FoundAdapter {
-  /** Kept because Dawn's adapters and devices stop working once this is garbage collected. */
-  readonly gpu: GPU;
-  readonly adapter: GPUAdapter;
-  readonly name: string;
-  readonly software: boolean;
+/** The driver would not compile a kernel. */
+export class RefusedShaderError extends DeviceError {
+  constructor(cause: string) {
+    super(`the GPU driver refused a shader: ${cause.split('\n')[0]}`);
+  }
 }
 
 export interface GpuKernel extends Kernel {
@@ -32,17 +31,6 @@ export interface SharedDevice extends FoundAdapter {
   idleTimer?: ReturnType<typeof setTimeout>;
 }
 
-/** The fastest adapter, or why there is none. */
-export async function findAdapter(): Promise<FoundAdapter | string> {
-  const gpu = await platform.gpu();
-  if (typeof gpu === 'string') return gpu;
-  const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
-  if (!adapter) return 'no WebGPU adapter was found';
-  const { vendor, architecture, device, description, isFallbackAdapter } = adapter.info;
-  const name = [device || `${vendor} ${architecture}`.trim(), description].filter(Boolean).join(', ');
-  return { gpu, adapter, name: name || 'unnamed adapter', software: isFallbackAdapter };
-}
-
 async function compileKernel(device: GPUDevice, linked: LinkedProgram): Promise<GpuKernel> {
   const buffers: GPUBufferBindingLayout[] = [
     { type: 'uniform', hasDynamicOffset: true },
@@ -53,13 +41,14 @@ async function compileKernel(device: GPUDevice, linked: LinkedProgram): Promise<
   });
   device.pushErrorScope('validation');
   const module = device.createShaderModule({ code: linked.source });
-  if (await device.popErrorScope()) {
-    const { messages } = await module.getCompilationInfo();
-    throw new Error([...messages].map(({ lineNum, message }) => `${linked.locate(lineNum)}: ${message}`).join('\n'));
+  const invalid = await device.popErrorScope().catch((error: Error) => error);
+  if (invalid) {
+    const first = [...(await module.getCompilationInfo()).messages].find(({ type }) => type === 'error');
+    throw new RefusedShaderError(first ? `${linked.locate(first.lineNum)}: ${first.message}` : invalid.message);
   }
   const descriptor = { layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }), compute: { module } };
   const pipeline = await device.createComputePipelineAsync(descriptor).catch((error: Error) => {
-    throw new DeviceError(`the GPU driver could not compile a kernel: ${error.message}`);
+    throw new RefusedShaderError(error.message);
   });
   return { linked, layout, pipeline };
 }

@@ -1,4 +1,4 @@
-/** `ergodic devices`: lists the GPU adapter and the CPU threads. */
+/** `ergodic devices`: lists the GPU adapters and the CPU threads. */
 import type { Command } from 'commander';
 import { devices } from '../../index.ts';
 import { jsonOption } from '../options.ts';
@@ -13,9 +13,9 @@ export function addDevices(program: Command): void {
     .action(async ({ json }: { json?: boolean }) => {
       const found = await devices();
       if (json) return printJson(found);
-      const adapters = found.adapters.map(({ name, software }) => [
-        'gpu',
-        `${name} (${software ? 'software' : 'hardware'})`,
+      const adapters = found.adapters.map(({ name, software, selectable }, number) => [
+        `gpu ${number}`,
+        `${name} (${software ? 'software' : 'hardware'}${selectable ? '' : '; --adapter cannot tell it from an earlier one'})`,
       ]);
       const cpu = ['cpu', `WebAssembly SIMD, ${found.cpu.threads} threads`];
       print([...aligned([...adapters, cpu]), '', `auto takes the ${found.auto}: ${found.reason}`].join('\n'));
