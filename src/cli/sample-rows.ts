@@ -21,6 +21,12 @@ function encodeStates({ states }: Variable, ending: string): EncodedStates {
   return { words, stride, lengths };
 }
 
+/** The exponent does not change the number. It tells `fit` and `learn` that the column holds the rows' weights. */
+function logWeightCell(logWeight: number): string {
+  const text = String(logWeight);
+  return text.includes('e') ? text : `${text}e0`;
+}
+
 export function rowWriter({ variables }: SampleBatch, weighted: boolean): (batch: SampleBatch) => Buffer {
   const all = weighted ? [...variables, { name: '', states: [] }] : variables;
   const endings = all.map((_, column) => (column === all.length - 1 ? '\n' : ','));
@@ -36,7 +42,8 @@ export function rowWriter({ variables }: SampleBatch, weighted: boolean): (batch
       for (let j = 0; j < cells.length; j++) {
         const { words, stride, lengths } = cells[j];
         if (stride === 0) {
-          at += bytes.write(columns[j][i] + endings[j], at, 'latin1');
+          const cell = j < variables.length ? columns[j][i] : logWeightCell(columns[j][i]);
+          at += bytes.write(cell + endings[j], at, 'latin1');
           continue;
         }
         const state = columns[j][i] | 0;
