@@ -78,7 +78,10 @@ export interface Backend {
   /** A buffer of that many zeros, or a copy of the data. */
   buffer(contents: number | Words): DeviceBuffer;
   write(buffer: DeviceBuffer, data: Words, firstWord?: number): void;
-  /** Runs the dispatches in order, each seeing the writes of those before it. Keep one call within about 100 ms. */
+  /**
+   * Runs the dispatches in order, each seeing the writes of those before it. Runs and reads that are called with no
+   * `await` between them share one wait for the device. A run need not be awaited: if it fails, so does every later read.
+   */
   run(dispatches: readonly Dispatch[]): Promise<void>;
   /** A copy of the buffer as it is after every `run` called so far. */
   read(buffer: DeviceBuffer, firstWord?: number, words?: number): Promise<ArrayBuffer>;
