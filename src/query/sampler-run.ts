@@ -37,11 +37,11 @@ export class SamplerRun implements ResumableJob {
     private readonly settings: SamplerSettings,
     private readonly context: RunContext,
   ) {
-    const { samples, shard, tolerance, timeLimit } = settings;
+    const { samples, shard, tolerance } = settings;
     this.variables = reportedVariables(problem);
     this.cost = sampler.cost;
     this.samplesWanted = samples / shard.count;
-    this.coreSeconds = Math.min(1e-9 * this.cost * Math.min(this.samplesWanted, 1 / tolerance ** 2), timeLimit);
+    this.coreSeconds = 1e-9 * this.cost * Math.min(this.samplesWanted, 1 / tolerance ** 2);
     this.nextTest = tolerance > 0 ? FIRST_TEST_SAMPLES : Infinity;
   }
 
