@@ -9,6 +9,7 @@ import {
   queryCases,
   type RunOptions,
   readCases,
+  recordInOrder,
   variableNamed,
 } from '../index.ts';
 import { writeOutput } from './files/files.ts';
@@ -54,7 +55,7 @@ function csvFormat(model: Model, extraColumns: readonly string[], { targets = []
 
 function jsonFormat(extraColumns: readonly string[]): CaseFormat {
   const line = ({ line, extras, result, error }: CaseResult): string => {
-    const columns = Object.fromEntries(extraColumns.map((name, i) => [name, extras[i]]));
+    const columns = recordInOrder(extraColumns.map((name, i) => [name, extras[i]]));
     return `${JSON.stringify({ line, columns, ...result, error: error?.message })}\n`;
   };
   return { header: '', line };

@@ -1,6 +1,7 @@
 /** Results as text: numbers with their errors, aligned columns, and a query's table with bars. */
 
 import type { JobResult, JointPosterior, Moments, QueryResult, SeriesSummary, Variable } from '../index.ts';
+import { entriesInOrder } from '../index.ts';
 import { conclude, print, printJson } from './terminal.ts';
 
 const BAR_WIDTH = 24;
@@ -114,15 +115,15 @@ function querySummary(result: QueryResult): string[] {
 }
 
 function resultText(result: QueryResult): string {
-  const marginals = Object.entries(result.marginals).flatMap(([name, states]) =>
-    Object.entries(states).map(([state, p], k) => [
+  const marginals = entriesInOrder(result.marginals).flatMap(([name, states]) =>
+    entriesInOrder(states).map(([state, p], k) => [
       k === 0 ? name : '',
       state,
       ...withError(p, result.standardErrors[name][state]),
       bar(p),
     ]),
   );
-  const moments = Object.entries(result.moments).flatMap(([name, each]) => momentLines(name, each));
+  const moments = entriesInOrder(result.moments).flatMap(([name, each]) => momentLines(name, each));
   const sections = [aligned(marginals), moments, result.joint ? jointLines(result.joint) : [], querySummary(result)];
   return sections
     .filter((lines) => lines.length > 0)

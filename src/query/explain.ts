@@ -2,6 +2,7 @@
 import { mostProbable, mostProbableCost } from '../exact/most-probable.ts';
 import { InputError } from '../model/errors.ts';
 import { resolveEvidence } from '../model/evidence.ts';
+import { recordInOrder } from '../model/key-order.ts';
 import type { Problem } from '../model/problem.ts';
 import { isContinuous, type Model, type Schema } from '../model/types.ts';
 import { RunContext } from '../runtime/context.ts';
@@ -76,9 +77,9 @@ export async function explain<S extends Schema>(
     const { values, logProbability } = isExact
       ? explainExactly(problem)
       : await context.withCpuFallback(() => anneal(problem, context));
-    const states = problem.targets.map((v) => [model.variables[v].name, model.variables[v].states[values[v]]]);
+    const states = problem.targets.map((v) => [model.variables[v].name, model.variables[v].states[values[v]]] as const);
     const warnings = isExact ? [] : [UNPROVEN, ...(isCutShort(context) ? ['the cooling was cut short'] : [])];
     const result = context.result(isExact ? 'exact' : 'anneal', warnings);
-    return { ...result, assignment: Object.fromEntries(states), logProbability };
+    return { ...result, assignment: recordInOrder(states) as ExplainResult<S>['assignment'], logProbability };
   });
 }

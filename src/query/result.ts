@@ -1,5 +1,6 @@
 /** The result of a query, and how estimates by index become its records by name. */
 
+import { withKeyOrder } from '../model/key-order.ts';
 import type { Moments, Posterior, Problem } from '../model/problem.ts';
 import type { Schema, Variable } from '../model/types.ts';
 import type { RunContext } from '../runtime/context.ts';
@@ -71,7 +72,7 @@ function put<T>(record: Record<string, T>, name: string, value: T): void {
 function byState({ states }: Variable, numbers?: ArrayLike<number>): Record<string, number> {
   const record: Record<string, number> = {};
   for (let k = 0; k < states.length; k++) put(record, states[k], numbers?.[k] ?? 0);
-  return record;
+  return withKeyOrder(record, states);
 }
 
 /** @param answers for each target in turn, then for the joint posterior if there is one */
@@ -86,6 +87,8 @@ export function namedAnswers({ targets, joint }: ReportedVariables, answers: rea
     put(named.marginals, variable.name, byState(variable, answer.values));
     put(named.standardErrors, variable.name, byState(variable, answer.errors));
   });
+  const names = targets.map(({ name }) => name);
+  for (const byName of [named.marginals, named.standardErrors, named.moments]) withKeyOrder(byName, names);
   const last = answers[targets.length];
   if (joint.length === 0 || 'mean' in last) return named;
   const configurations = joint.reduce<string[][]>(

@@ -1,4 +1,5 @@
 /** Results hold their numbers in typed arrays. The named form of a long series is large, so it is built on first use. */
+import { recordInOrder } from '../model/key-order.ts';
 import type { Schema, Variable } from '../model/types.ts';
 import type { JobResult, SamplingDiagnostics } from '../runtime/result.ts';
 import { type Sheet, stepAt, type TimeStep } from './sheet.ts';
@@ -47,7 +48,7 @@ export function seriesResult<S extends Schema>(summary: SeriesSummary, sheet: Sh
 
 /** One row of a path, by name. */
 export function pathAt({ variables, columns }: Pick<Path, 'variables' | 'columns'>, row: number): Schema {
-  return Object.fromEntries(
+  return recordInOrder(
     variables.map(({ name, states }) => [name, states.length > 0 ? states[columns[name][row]] : columns[name][row]]),
   );
 }

@@ -1,6 +1,6 @@
 /** `ergodic explain`: the most probable assignment. */
 import type { Command } from 'commander';
-import { EXPLAIN_METHODS, type ExplainOptions, explain } from '../../index.ts';
+import { EXPLAIN_METHODS, type ExplainOptions, entriesInOrder, explain } from '../../index.ts';
 import { type QuestionFlags, questionOf, withQuestionOptions } from '../evidence.ts';
 import { loadModel } from '../files/model-file.ts';
 import { type ComputeOptions, methodOption, number, withComputeOptions } from '../options.ts';
@@ -17,7 +17,7 @@ async function run(argument: string, flags: ExplainFlags): Promise<void> {
   const how = result.method === 'anneal' ? `anneal ${place(result)}, seed ${result.seed}` : result.method;
   const summary = `${how}: log probability ${result.logProbability.toFixed(6)}, with the evidence`;
   if (json) printJson(result);
-  else print([...aligned(Object.entries(result.assignment) as string[][]), '', summary].join('\n'));
+  else print([...aligned(entriesInOrder(result.assignment) as string[][]), '', summary].join('\n'));
   conclude(result.warnings);
 }
 
