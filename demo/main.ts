@@ -7,7 +7,7 @@ import { networkView } from './network/view.ts';
 import { raceView } from './race/view.ts';
 import { seriesView } from './series/view.ts';
 import { byId, make } from './shell/dom.ts';
-import { isPicture, isTable, listenForFiles } from './shell/files.ts';
+import { type FileListener, isPicture, isTable, listenForFiles } from './shell/files.ts';
 import { toggleTheme } from './shell/theme.ts';
 import type { Shell, View, ViewName } from './shell/view.ts';
 
@@ -40,7 +40,8 @@ function describeDevices({ adapters: [adapter], cpu, reason }: Devices): [string
   ];
 }
 
-function start(devices: Devices): void {
+/** Shows the first view, and returns what opens a file in the view that suits it. */
+function start(devices: Devices): FileListener {
   const [adapter] = devices.adapters;
   const [heading, details] = describeDevices(devices);
   byId('device').replaceChildren(make('strong', {}, `${heading}: `), details);
@@ -87,16 +88,18 @@ function start(devices: Devices): void {
 
   window.addEventListener('hashchange', followAddress);
   backend.onchange = () => show(current, new URLSearchParams());
-  listenForFiles((file, button) => {
+  followAddress();
+  return (file, button) => {
     const forModels = current === 'series' ? 'series' : 'network';
     const byKind = isPicture(file) ? 'denoise' : isTable(file) ? 'series' : forModels;
     shell.handOver((button as ViewName | undefined) ?? byKind, file);
-  });
-  followAddress();
+  };
 }
 
 byId('theme').onclick = toggleTheme;
-new Engine('findDevices').run(null, {
-  onOutput: start,
-  onError: (reason) => start({ adapters: [], cpu: { threads: 1 }, auto: 'cpu', reason }),
-});
+const started = new Promise<Devices>((resolve) => {
+  const onError = (reason: string): void => resolve({ adapters: [], cpu: { threads: 1 }, auto: 'cpu', reason });
+  new Engine('findDevices').run(null, { onOutput: resolve, onError });
+}).then(start);
+// A file may arrive while the devices are still being found.
+listenForFiles(async (file, button) => (await started)(file, button));

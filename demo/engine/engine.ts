@@ -13,6 +13,8 @@ interface Listeners<Output> {
 
 /** A job that has not given way after this long is in a computation that cannot be interrupted. */
 const PATIENCE_MS = 600;
+/** A hidden page is never painted, so its outputs count as shown after this long. */
+const MAX_PAINT_WAIT_MS = 500;
 
 /** The page's end of a worker. It runs one job at a time, and nothing more is heard of a job that was replaced. */
 export class Engine<Name extends keyof Jobs> {
@@ -23,6 +25,9 @@ export class Engine<Name extends keyof Jobs> {
   private listeners: Listeners<OutputOf<Name>> = {};
   private busy = false;
   private deadline?: number;
+  /** How many the present job has sent. */
+  private outputs = 0;
+  private awaitsPaint = false;
 
   constructor(private readonly job: Name) {}
 
@@ -41,6 +46,7 @@ export class Engine<Name extends keyof Jobs> {
 
   private begin(job: keyof Jobs, input: unknown, listeners: Listeners<OutputOf<Name>>): void {
     this.listeners = listeners;
+    this.outputs = 0;
     this.requests = [{ type: 'run', id: ++this.id, job, input }];
     if (this.busy) this.deadline ??= window.setTimeout(() => this.replaceWorker(), PATIENCE_MS);
     this.busy = true;
@@ -71,8 +77,22 @@ export class Engine<Name extends keyof Jobs> {
     if (reply.id !== this.id) return;
     this.busy = reply.type === 'started' || reply.type === 'output';
     if (reply.type === 'started') this.stopWaiting();
-    else if (reply.type === 'output') this.listeners.onOutput?.(reply.output as OutputOf<Name>);
-    else if (reply.type === 'error') this.listeners.onError?.(reply.message);
+    else if (reply.type === 'output') {
+      this.outputs++;
+      this.acknowledgeAtNextPaint();
+      this.listeners.onOutput?.(reply.output as OutputOf<Name>);
+    } else if (reply.type === 'error') this.listeners.onError?.(reply.message);
     else this.listeners.onDone?.();
+  }
+
+  private async acknowledgeAtNextPaint(): Promise<void> {
+    if (this.awaitsPaint) return;
+    this.awaitsPaint = true;
+    await new Promise((resolve) => {
+      requestAnimationFrame(resolve);
+      setTimeout(resolve, MAX_PAINT_WAIT_MS);
+    });
+    this.awaitsPaint = false;
+    this.worker?.postMessage({ type: 'shown', id: this.id, outputs: this.outputs } satisfies Request);
   }
 }

@@ -6,13 +6,17 @@ export interface Link<Output, Command = never> {
   readonly signal: AbortSignal;
   readonly command: Command | undefined;
   send(output: Output, transfer?: Transferable[]): void;
-  /** Resolves with the latest command once that is not `seen`. Rejects when the job is cancelled. */
+  /**
+   * Resolves with the latest command once that is not `seen`. Rejects when the job is cancelled. It also waits until the
+   * page has shown what was sent before the previous call, so a loop of frames never runs more than one ahead.
+   */
   commandAfter(seen: Command | undefined): Promise<Command>;
 }
 
 export type Request =
   | { readonly type: 'run'; readonly id: number; readonly job: string; readonly input: unknown }
-  | { readonly type: 'command'; readonly command: unknown };
+  | { readonly type: 'command'; readonly command: unknown }
+  | { readonly type: 'shown'; readonly id: number; readonly outputs: number };
 
 export type Reply = { readonly id: number } & (
   | { readonly type: 'started' | 'done' }

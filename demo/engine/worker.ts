@@ -12,26 +12,36 @@ class Line implements Link<unknown, unknown> {
   command: unknown;
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
+  /** Counts of outputs: all that were sent, those sent before the last `commandAfter`, and those the page has shown. */
+  private readonly outputs = { sent: 0, due: 0, shown: 0 };
   private wake = (): void => {};
 
   constructor(readonly id: number) {}
 
   send(output: unknown, transfer?: Transferable[]): void {
+    this.outputs.sent++;
     reply({ type: 'output', id: this.id, output }, transfer);
   }
 
   async commandAfter(seen: unknown): Promise<unknown> {
-    while (this.command === seen && !this.signal.aborted) {
+    const { outputs } = this;
+    while ((this.command === seen || outputs.shown < outputs.due) && !this.signal.aborted) {
       await new Promise<void>((resolve) => {
         this.wake = resolve;
       });
     }
     this.signal.throwIfAborted();
+    outputs.due = outputs.sent;
     return this.command;
   }
 
   receive(command: unknown): void {
     this.command = command;
+    this.wake();
+  }
+
+  noteShown(outputs: number): void {
+    this.outputs.shown = outputs;
     this.wake();
   }
 
@@ -58,6 +68,7 @@ let turn = Promise.resolve();
 
 self.onmessage = ({ data }: MessageEvent<Request>) => {
   if (data.type === 'command') return current?.receive(data.command);
+  if (data.type === 'shown') return data.id === current?.id ? current.noteShown(data.outputs) : undefined;
   current?.cancel();
   const line = new Line(data.id);
   current = line;

@@ -11,14 +11,19 @@ export function keyed(file: File): { readonly file: File; readonly key: number }
   return { file, key: ++lastKey };
 }
 
-/** @param open is told which view's button was pressed, if it was a button */
-export function listenForFiles(open: (file: File, view?: string) => void): void {
+/** @param view the view whose button was pressed, if it was a button */
+export type FileListener = (file: File, view?: string) => void;
+
+export function listenForFiles(open: FileListener): void {
   const veil = byId('drop');
-  window.addEventListener('dragover', (event) => {
+  const accept = (event: DragEvent): void => {
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
     veil.hidden = false;
-  });
+  };
+  // When the page changes under the pointer, `dragenter` takes the place of `dragover`, and decides whether it may drop.
+  window.addEventListener('dragenter', accept);
+  window.addEventListener('dragover', accept);
   veil.addEventListener('dragleave', () => {
     veil.hidden = true;
   });

@@ -6,6 +6,7 @@ export const platform: Platform = {
   hasGpu: () => undefined,
   keepDeviceMs: 60_000,
   cores: () => navigator.hardwareConcurrency,
+  addressSpace: () => Infinity,
   startThread(source, onDeath) {
     const onJob = 'const onJob = (listener) => { onmessage = (event) => listener(event.data); };';
     const worker = new Worker(URL.createObjectURL(new Blob([onJob, source], { type: 'text/javascript' })));

@@ -1,5 +1,5 @@
 /** The platform in Node: Dawn for WebGPU, and worker threads. */
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
@@ -54,9 +54,17 @@ export const platform: Platform = {
   // An open Dawn device keeps the process alive.
   keepDeviceMs: 100,
   cores: availableParallelism,
+  addressSpace() {
+    if (!existsSync('/proc/self/limits')) return Infinity;
+    const numberIn = (file: string, pattern: RegExp): number => Number(pattern.exec(readFileSync(file, 'utf8'))?.[1]);
+    const limit = numberIn('/proc/self/limits', /^Max address space +(\d+)/m);
+    return limit > 0 ? limit - 1024 * numberIn('/proc/self/status', /^VmSize:\s+(\d+)/m) : Infinity;
+  },
   startThread(source, onDeath) {
     const onJob = "const onJob = (listener) => require('node:worker_threads').parentPort.on('message', listener);";
-    const worker = new Worker(onJob + source, { eval: true, execArgv: [] }).on('error', onDeath).on('exit', onDeath);
+    // By default each worker reserves 512 MB of virtual memory for compiled JavaScript, of which it has a few lines.
+    const options = { eval: true, execArgv: [], resourceLimits: { codeRangeSizeMb: 16 } };
+    const worker = new Worker(onJob + source, options).on('error', onDeath).on('exit', onDeath);
     worker.unref();
     return { post: (message) => worker.postMessage(message), stop: () => worker.terminate() };
   },

@@ -15,6 +15,8 @@ export interface Platform {
   /** How long an unused GPU device is kept, in milliseconds. */
   readonly keepDeviceMs: number;
   cores(): number;
+  /** The bytes of virtual memory that the process may still reserve, where `ulimit -v` limits that. */
+  addressSpace(): number;
   /** Starts a worker that does not keep the program alive. Its source listens by calling `onJob(listener)`. */
   startThread(source: string, onDeath: () => void): Thread;
   /** Yields to the event loop, so that timers, signals and messages are handled. */

@@ -124,9 +124,8 @@ export class RunContext<Progress extends JobProgress = JobProgress> {
    * Opens a backend in place of the one before, whose buffers are freed.
    * @param coreSeconds about how long the work would take one CPU core. `auto` keeps a short job on the CPU.
    */
-  async openBackend(coreSeconds: number, shape?: JobShape | number): Promise<Backend> {
-    const size = typeof shape === 'number' ? { threads: shape } : shape;
-    return this.use(await this.open({ ...size, coreSeconds, secondsLeft: this.secondsLeft }));
+  async openBackend(coreSeconds: number, shape?: JobShape): Promise<Backend> {
+    return this.use(await this.open({ ...shape, coreSeconds, secondsLeft: this.secondsLeft }));
   }
 
   /** The present backend, or else a new one for short work, such as a pilot run. */

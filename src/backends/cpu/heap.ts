@@ -1,11 +1,34 @@
 /** The CPU backend's memory: a WebAssembly memory for all jobs, with a first-fit allocator. Addresses are in bytes. */
+import { platform } from '#platform';
 import { DeviceError } from '../../model/errors.ts';
 
 const PAGE_BYTES = 65536;
+const FIRST_PAGES = 16;
 /** 4 GiB, all that a 32-bit address reaches. */
 export const MAX_PAGES = 65536;
 /** Free around every block, since a vector load also reads for inactive lanes, and so that no cache line is shared. */
 const MARGIN_BYTES = 256;
+
+/** The share of a limited address space that the heap takes. Threads and the host's own arrays need the rest. */
+const ADDRESS_SPACE_SHARE = 0.4;
+
+/** A memory reserves its maximum at once. Phones refuse a large one, so it is halved until it is granted. */
+function largestMemory(shared: boolean): WebAssembly.Memory {
+  const addressSpace = platform.addressSpace();
+  const allowed = Math.min(MAX_PAGES, Math.floor((ADDRESS_SPACE_SHARE * addressSpace) / PAGE_BYTES));
+  for (let maximum = allowed; maximum >= FIRST_PAGES; maximum >>= 1) {
+    try {
+      return new WebAssembly.Memory({ initial: FIRST_PAGES, maximum, shared });
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+    }
+  }
+  if (addressSpace === Infinity) throw new DeviceError('the CPU backend was refused even 1 MB of WebAssembly memory');
+  throw new DeviceError(
+    'the limit on virtual memory (ulimit -v) is too low for the 10 GB of addresses that Node reserves for WebAssembly. ' +
+      'Raise the limit, or set the environment variable NODE_OPTIONS=--disable-wasm-trap-handler',
+  );
+}
 
 export class Heap {
   readonly memory: WebAssembly.Memory;
@@ -15,7 +38,7 @@ export class Heap {
   private untouched = 0;
 
   constructor(shared: boolean) {
-    this.memory = new WebAssembly.Memory({ initial: 16, maximum: MAX_PAGES, shared });
+    this.memory = largestMemory(shared);
   }
 
   /** A block of zeros. */

@@ -64,17 +64,21 @@ const WORKER_SOURCE = `{
 
 /** How long the kernels may keep the event loop waiting, in milliseconds. */
 const YIELD_MS = 10;
+/** About how much virtual memory a worker reserves in Node. */
+const WORKER_BYTES = 2 ** 27;
 
 export class WorkerPool {
   private readonly workers = new Set<Thread>();
   private readonly entries = new Map<number, KernelEntry>();
   private deaths = 0;
   private lastYield = 0;
+  private workerLimit?: number;
 
   /** @param scratches the address of a scratch space for each thread that may take part, the caller's first */
   async run(list: Omit<DispatchList, 'scratch'>, [own, ...others]: readonly number[]): Promise<void> {
     // A worker that dies is not replaced, in case whatever killed it would kill the next.
-    while (this.workers.size + this.deaths < others.length) this.startWorker();
+    const missing = others.length - this.workers.size - this.deaths;
+    for (let i = 0; i < missing && this.workers.size < this.maxWorkers(); i++) this.startWorker();
     [...this.workers].slice(0, others.length).forEach((worker, i) => {
       worker.post({ ...list, scratch: others[i] });
     });
@@ -97,6 +101,12 @@ export class WorkerPool {
       }
       reached = next;
     }
+  }
+
+  /** A worker that cannot reserve its memory ends the process, so they get half of a limited address space at most. */
+  private maxWorkers(): number {
+    this.workerLimit ??= Math.floor(platform.addressSpace() / 2 / WORKER_BYTES);
+    return this.workerLimit;
   }
 
   private startWorker(): void {
