@@ -9,7 +9,7 @@ import { seedParams } from '../runtime/seed.ts';
 /** Larger buffers would gain nothing, and each is copied whole to and from the host. */
 const MAX_BAND_WORDS = 2 ** 25;
 
-/** Whole rows of a grid that share buffers. */
+/** Whole rows of a grid that share buffers. Every band starts at a multiple of 16 rows. */
 interface RowBand {
   readonly top: number;
   readonly rows: number;
@@ -57,8 +57,7 @@ export function wantedInvocations(backend: Backend): number {
 }
 
 /** The rows that one invocation takes. On the CPU it does not depend on the threads, since it affects the result. */
-function stripRows(backend: Backend, words: number, sitesPerWord: number): number {
-  const longest = sitesPerWord === 32 ? 32 : 16;
+function stripRows(backend: Backend, words: number, longest: number): number {
   if (backend.kind === 'cpu') return longest;
   return Math.min(longest, 2 ** Math.max(0, Math.floor(Math.log2(words / wantedInvocations(backend)))));
 }
@@ -67,12 +66,13 @@ function layOut(backend: Backend, { width, height, sitesPerWord }: GridShape, ma
   const columns = Math.ceil(width / 2 / sitesPerWord);
   const lanes = backend.kind === 'cpu' ? 8 : columns > 32 ? 64 : 32;
   const stride = Math.ceil(columns / lanes) * lanes;
-  const strip = stripRows(backend, stride * height, sitesPerWord);
+  const longest = sitesPerWord === 32 ? 32 : 16;
+  const strip = stripRows(backend, stride * height, longest);
   const rowsIn = (words: number): number => Math.floor(words / (maxPlanes * stride)) - 2;
-  if (rowsIn(backend.bufferWords) < Math.min(strip, height)) {
+  if (rowsIn(backend.bufferWords) < Math.min(longest, height)) {
     throw new DeviceError(`a grid ${width} wide is too wide for this device's buffers; use the backend "cpu"`);
   }
-  const maxRows = strip * Math.max(1, Math.floor(rowsIn(Math.min(MAX_BAND_WORDS, backend.bufferWords)) / strip));
+  const maxRows = longest * Math.max(1, Math.floor(rowsIn(Math.min(MAX_BAND_WORDS, backend.bufferWords)) / longest));
   const bands: RowBand[] = [];
   for (let top = 0; top < height; top += maxRows) bands.push({ top, rows: Math.min(maxRows, height - top) });
   return { width, height, sitesPerWord, stride, bands, lanes, strip };

@@ -6,16 +6,7 @@ import { readBits } from '../../src/lattice/ising/spin-bits.ts';
 import { Spins } from '../../src/lattice/ising/spins.ts';
 import { backends } from '../backends.ts';
 import { expectWithinErrors } from '../error-bound.ts';
-import { enumerate } from './truth.ts';
-
-function torusEnergy(spins, size, field) {
-  let energy = 0;
-  for (let i = 0; i < spins.length; i++) {
-    const right = i - (i % size) + ((i + 1) % size);
-    energy -= spins[i] * (spins[right] + spins[(i + size) % spins.length] + field);
-  }
-  return energy;
-}
+import { enumerate, torusEnergy } from './truth.ts';
 
 const sweepsAt = (temperature, length) => Array.from({ length }, (_, index) => ({ index, temperature, averaged: 0 }));
 

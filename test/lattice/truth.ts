@@ -33,6 +33,15 @@ export function gridEnergy(width, values, single, pair) {
   return energy;
 }
 
+export function torusEnergy(spins, size, field) {
+  let energy = 0;
+  for (let i = 0; i < spins.length; i++) {
+    const right = i - (i % size) + ((i + 1) % size);
+    energy -= spins[i] * (spins[right] + spins[(i + size) % spins.length] + field);
+  }
+  return energy;
+}
+
 export function binaryEnergy(x, { width, data }, { h, beta, eta }) {
   const spin = (level) => (level > 127 ? 1 : -1);
   return gridEnergy(

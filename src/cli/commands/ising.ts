@@ -41,7 +41,7 @@ export function addIsing(program: Command): void {
         'random',
       ]),
     )
-    .option('--sweeps <n>', 'sweeps that are measured (default: 4000, falling to 1000 on large lattices)', number)
-    .option('--burn-in <n>', 'sweeps before those (default: 200)', number);
+    .option('--sweeps <n>', 'sweeps that are measured (default: 1000 to 4000, or more near the critical point)', number)
+    .option('--burn-in <n>', 'sweeps before those (default: 200, or more near the critical point)', number);
   withComputeOptions(command).action(run);
 }

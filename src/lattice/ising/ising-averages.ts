@@ -9,10 +9,13 @@
 import { RunningMoments } from '../../math/moments.ts';
 import { CorrelatedSeries } from '../../statistics/autocorrelation.ts';
 import type { IsingMeasures, IsingParameters } from './ising-model.ts';
+import { spontaneousMagnetisation, sweepsPerSample } from './ising-theory.ts';
 
 const BINS = 8192;
-/** With fewer, a run that is shorter than its own correlation time passes too often by chance. */
+/** With fewer, the standard errors are themselves little better than guesses. */
 const MIN_EFFECTIVE_SAMPLE_SIZE = 25;
+/** A run that is planned for this many seldom falls below the minimum. */
+export const WANTED_SAMPLES = 100;
 /** A mean that lies this many standard errors below its bound has not done so by chance. */
 const SIGNIFICANT_ERRORS = 4;
 
@@ -90,11 +93,6 @@ class FigureSeries {
   }
 }
 
-/** That of the infinite lattice (Yang 1952). A field only raises it, and a finite lattice has about as much or more. */
-export function spontaneousMagnetisation(temperature: number): number {
-  return Math.max(0, 1 - Math.sinh(2 / temperature) ** -4) ** (1 / 8);
-}
-
 /** The averages of one chain at one temperature and field. */
 export class IsingAverages {
   private readonly used: FigureSeries;
@@ -128,7 +126,9 @@ export class IsingAverages {
 
   summary(): IsingSummary {
     const [energy, absolute, signed] = (this.used.count > 0 ? this.used : this.opposed).averages();
-    const effectiveSampleSize = Math.min(energy.effectiveSampleSize, absolute.effectiveSampleSize);
+    // A short run that happens to miss the slow fluctuations seems to be worth more than it is.
+    const expected = this.position / sweepsPerSample(this.size, this.parameters);
+    const effectiveSampleSize = Math.min(energy.effectiveSampleSize, absolute.effectiveSampleSize, expected);
     // Without a field the true mean is 0, so a run that stayed in one phase is off by its whole magnetisation.
     const signedError = Math.max(signed.standardError, this.parameters.field === 0 ? Math.abs(signed.mean) : 0);
     const warning = this.warningOf(absolute, effectiveSampleSize);
@@ -147,7 +147,8 @@ export class IsingAverages {
       return `the magnetisation is ${mean.toFixed(4)}, but at least ${bound.toFixed(4)} in equilibrium, so the lattice is still in stripes or domains; ${advice}, or many more sweeps`;
     }
     if (effectiveSampleSize < MIN_EFFECTIVE_SAMPLE_SIZE) {
-      return `the sweeps are worth only ${effectiveSampleSize.toFixed(1)} independent samples, so the errors are unreliable; use more sweeps and a longer burn-in`;
+      const sweeps = Math.max(2 * this.position, WANTED_SAMPLES * sweepsPerSample(this.size, this.parameters));
+      return `the sweeps are worth only ${effectiveSampleSize.toFixed(1)} independent samples, so the errors are unreliable; use more sweeps (${Number(sweeps.toPrecision(2))} or so) and a burn-in of a tenth as many`;
     }
   }
 }

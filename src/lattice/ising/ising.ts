@@ -15,7 +15,7 @@ import {
   type SweepProgress,
   sweepCost,
 } from '../stepper.ts';
-import { IsingAverages } from './ising-averages.ts';
+import { IsingAverages, WANTED_SAMPLES } from './ising-averages.ts';
 import {
   type IsingMeasures,
   IsingModel,
@@ -24,6 +24,7 @@ import {
   PARAMETER_OPTIONS,
   STARTS,
 } from './ising-model.ts';
+import { sweepsPerSample } from './ising-theory.ts';
 import { dispatchesPerSweep } from './spin-tiles.ts';
 import type { SweepCounting } from './spins.ts';
 
@@ -37,9 +38,9 @@ export interface IsingSetup extends JobOptions<SweepProgress> {
 }
 
 export interface IsingOptions extends IsingSetup {
-  /** The sweeps that are measured. The default is 4000, falling to 1000 on large lattices. */
+  /** The sweeps that are measured. The default is from 1000 to 4000, or more near the critical point. */
   readonly sweeps?: number;
-  /** The sweeps before those. The default is 200. */
+  /** The sweeps before those. The default is 200, or more near the critical point. */
   readonly burnIn?: number;
 }
 
@@ -59,6 +60,8 @@ export interface IsingResult extends IsingMeasures, IsingParameters, JobResult<'
 export type IsingRun = GridRun<IsingParameters, Partial<IsingParameters>, IsingMeasures>;
 
 const MAX_SIZE = 65536;
+/** Of one CPU core, for a run whose default length is raised. */
+const MAX_DEFAULT_SECONDS = 5;
 
 const SETUP_OPTIONS: OptionChecks<IsingSetup> = {
   size(size: number) {
@@ -83,10 +86,28 @@ function checkSetup(caller: string, setup: IsingSetup, checks: OptionChecks<Isin
   if (absent) throw new InputError(`${caller} needs the ${absent}`);
 }
 
+/** On one CPU core. */
+function secondsPerSweep(size: number): number {
+  return 1e-9 * sweepCost({ width: size, height: size, sitesPerWord: 32 });
+}
+
+/** Near the critical point the usual number of sweeps is too few, so the default is longer if that would be enough. */
+function runLength(options: IsingOptions): { sweeps: number; burnIn: number } {
+  const { size, temperature, field = 0 } = options;
+  const usual = defaultSweeps(2e9, size ** 2, 1000, 4000);
+  const perSample = sweepsPerSample(size, { temperature, field });
+  const longer = Math.min(WANTED_SAMPLES * perSample, MAX_DEFAULT_SECONDS / secondsPerSweep(size));
+  const enough = (WANTED_SAMPLES / 2) * perSample;
+  const sweeps = options.sweeps ?? (usual < enough && enough <= longer ? Number(longer.toPrecision(2)) : usual);
+  const burnIn = options.burnIn ?? Math.max(200, Math.round(Math.min(10 * perSample, sweeps / 10) / 100) * 100);
+  return { sweeps, burnIn };
+}
+
 async function simulate(context: LatticeContext, options: IsingOptions): Promise<IsingResult> {
-  const { size, sweeps = defaultSweeps(2e9, size ** 2, 1000, 4000), burnIn = 200 } = options;
+  const { size } = options;
+  const { sweeps, burnIn } = runLength(options);
   const updates = size ** 2 * (burnIn + sweeps);
-  const coreSeconds = 1e-9 * sweepCost({ width: size, height: size, sitesPerWord: 32 }) * (burnIn + sweeps);
+  const coreSeconds = secondsPerSweep(size) * (burnIn + sweeps);
   const shape = { invocations: Math.ceil(size / 64) * size, dispatches: dispatchesPerSweep(size) * (burnIn + sweeps) };
   const backend = await openForGrid(context, size ** 2 / 32, coreSeconds, shape);
   const model = new IsingModel(backend, options, context.seed);
