@@ -1,5 +1,5 @@
 /** The worker's side of the Race view. The backends take turns, so that neither slows the other. */
-import { DeviceError, ising, type Network, type NodeSpec, network, query } from '../../src/index.ts';
+import { DeviceError, ising, type JobResult, type Network, type NodeSpec, network, query } from '../../src/index.ts';
 import type { Link } from '../engine/protocol.ts';
 import { type Agreement, compare, type Estimates } from './agreement.ts';
 import { WORKLOADS, type Workload } from './workloads.ts';
@@ -55,6 +55,11 @@ function generatedNetwork(size: number): Network {
   return network({ variables: Object.fromEntries(Array.from({ length: size }, (_, i) => [`x${i}`, node(i)])) });
 }
 
+/** A run that fell back to the CPU must not count as the GPU's. */
+function checkBackend({ backend, warnings }: JobResult, wanted: BackendKind): void {
+  if (backend !== wanted) throw new DeviceError(warnings.join('; '));
+}
+
 async function sampleNetwork(method: 'likelihood-weighting' | 'gibbs', trial: Trial): Promise<TrialResult> {
   const { size, backend, seconds, signal } = trial;
   const model = generatedNetwork(size);
@@ -62,7 +67,7 @@ async function sampleNetwork(method: 'likelihood-weighting' | 'gibbs', trial: Tr
   const options = { method, evidence, backend, signal, tolerance: 0 };
   await query(model, { ...options, timeLimit: seconds / 4 });
   const result = await query(model, { ...options, timeLimit: seconds });
-  if (result.backend !== backend) throw new DeviceError(result.warnings.join('; '));
+  checkBackend(result, backend);
   const column = (table: typeof result.marginals): number[] => Object.values(table).map((states) => states.true);
   return {
     rate: (result.samples * size) / result.seconds,
@@ -83,6 +88,7 @@ async function sweepLattice({ size, backend, seconds, signal }: Trial): Promise<
   }
   const sweeps = Math.max(MIN_SWEEPS, Math.min(1e6, Math.floor(seconds / perSweep)));
   const result = await ising({ ...options, sweeps });
+  checkBackend(result, backend);
   return {
     rate: result.updates / result.seconds,
     seconds: result.seconds,

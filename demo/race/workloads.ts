@@ -26,7 +26,7 @@ export const WORKLOADS: Readonly<Record<Workload, Description>> = {
   },
   ising: {
     title: 'Ising model',
-    about: 'Measurement-bath sweeps of a square lattice at temperature 4, each of them measured.',
+    about: 'Heat-bath sweeps of a square lattice at temperature 4, each of them measured.',
     sizeName: 'side',
     sizes: [64, 256, 1024, 4096],
     unit: 'spin updates a second',

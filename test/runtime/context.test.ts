@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { platform } from '#platform';
 import { DeviceError, example, explain, query, queryCases, readCases, sample } from '../../src/index.ts';
 import { RunContext } from '../../src/runtime/context.ts';
 import { expectAgreement } from '../agreement.ts';
@@ -52,6 +53,24 @@ test('a job goes on after its device fails, and its result says so', async () =>
     warnings: ['its own', 'failure at 2; the run went on with the CPU'],
   });
   context.close();
+});
+
+test.runIf(hasAdapter)('a job that finds itself long is moved to a hardware GPU', async () => {
+  const { prototype } = (await import('webgpu')).globals.GPU;
+  const { requestAdapter } = prototype;
+  const asHardware = vi.spyOn(prototype, 'requestAdapter').mockImplementation(async function (options) {
+    return Object.defineProperty(await requestAdapter.call(this, options), 'info', { value: { device: 'a card' } });
+  });
+  const hasGpu = vi.spyOn(platform, 'hasGpu').mockReturnValue(true);
+  const kinds = [];
+  const job = Object.assign(counter(4), { attach: ({ kind }) => void kinds.push(kind) });
+  const context = new RunContext({
+    threads: 1,
+    onProgress: () => Object.assign(job, { coreSeconds: 100 * job.count }),
+  });
+  await context.closeAfter(() => context.run(job));
+  for (const spy of [asHardware, hasGpu]) spy.mockRestore();
+  expect(kinds).toEqual(['cpu', 'gpu']);
 });
 
 test('a device that keeps failing ends the job', async () => {

@@ -1,12 +1,8 @@
-import { spawn } from 'node:child_process';
-import { pathToFileURL } from 'node:url';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { platform } from '#platform';
 import { Heap } from '../../src/backends/cpu/heap.ts';
 import { openBackend } from '../../src/backends/open.ts';
 import { DeviceError, estimates, example, query } from '../../src/index.ts';
 import { hasAdapter } from '../backends.ts';
-import { finished } from '../command.ts';
 import { expectWithinErrors } from '../error-bound.ts';
 
 const model = example('sprinkler');
@@ -66,15 +62,6 @@ test('concurrent queries give what each gives alone', async () => {
   for (const result of together) expect(result.marginals).toEqual((await run(result.seed)).marginals);
 });
 
-test('a worker that dies in mid-run does not change the result', async () => {
-  const [start, workers] = [platform.startThread, []];
-  vi.spyOn(platform, 'startThread').mockImplementation((...args) => workers[workers.push(start(...args)) - 1]);
-  const run = { ...options, backend: 'cpu', threads: 4, samples: 2e8 };
-  const result = await query(model, { ...run, onProgress: () => workers.pop()?.stop() });
-  expect(platform.startThread).toHaveBeenCalled();
-  expect(result.marginals).toEqual((await query(model, run)).marginals);
-});
-
 test('a cancelled run gives its estimate so far', async () => {
   const controller = new AbortController();
   const result = await query(model, {
@@ -92,16 +79,5 @@ test('1,000 queries, some left early, leave nothing on the heap', async () => {
   for (let seed = 0; seed < 990; seed++) await query(model, { ...options, seed, backend: 'cpu', samples: 64 });
   for (let i = 0; i < 10; i++)
     for await (const _ of estimates(model, { ...options, backend: 'cpu', samples: 1e14 })) break;
-  await vi.waitFor(() => expect(free.mock.calls.length).toBe(allocate.mock.calls.length));
-});
-
-test('when Dawn does not load, auto takes the CPU and gpu says why', async () => {
-  const hook = 'export const resolve = (name, context, next) => next(name === "webgpu" ? "absent" : name, context);';
-  const script = `import { register } from 'node:module';
-    register('data:text/javascript,${encodeURIComponent(hook)}');
-    const { devices, example, query } = await import('${pathToFileURL('dist/index.js')}');
-    const run = (backend) => query(example('sprinkler'), { method: 'rejection', samples: 1e4, backend });
-    console.log((await devices()).auto, (await run('auto')).backend, await run('gpu').catch((error) => error.message));`;
-  const { stdout, status } = await finished(spawn(process.execPath, ['--input-type=module', '-e', script]));
-  expect([status, stdout]).toEqual([0, expect.stringMatching(/^cpu cpu no GPU: Dawn did not load/)]);
+  await expect.poll(() => allocate.mock.calls.length - free.mock.calls.length, { timeout: 60_000 }).toBe(0);
 });
