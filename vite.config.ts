@@ -27,7 +27,8 @@ export default defineConfig(({ mode }) => ({
     pool: 'forks',
     maxWorkers: '100%',
     include: ['test/**/*.test.ts'],
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    // These only end a test that hangs. A busy machine may be many times as slow as a quiet one.
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
   },
 }));

@@ -17,6 +17,8 @@ import { tableChunks, tableName } from './files/table-file.ts';
 import { columnNames, counted } from './report.ts';
 import { EXIT_STATUS, printError, type TaskControls, warn } from './terminal.ts';
 
+const MAX_WARNINGS = 10;
+
 interface CaseFormat {
   readonly header: string;
   line(row: CaseResult): string;
@@ -75,6 +77,8 @@ export async function answerTable(
   const format =
     json || /\.jsonl?(\.gz)?$/i.test(output ?? '') ? jsonFormat(extraColumns) : csvFormat(model, extraColumns, options);
   const counts = { rows: 0, badInput: 0, noAnswer: 0, notConverged: 0 };
+  // A row that failed has its warnings in its own line. The others, such as that of a failed GPU, are printed once.
+  const warnings = new Set<string>();
   async function* lines(): AsyncGenerator<string> {
     let { header } = format;
     for await (const rows of queryCases(model, cases, { ...options, signal })) {
@@ -82,6 +86,7 @@ export async function answerTable(
         if (error) printError(error.message);
         if (error) counts[error instanceof InputError ? 'badInput' : 'noAnswer']++;
         else if (!result?.diagnostics.converged) counts.notConverged++;
+        else for (const warning of result.warnings) if (warnings.size < MAX_WARNINGS) warnings.add(warning);
       }
       counts.rows += rows.length;
       if (output !== undefined) onProgress({ fraction: 0 }, `${counted(counts.rows)} cases`);
@@ -91,6 +96,7 @@ export async function answerTable(
     yield header;
   }
   await writeOutput(output, lines());
+  for (const warning of warnings) warn(warning);
   if (counts.notConverged > 0)
     warn(`${counted(counts.notConverged)} of ${counted(counts.rows)} cases did not converge`);
   const worst = (['badInput', 'noAnswer', 'notConverged'] as const).find((outcome) => counts[outcome] > 0);

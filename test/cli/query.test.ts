@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { hasAdapter } from '../backends.ts';
 import { CLI, ergodic, finished, scratchFolder } from '../command.ts';
@@ -70,12 +69,15 @@ describe('query', () => {
   });
 
   test('Ctrl-C prints the estimate so far', async () => {
+    // The signal is sent once the command listens for it, however long it takes to start.
+    const interrupt = `process.on('newListener', (name) => {
+      if (name === 'SIGINT') setTimeout(() => process.kill(process.pid, name), 300).unref();
+    })`;
     const child = spawn(process.execPath, [
+      `--import=data:text/javascript,${encodeURIComponent(interrupt)}`,
       CLI,
       ...`query ${calls} --method likelihood-weighting --samples 1e14 --json`.split(' '),
     ]);
-    await setTimeout(4000);
-    child.kill('SIGINT');
     const { status, stdout } = await finished(child);
     expect(status).toBe(3);
     expect(JSON.parse(stdout).warnings).toContain('the run was interrupted');

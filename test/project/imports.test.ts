@@ -35,8 +35,8 @@ const ALLOWED = {
   cli: ['index.ts'],
 };
 
-/** The benchmarks read image files as the command does. */
-const SHARED = { 'src/cli/files/image.ts': 'bench/' };
+/** The benchmarks read image files as the command does, and the budget paces the run loop. */
+const SHARED = { 'src/cli/files/image.ts': 'bench/', 'src/runtime/context.ts': 'bench/budget/' };
 
 const files = ['src', 'demo', 'bench'].flatMap((root) =>
   readdirSync(root, { recursive: true })
