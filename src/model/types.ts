@@ -20,6 +20,8 @@ interface NodeParents {
 export interface TableNode extends NodeParents {
   readonly type: 'table';
   readonly probabilities: Float64Array;
+  /** As in a `Factor`. Only a table that stands for another type of node has them. */
+  readonly logs?: Float64Array;
 }
 
 /** Each parent and the leak produce a state independently; the child takes the strongest. Noisy-OR has two states. */
@@ -101,6 +103,8 @@ export interface Network<S extends Schema = Schema> extends ModelBase<S> {
 export interface Factor {
   readonly scope: readonly number[];
   readonly values: Float64Array;
+  /** The entries' logs, if some are too small for float64. `values` then has a tiny positive number in their place. */
+  readonly logs?: Float64Array;
 }
 
 /** A Markov random field over discrete variables: exp(logScale) times the product of its factors. */

@@ -160,9 +160,12 @@ export function specOf(model: Model): NetworkSpec | FieldSpec | DynamicSpec {
   if (model.kind === 'dynamic') return { version: 1, kind: 'dynamic', name, ...dynamicParts(model) };
   if (model.kind === 'network')
     return { version: 1, kind: 'network', name, variables: nodeSpecs(variables, model.nodes, (v) => variables[v]) };
-  const factors = model.factors.map(({ scope, values }) => ({
+  const factors = model.factors.map(({ scope, values, logs }) => ({
     scope: scope.map((v) => variables[v].name),
-    values: scope.length === 0 ? values[0] : Array.from(values),
+    // JSON has no infinity, so `field` takes the largest finite energy for it.
+    ...(logs
+      ? { energies: Array.from(logs, (log) => Math.min(0 - log, Number.MAX_VALUE)) }
+      : { values: scope.length === 0 ? values[0] : Array.from(values) }),
   }));
   const stateLists = byVariable(variables, ({ states }) => states);
   return { version: 1, kind: 'field', name, variables: stateLists, factors, logScale: model.logScale };

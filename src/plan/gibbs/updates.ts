@@ -34,9 +34,9 @@ export class UpdatePlanner {
     private readonly cap: number,
     private readonly power: number,
   ) {
-    const { network, hybrid, likelihoods } = prepared;
+    const { network, hybrid } = prepared;
     const { factors, sizes } = prepared.reduced();
-    this.logs = [...factors.map(logFactor), ...likelihoods.remainders].map(({ scope, values }) => ({
+    this.logs = factors.map(logFactor).map(({ scope, values }) => ({
       scope,
       values: values.map((log) => power * log),
     }));

@@ -6,6 +6,7 @@ import { cannotHold, networkFor, tablesFor } from './writable.ts';
 /** exp(±700) is within float64. */
 const LOG_RANGE = 700;
 const MAX_SCALE_FACTORS = 10_000;
+const MAX_SPLIT_ENTRIES = 2 ** 16;
 
 /** UAI has no constant factor, so a field's becomes uniform factors on its first variable. */
 function scaleFactors({ variables, logScale }: Field): Factor[] {
@@ -15,9 +16,21 @@ function scaleFactors({ variables, logScale }: Field): Factor[] {
   return Array.from({ length }, () => ({ scope: [0], values }));
 }
 
+/** A factor whose entries are too far apart for float64, as the product of several equal ones. */
+function plainFactors({ scope, values, logs }: Factor): Factor[] {
+  if (!logs) return [{ scope, values }];
+  const range = logs.reduce((most, log) => (log > -Infinity ? Math.max(most, -log) : most), 0);
+  const length = Math.ceil(range / LOG_RANGE);
+  if (length * logs.length > MAX_SPLIT_ENTRIES) cannotHold('UAI', `energies that are ${range} apart`);
+  return Array(length).fill({ scope, values: logs.map((log) => Math.exp(log / length)) });
+}
+
 function tablesOf(model: Model): { scope: readonly number[]; rows: readonly Float64Array[] }[] {
   if (model.kind === 'field')
-    return [...model.factors, ...scaleFactors(model)].map(({ scope, values }) => ({ scope, rows: [values] }));
+    return [...model.factors.flatMap(plainFactors), ...scaleFactors(model)].map(({ scope, values }) => ({
+      scope,
+      rows: [values],
+    }));
   const network = networkFor('UAI', model);
   const tableAt = tablesFor('UAI', network);
   return network.nodes.map((node, v) => ({ scope: [...node.parents, v], rows: tableAt(v).rows }));
