@@ -8,9 +8,11 @@ import { corpus, hasCorpus } from '../test/corpus.ts';
 import { cellsOf, chartOf, type Run, tablesOf } from './report.ts';
 import type { Figure, Suite } from './suite.ts';
 
-/** It takes a quarter of an hour, so it runs only when it is named. */
-const ON_REQUEST = ['honesty'];
-const NEED_NO_CORPUS = ['ising', 'scaling', 'temporal'];
+/** It gives estimates, which are never stored beside measurements. */
+const BUDGET = 'budget';
+/** These run only when they are named. `honesty` takes a quarter of an hour. */
+const ON_REQUEST = ['honesty', BUDGET];
+const NEED_NO_CORPUS = [BUDGET, 'ising', 'scaling', 'temporal'];
 const MANUAL = 'docs/performance.md';
 
 const suites = new Map(
@@ -57,12 +59,13 @@ for (const name of names) {
     console.log(`${name}: skipped, since there is no corpus at ${corpus} (set ERGODIC_CORPUS)`);
     continue;
   }
-  console.log(`${name}, on ${machines[backend]}`);
+  const estimates = `estimates for an NVIDIA H100, from counts on ${machines.cpu}. No GPU is measured`;
+  console.log(name === BUDGET ? `${name}: ${estimates}` : `${name}, on ${machines[backend]}`);
   const figures: Figure[] = [];
   const { suite } = await (suites.get(name) as () => Promise<{ suite: Suite }>)();
   for await (const figure of suite(backend)) {
     figures.push(figure);
     console.log(`  ${cellsOf(figure).filter(Boolean).join('  |  ')}`);
   }
-  store({ suite: name, backend, machine: machines[backend], figures });
+  if (name !== BUDGET) store({ suite: name, backend, machine: machines[backend], figures });
 }
