@@ -1,6 +1,7 @@
 /** Evidence and interventions from the command line: `-e`, `--likelihood`, `--evidence-file` and `--do`. */
 import { type Command, InvalidArgumentError } from 'commander';
 import {
+  checkFileSize,
   type Evidence,
   InputError,
   type Model,
@@ -10,7 +11,7 @@ import {
   variableNamed,
 } from '../index.ts';
 import { readDocument, statOf } from './files/files.ts';
-import { tableChunks } from './files/table-file.ts';
+import { peekText, tableChunks, tableName } from './files/table-file.ts';
 import { repeated } from './options.ts';
 
 export interface EvidenceFlags {
@@ -52,16 +53,23 @@ export function withQuestionOptions(command: Command): Command {
   );
 }
 
-const TABLE_NAME = /^-$|\.[ct]sv(\.gz)?$/i;
+const TABLE_NAME = /\.[ct]sv(\.gz)?$/i;
+const EVIDENCE_NAME = /\.(json|evid)(\.gz)?$/i;
+const JSON_START = /^\s*(?:\{|\[\s*\{)/;
+const UAI_START = /^\s*\d+( +\d+)*\s[\d\s]*$/;
+/** The first line of a pipe may come alone. A number by itself may then be the header of a table of one column. */
+const PIPED_UAI_START = /^[\d\s]*\d +\d[\d\s]*$/;
+
+async function isPipe(path: string): Promise<boolean> {
+  return path === '-' || (await statOf(path))?.isFile() === false;
+}
 
 /** Whether an evidence file is a table of cases: by its name, or else by not starting as JSON or UAI evidence does. */
 export async function isTable(path: string): Promise<boolean> {
-  if (/\.(json|evid)(\.gz)?$/i.test(path)) return false;
-  // What is read from a pipe cannot be read again.
-  if (TABLE_NAME.test(path) || !(await statOf(path))?.isFile()) return true;
-  for await (const start of tableChunks(path))
-    return !/^\s*\{|^\s*\d+( +\d+)*\s[\d\s]*$/.test(new TextDecoder().decode(start));
-  return true;
+  if (EVIDENCE_NAME.test(path)) return false;
+  if (TABLE_NAME.test(path)) return true;
+  const start = await peekText(path);
+  return !JSON_START.test(start) && !((await isPipe(path)) ? PIPED_UAI_START : UAI_START).test(start);
 }
 
 /** Splits `A=x`. Names and states may hold the operators too, so it takes the first split that names a variable. */
@@ -125,10 +133,22 @@ function combined(entries: readonly [string, Observation][]): Evidence {
   return Object.fromEntries(evidence);
 }
 
+/** Reads what `isTable` may have looked at already. */
+async function readStream(path: string): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of tableChunks(path)) {
+    size += chunk.length;
+    checkFileSize(size, tableName(path));
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
 async function evidenceIn(path: string, model: Model): Promise<Evidence> {
   if (TABLE_NAME.test(path))
     throw new InputError(`${path}: only query takes a table of cases; name a .json or .evid file`);
-  return readEvidence(await readDocument(path), path, model);
+  return readEvidence(await (EVIDENCE_NAME.test(path) ? readDocument(path) : readStream(path)), tableName(path), model);
 }
 
 export async function evidenceOf(flags: EvidenceFlags, model: Model): Promise<Evidence> {

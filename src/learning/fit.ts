@@ -9,7 +9,7 @@ import type { Data, Dataset } from './data/dataset.ts';
 import { familyDataOf, withNodes } from './data/families.ts';
 import { readDataset } from './data/read-dataset.ts';
 import { type EmOptions, estimateParameters } from './em/em.ts';
-import { gaussianWarnings, type Unseen, unseenOf } from './estimators/coverage.ts';
+import { gaussianWarnings, type Unseen, unseenOf, zeroWarnings } from './estimators/coverage.ts';
 import { familyFitsOf } from './estimators/family-fit.ts';
 import { LEARNING_OPTIONS, type LearningContext, type LearningOptions } from './options.ts';
 
@@ -20,12 +20,15 @@ export interface FitOptions extends LearningOptions {
   readonly hidden?: readonly string[];
   /** For a dynamic network, the column that tells several series apart. */
   readonly series?: string;
+  /** With a hidden variable, the random starts that EM tries besides the model's own numbers. Default 8, or 2 if it samples. */
+  readonly restarts?: number;
 }
 
 const FIT_OPTIONS: OptionChecks<FitOptions> = {
   priorWeight: option.number('the prior weight', 0, 1e15),
   hidden: option.names,
   series: option.text,
+  restarts: option.integer('the number of restarts', 0, 1e4),
   ...LEARNING_OPTIONS,
 };
 
@@ -56,7 +59,11 @@ export async function fitDataset<M extends Network | DynamicNetwork>(
   const fits = await familyFitsOf(data, options.priorWeight, context);
   const estimate = await estimateParameters(data, fits, options, context);
   const { nodes, logLikelihood, inference, history, failures, sampling } = estimate;
-  const warnings = [...data.warnings, ...gaussianWarnings(fits, estimate, options.priorWeight)];
+  const warnings = [
+    ...data.warnings,
+    ...gaussianWarnings(fits, estimate, options.priorWeight),
+    ...zeroWarnings(fits, estimate),
+  ];
   const named = new Set(options.hidden?.map((name) => variableIndex(model, name)));
   const empty = model.variables.filter((_, v) => data.families[v].child.hidden && !named.has(v));
   if (empty.length > 0) {
@@ -83,6 +90,9 @@ export async function fitModel(model: Model, data: Data, options: FitOptions): P
   }
   if (options.series !== undefined && model.kind !== 'dynamic') {
     throw new InputError(`${model.name} is not dynamic, so its data has no series`);
+  }
+  if (options.logWeights !== undefined && model.kind === 'dynamic') {
+    throw new InputError(`${model.name} is dynamic, and the steps of a series have no weights`);
   }
   const context: LearningContext = new RunContext(options);
   const dataset = await readDataset(model, data, options, context);

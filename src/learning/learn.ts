@@ -7,7 +7,8 @@ import { configurationCount } from '../model/rows.ts';
 import { isContinuous, type Network, type Node, tableNode } from '../model/types.ts';
 import { RunContext } from '../runtime/context.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
-import { type Data, type Dataset, missingRows, scaleOf, totalWeight } from './data/dataset.ts';
+import { scaleOf } from './data/column-scale.ts';
+import { type Data, type Dataset, missingRows, totalWeight } from './data/dataset.ts';
 import { type ColumnChoices, inferDataset, MAX_COLUMNS } from './data/infer-columns.ts';
 import { readDataset } from './data/read-dataset.ts';
 import { type FitResult, fitDataset } from './fit.ts';
@@ -16,6 +17,7 @@ import { ARC_OPTIONS, type Arc, type ArcConstraints, type ArcOptions, constraint
 import { discreteScore } from './structure/discrete-score.ts';
 import { gaussianScore } from './structure/gaussian-score.ts';
 import { imputeAtRandom, resampleImputed } from './structure/impute.ts';
+import { findInteractions } from './structure/interactions.ts';
 import { searchStructure } from './structure/search.ts';
 import type { FamilyScore, ParentSets, ScoredGraph } from './structure/search-graph.ts';
 
@@ -40,6 +42,8 @@ const LEARN_OPTIONS: OptionChecks<LearnOptions> = {
   discrete: option.names,
   continuous: option.names,
   ignore: option.names,
+  missing: option.names,
+  keep: option.names,
   ...ARC_OPTIONS,
   ...LEARNING_OPTIONS,
 };
@@ -111,6 +115,7 @@ async function findStructure(
       restarts,
       random,
       context,
+      interactions: await findInteractions(imputed, context),
       onRestart,
     });
     if (!missing || round + 1 === rounds) return found;
@@ -126,9 +131,10 @@ function readTable(data: Data, options: LearnOptions, context: LearningContext):
   if (start.variables.length > MAX_COLUMNS) {
     throw new InputError(`the start has ${start.variables.length} variables; learn takes ${MAX_COLUMNS}`);
   }
-  if (options.discrete?.length || options.continuous?.length || options.ignore?.length) {
-    throw new InputError('a start fixes the variables, so no column can be made discrete or continuous, or be ignored');
-  }
+  const choice = (['discrete', 'continuous', 'ignore', 'missing', 'keep'] as const).find(
+    (name) => options[name]?.length,
+  );
+  if (choice) throw new InputError(`a start fixes the variables and their states, so "${choice}" cannot be given`);
   return readDataset(start, data, options, context);
 }
 

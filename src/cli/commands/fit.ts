@@ -14,6 +14,7 @@ export function addFit(program: Command): void {
     .argument('<data>', 'a CSV file with a column for each variable, or - for standard input')
     .option('--prior-weight <n>', "how many cases each row of the model's own numbers counts for", number)
     .option('--hidden <variable>', 'a variable that has no column (repeatable)', repeated)
+    .option('--restarts <n>', 'with a hidden variable, the random starts that EM also tries (default: 8)', number)
     .option('--series <column>', 'for a dynamic network, the column that tells several series apart');
   withLearningOptions(command).action(async (argument: string, data: string, flags: FitOptions & LearningFlags) => {
     const model = await loadModel(argument);

@@ -53,7 +53,9 @@ export function addLearn(program: Command): void {
     .option('--restarts <n>', 'perturbed restarts (default: twice the number of variables)', number)
     .option('--discrete <column>', 'take a column of numbers as states (repeatable)', repeated)
     .option('--continuous <column>', 'take a column of few numbers as measurements (repeatable)', repeated)
-    .option('--ignore <column>', 'leave a column out (repeatable)', repeated);
+    .option('--ignore <column>', 'leave a column out (repeatable)', repeated)
+    .option('--missing <[column=]text>', 'take this text as a missing cell (repeatable)', repeated)
+    .option('--keep <[column=]text>', 'take this text, such as NA, as a state (repeatable)', repeated);
   withLearningOptions(command).action(async (data: string, flags: LearnFlags) => {
     // An unknown extension is refused before the work, not after it.
     await writeModel(example('sprinkler'), flags.output);

@@ -3,9 +3,10 @@ import { InputError, nearestName, suggestion } from '../../model/errors.ts';
 import type { Finding, Findings } from '../../model/problem.ts';
 import { isContinuous, type Variable } from '../../model/types.ts';
 import { checkOptions, type OptionChecks, option } from '../../runtime/options.ts';
-import { type CsvTable, openTable, type TableOptions, totalsProblem } from './csv.ts';
+import { type CsvTable, openTable, type TableOptions } from './csv.ts';
 import { cellText, looseName, nameIndex, numberReader, stateReader } from './csv-cells.ts';
 import type { CsvRow, TableSource } from './csv-rows.ts';
+import { isSummaryLabel, SummaryRowFinder } from './summary-rows.ts';
 
 export type { TableOptions } from './csv.ts';
 export { csvCell, csvLine } from './csv-cells.ts';
@@ -47,9 +48,17 @@ function bindColumns({ name, columns, headerLine }: CsvTable, names: readonly st
   const index = nameIndex(names);
   const columnOf = names.map(() => -1);
   const others = new Map<string, number>();
+  const spelledOut = new Set(columns.flatMap((cell) => index.exact(cell) ?? []));
   for (const [column, cell] of columns.entries()) {
-    const variable = index.exact(cell) ?? index.loose(cell);
     const text = cellText(cell);
+    const loose = index.loose(cell);
+    // Beside a column T, a column t is the user's own.
+    const isOwn = BOOKKEEPING.test(text) && spelledOut.has(loose ?? -1);
+    const variable = index.exact(cell) ?? (isOwn ? undefined : loose);
+    if (text === 't' && names[variable ?? -1] === 'T' && spelledOut.size > 0) {
+      const repair = 'call it "T" if it is that variable, or "time" if it is not';
+      throw new InputError(`${name}:${headerLine}: column ${column + 1}: "t" is ambiguous; ${repair}`);
+    }
     const earlier = variable === undefined ? (others.get(text) ?? -1) : columnOf[variable];
     if (earlier >= 0) {
       throw new InputError(`${name}:${headerLine}: columns ${earlier + 1} and ${column + 1} are both "${text}"`);
@@ -80,6 +89,8 @@ function batchReader(
   );
   const width = columns.length;
   const none: readonly string[] = [];
+  const discrete = [...variables.keys()].filter((j) => !isContinuous(variables[j]));
+  const summaries = extraColumns.length > 0 ? new SummaryRowFinder(new Set(extraColumns)) : undefined;
   return (rows) => {
     // A later row of the batch may show the decimal mark that an earlier one needs.
     rows.some(({ cells, problem }) => problem === undefined && numeric.some((column) => numbers.notice(cells[column])));
@@ -87,15 +98,21 @@ function batchReader(
     const errors = new Map<number, string>();
     for (let i = 0; i < rows.length; i++) {
       const { line, cells } = rows[i];
-      const problem = rows[i].problem ?? (extraColumns[0] === 0 ? totalsProblem(rows[i]) : undefined);
+      let { problem } = rows[i];
       let j = 0;
       try {
         if (problem === undefined) for (; j < width; j++) values[i * width + j] = readers[j](cells[columns[j]]);
-        else errors.set(i, `${table.name}:${line}: ${problem}`);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        errors.set(i, `${table.name}:${line}: column ${columns[j] + 1}: ${error.message}`);
+        const cell = cells[columns[j]];
+        const hint = isSummaryLabel(cell) ? ' (if this row is a summary of the others, delete it)' : '';
+        problem = `column ${columns[j] + 1}: ${error.message}${hint}`;
       }
+      if (summaries && rows[i].problem === undefined) {
+        const hasState = problem === undefined && discrete.some((k) => values[i * width + k] >= 0);
+        problem = summaries.problemOf(rows[i], hasState) ?? problem;
+      }
+      if (problem !== undefined) errors.set(i, `${table.name}:${line}: ${problem}`);
     }
     for (const i of errors.keys()) values.fill(Number.NaN, i * width, (i + 1) * width);
     const extrasOf = ({ cells }: CsvRow): readonly string[] =>

@@ -2,6 +2,7 @@
 import { Cache } from '../../model/cache.ts';
 import { InputError, suggestion } from '../../model/errors.ts';
 import type { Variable } from '../../model/types.ts';
+import { isMissing } from './missing-cells.ts';
 
 const PLAIN_NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 /** Text that a spreadsheet would run as a formula, after any apostrophes, so that escaping can be undone. */
@@ -34,10 +35,6 @@ export function cellText(cell: string): string {
   return text[0] === "'" && FORMULA.test(text) ? text.slice(1) : text;
 }
 
-export function isMissing(text: string): boolean {
-  return text === '' || text === 'NA' || text === '?';
-}
-
 /** What is left of a name when letter case, the kind of spaces and the encoding of accents are set aside. */
 export function looseName(text: string): string {
   return text.normalize().trim().replace(/\s+/g, ' ').toLowerCase();
@@ -49,11 +46,13 @@ type DecimalMark = '.' | ',';
 function provenMark(text: string): DecimalMark | undefined {
   if (AMBIGUOUS.test(text) || Number.isNaN(parseNumber(text, '.'))) return undefined;
   const grouped = GROUPED.exec(text);
-  return (grouped ? grouped[3] : /[.,]/.exec(text)?.[0]) as DecimalMark | undefined;
+  if (!grouped) return /[.,]/.exec(text)?.[0] as DecimalMark | undefined;
+  // In 1.234.567 the point groups the thousands, which leaves the comma.
+  return (grouped[3] ?? { '.': ',', ',': '.' }[grouped[2]]) as DecimalMark | undefined;
 }
 
 /** A number with either decimal mark and any grouping of thousands, or NaN. `mark` settles 1,234 and 1.234. */
-export function parseNumber(cell: string, mark: DecimalMark): number {
+export function parseNumber(cell: string, mark: DecimalMark = cell.includes(',') ? ',' : '.'): number {
   const text = cell.replace('\u2212', '-');
   const grouped = AMBIGUOUS.test(text) && text.includes(mark) ? null : GROUPED.exec(text);
   const plain = grouped ? `${grouped[1].replaceAll(grouped[2], '')}.${grouped[4] ?? 0}` : text.replace(',', '.');
@@ -68,23 +67,51 @@ export interface NumberReader {
   read(cell: string, name: string): number;
 }
 
+function ambiguityError(text: string, reason = ''): InputError {
+  const [fraction, thousands] = [text.replace(',', '.'), text.replace(/[.,]/, '')];
+  // A fourth decimal cannot be a group of thousands.
+  return new InputError(
+    `"${text}" is ambiguous${reason}; write ${fraction}${fraction === text ? '0' : ''} or ${thousands}`,
+  );
+}
+
 export function numberReader(delimiter: string): NumberReader {
   let proven: DecimalMark | undefined;
+  /** By column, the first number such as 1.234 that was read as a fraction before the mark was known. */
+  const guesses = new Map<string, string>();
+  const withWholeNumbers = new Set<string>();
   const notice = (cell: string): boolean => {
     if (proven === undefined && /[.,]/.test(cell)) proven = provenMark(cellText(cell));
     return proven !== undefined;
   };
+  /** Refuses a number such as 1.234 where its mark may well group thousands. */
+  const checkWithoutMark = (text: string, name: string): void => {
+    if (!AMBIGUOUS.test(text)) withWholeNumbers.add(name);
+    else if (text.includes(',') && delimiter !== ';') throw ambiguityError(text);
+    else if (!guesses.has(name)) guesses.set(name, text);
+    const guess = guesses.get(name);
+    if (delimiter === ';' && guess?.includes('.') && withWholeNumbers.has(name)) {
+      throw ambiguityError(guess, ` among the whole numbers of ${name}`);
+    }
+  };
+  /** Refuses a file whose decimal mark has turned out not to be the one that was guessed. */
+  const checkGuesses = (mark: DecimalMark): void => {
+    const wrong = [...guesses.values()].find((text) => !text.includes(mark));
+    guesses.clear();
+    if (wrong === undefined) return;
+    throw ambiguityError(wrong, ` further up: it was read as a fraction, but here the decimal mark is "${mark}"`);
+  };
   const read = (cell: string, name: string): number => {
     const plain = PLAIN_NUMBER.test(cell) && (proven === '.' || !AMBIGUOUS.test(cell)) ? Number(cell) : Number.NaN;
-    if (Number.isFinite(plain)) return plain;
-    const text = cellText(cell);
+    const isSettled = proven === undefined ? delimiter !== ';' && !cell.includes('.') : guesses.size === 0;
+    if (isSettled && Number.isFinite(plain)) return plain;
+    const text = Number.isFinite(plain) ? cell : cellText(cell);
     if (isMissing(text)) return Number.NaN;
-    const mark = proven ?? (text.includes(',') ? ',' : '.');
-    if (proven === undefined && mark === ',' && delimiter !== ';' && AMBIGUOUS.test(text)) {
-      throw new InputError(`"${text}" is ambiguous; write ${text.replace(',', '.')} or ${text.replace(',', '')}`);
-    }
-    const value = parseNumber(text, mark);
+    notice(text);
+    const value = Number.isFinite(plain) ? plain : parseNumber(text, proven);
     if (Number.isNaN(value)) throw new InputError(`${name} is continuous, and ${JSON.stringify(text)} is not a number`);
+    if (proven === undefined) checkWithoutMark(text, name);
+    else if (guesses.size > 0) checkGuesses(proven);
     return value;
   };
   return { notice, read };
@@ -101,7 +128,7 @@ export function nameIndex(names: readonly string[]): NameIndex {
   const exact = new Map(names.map((name, i) => [name, i]));
   for (const [i, name] of names.entries()) exact.set(escapeFormula(name), i);
   const keysOf = (text: string): (string | number)[] => {
-    const value = parseNumber(text, text.includes(',') ? ',' : '.');
+    const value = parseNumber(text);
     return Number.isNaN(value) ? [looseName(text)] : [looseName(text), value];
   };
   // A key that two names share maps to undefined.
@@ -122,8 +149,10 @@ export function stateReader({ name, states }: Variable): (cell: string) => numbe
   const index = nameIndex(states);
   const read = (cell: string): number => {
     const text = cellText(cell);
-    const state = index.exact(cell) ?? (isMissing(text) ? Number.NaN : index.loose(cell));
+    // R's NA is not the state Na, but None and N/A are the states none and n/a.
+    const state = index.exact(cell) ?? (text === '' || text === 'NA' ? undefined : index.loose(cell));
     if (state !== undefined) return state;
+    if (isMissing(text)) return Number.NaN;
     throw new InputError(`${name} has no state ${JSON.stringify(text)}${suggestion(text, states)}`);
   };
   // A discrete column has many rows and few spellings.

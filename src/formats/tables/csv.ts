@@ -33,12 +33,6 @@ interface HeaderCandidate {
   readonly rank: number;
 }
 
-/** The problem with a row that starts with "Total" or the like. Ask only if the first column is not a variable. */
-export function totalsProblem({ cells }: CsvRow): string | undefined {
-  const totals = /^\s*(?:grand |sub)?totals?:?\s*$/i.test(cells[0]);
-  return totals ? 'this is a row of totals, not a case; delete it' : undefined;
-}
-
 /** The number of cells up to the last that is not empty. */
 function filledWidth({ cells }: CsvRow): number {
   return cells.findLastIndex((cell) => cell.trim() !== '') + 1;

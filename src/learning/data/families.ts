@@ -1,7 +1,8 @@
 /** A model as a list of families (a child and its parents), each bound to the columns and rows that hold its cases. */
 import { configurationOf, logDensity } from '../../model/density.ts';
 import { allParents, type DynamicNetwork, type Network, type Node, type Variable } from '../../model/types.ts';
-import { type ColumnScale, cellAt, type DataColumn, type Dataset, missingValue, scaleOf } from './dataset.ts';
+import { type ColumnScale, minDeviationOf, scaleOf } from './column-scale.ts';
+import { cellAt, type DataColumn, type Dataset, missingValue } from './dataset.ts';
 
 /** A variable of a family. In the case whose child is in row r, its value is in row r − lag of its column. */
 export interface FamilyVariable extends Variable, ColumnScale {
@@ -9,6 +10,8 @@ export interface FamilyVariable extends Variable, ColumnScale {
   readonly lag: number;
   /** No row has a value for it. */
   readonly hidden: boolean;
+  /** Some row has none. */
+  readonly incomplete: boolean;
 }
 
 export interface Family<N extends Node = Node> {
@@ -22,6 +25,10 @@ export interface Family<N extends Node = Node> {
   readonly inputs: readonly number[];
   /** The rows that it applies to: 0 for rows of data, k for the row that stands for time 1 − k of each series. */
   readonly slice: number;
+  /** It is a mixture, or has a hidden discrete parent, so that EM decides which of its Gaussians gets which case. */
+  readonly choosesCases: boolean;
+  /** The smallest deviation that a continuous child is given. */
+  readonly minDeviation: number;
 }
 
 /** Data with its families. The time before each series is written out as rows of missing cells. */
@@ -33,6 +40,9 @@ export interface FamilyData extends Dataset {
   /** Whether each row stands alone. Otherwise rows depend on those before them, back to the start of their series. */
   readonly independent: boolean;
 }
+
+/** A hidden variable has no unit but the one that the model gives it, which is taken to be about 1. */
+const MIN_HIDDEN_DEVIATION = 1e-6;
 
 /** The row of the family's distribution that a case falls in. */
 export function rowOf({ variables, parents }: Family, values: readonly number[]): number {
@@ -63,6 +73,7 @@ function familiesOf(model: Network | DynamicNetwork, { columns }: Dataset): Fami
   const count = model.variables.length;
   const scales = columns.map(scaleOf);
   const hidden = columns.map((column) => column.every((_, row) => Number.isNaN(cellAt(column, row))));
+  const incomplete = columns.map((column) => column.includes(missingValue(column)));
   // A reference to the variable v, k steps earlier, is k · count + v.
   const familyOf = (node: Node, references: readonly number[]): Family => {
     const slice = Math.floor(references[references.length - 1] / count);
@@ -70,11 +81,18 @@ function familiesOf(model: Network | DynamicNetwork, { columns }: Dataset): Fami
       const [column, back] = [reference % count, Math.floor(reference / count)];
       const { name, states } = model.variables[column];
       const time = slice > 0 ? `[${1 - back}]` : back > 0 ? `[t-${back}]` : '';
-      return { name: name + time, states, column, lag: back - slice, hidden: hidden[column], ...scales[column] };
+      const cells = { hidden: hidden[column], incomplete: incomplete[column], ...scales[column] };
+      return { name: name + time, states, column, lag: back - slice, ...cells };
     });
     const parents = node.parents.map((_, j) => j);
     const inputs = node.inputs.map((_, j) => parents.length + j);
-    return { node, variables, child: variables[variables.length - 1], parents, inputs, slice };
+    const child = variables[variables.length - 1];
+    const choosesCases =
+      node.type === 'gaussian' && (node.rows[0].length > 1 || parents.some((j) => variables[j].hidden));
+    const minDeviation = child.hidden
+      ? MIN_HIDDEN_DEVIATION
+      : minDeviationOf(columns[child.column], child, choosesCases);
+    return { node, variables, child, parents, inputs, slice, choosesCases, minDeviation };
   };
   const nodes = model.kind === 'network' ? model.nodes : model.transition;
   const families = nodes.map((node, v) => familyOf(node, [...allParents(node), v]));

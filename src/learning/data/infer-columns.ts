@@ -1,28 +1,18 @@
-/** Reads a table that comes with no model, and decides what kind of variable each column is. */
+/** Reads a table that comes with no model into a variable for each column. */
 
-import { type CsvTable, openTable, totalsProblem } from '../../formats/tables/csv.ts';
-import {
-  cellText,
-  isMissing,
-  looseName,
-  type NumberReader,
-  numberReader,
-  parseNumber,
-} from '../../formats/tables/csv-cells.ts';
+import { type CsvTable, openTable } from '../../formats/tables/csv.ts';
+import { cellText, type NumberReader, numberReader } from '../../formats/tables/csv-cells.ts';
 import type { CsvRow } from '../../formats/tables/csv-rows.ts';
+import { isTotalLabel, summaryProblem } from '../../formats/tables/summary-rows.ts';
 import { InputError, quoteSome } from '../../model/errors.ts';
 import { variableIndex } from '../../model/evidence.ts';
 import type { Variable } from '../../model/types.ts';
 import type { LearningContext, LearningOptions } from '../options.ts';
-import {
-  type Data,
-  type DataColumn,
-  type Dataset,
-  isWeightColumn,
-  joinChunks,
-  RowCollector,
-  tableSource,
-} from './dataset.ts';
+import { ColumnReader } from './column-reader.ts';
+import { checkMagnitudes } from './column-scale.ts';
+import { type Data, type DataColumn, type Dataset, RowCollector, tableSource } from './dataset.ts';
+import { LogWeightColumn } from './log-weights.ts';
+import { checkHeader, checkLastRow, checkSums } from './stray-rows.ts';
 
 export interface ColumnChoices {
   /** Columns of numbers that are states, however many they are. */
@@ -30,130 +20,24 @@ export interface ColumnChoices {
   /** Columns of numbers that are measurements, however few they are. */
   readonly continuous?: readonly string[];
   readonly ignore?: readonly string[];
+  /** Further spellings of a missing cell: `-999` for every column, or `Age=-999` for one. */
+  readonly missing?: readonly string[];
+  /** Spellings that are states as they are written: `NA` for every column, or `Region=NA` for one. */
+  readonly keep?: readonly string[];
 }
 
 export const MAX_COLUMNS = 2000;
-/** A column of numbers with more values than this is continuous. */
-const FEW_VALUES = 10;
-const MAX_SPELLINGS = 1000;
+const NAME_OF_AN_ID = /(?:^|[\W_])(?:id|Id|ID)$|[a-z]I[dD]$/;
 
-function looksNumeric(text: string): boolean {
-  return !Number.isNaN(parseNumber(text, '.'));
-}
-
-/** Reads one column. It codes each spelling until there are too many, and then holds numbers or is dropped. */
-class ColumnReader {
-  mode: 'spellings' | 'numbers' | 'dropped' = 'spellings';
-  private readonly codes = new Map<string, number>();
-  /** For each spelling, the line on which it first appears. */
-  private readonly firstLines: number[] = [];
-  private chunks: ArrayLike<number>[] = [];
-
-  constructor(
-    private readonly tableName: string,
-    private readonly numbers: NumberReader,
-    readonly name: string,
-    readonly index: number,
-    private readonly choice?: 'discrete' | 'continuous',
-  ) {
-    if (name === '' || (choice === undefined && looseName(name) === 'id')) this.mode = 'dropped';
+/** For each column, the spellings that are given for it or for all. */
+function spellingsByColumn(variables: readonly Variable[], given: readonly string[] = []): Set<string>[] {
+  const spellings = variables.map(() => new Set<string>());
+  for (const entry of given.map(String)) {
+    const name = variables.find((each) => entry.startsWith(`${each.name}=`))?.name ?? /^(.+?)=/.exec(entry)?.[1];
+    if (name === undefined) for (const each of spellings) each.add(entry);
+    else spellings[variableIndex({ variables }, name)].add(entry.slice(name.length + 1));
   }
-
-  get spellings(): string[] {
-    return [...this.codes.keys()].map(cellText);
-  }
-
-  get hasTooManySpellings(): boolean {
-    return this.mode === 'spellings' && this.codes.size > MAX_SPELLINGS;
-  }
-
-  add(rows: readonly CsvRow[]): void {
-    if (this.mode === 'spellings') this.chunks.push(this.encode(rows));
-    if (this.mode !== 'numbers') return;
-    this.chunks.push(Float64Array.from(rows, ({ cells, line }) => this.readNumber(cells[this.index], line)));
-  }
-
-  /** Decides what a column with too many spellings is, from the rows so far. */
-  stopListing(rowCount: number): void {
-    if (this.choice === 'discrete') {
-      throw new InputError(`${this.tableName}: ${this.name} has more than ${MAX_SPELLINGS} states`);
-    }
-    if (this.isMeasurement(rowCount)) this.convertToNumbers();
-    else [this.mode, this.chunks] = ['dropped', []];
-  }
-
-  /** The column's states and cells, or nothing if it is empty or only labels the rows. */
-  finish(rowCount: number): [string[], DataColumn] | undefined {
-    if (this.mode === 'dropped' || this.spellings.every(isMissing)) return undefined;
-    if (this.mode === 'spellings' && this.isMeasurement(rowCount)) this.convertToNumbers();
-    const [states, column] = this.mode === 'numbers' ? [[], joinChunks(this.chunks, Float64Array)] : this.toStates();
-    return this.isLabel(states, column) ? undefined : [states, column];
-  }
-
-  private encode(rows: readonly CsvRow[]): ArrayLike<number> {
-    const { index, codes, firstLines } = this;
-    const chunk = codes.size + rows.length < 2 ** 16 ? new Uint16Array(rows.length) : new Uint32Array(rows.length);
-    for (let i = 0; i < rows.length; i++) {
-      const cell = rows[i].cells[index];
-      let code = codes.get(cell);
-      if (code === undefined) {
-        code = firstLines.push(rows[i].line) - 1;
-        codes.set(cell, code);
-      }
-      chunk[i] = code;
-    }
-    return chunk;
-  }
-
-  private readNumber(cell: string, line: number): number {
-    try {
-      return this.numbers.read(cell, this.name);
-    } catch (error) {
-      throw new InputError(`${this.tableName}:${line}: column ${this.index + 1}: ${(error as Error).message}`);
-    }
-  }
-
-  /** Numbers with a stray word among them are still numbers, so that the word is reported. */
-  private isMeasurement(rowCount: number): boolean {
-    if (this.choice !== undefined) return this.choice === 'continuous';
-    const texts = this.spellings.filter((text) => !isMissing(text));
-    const values = new Set(texts.filter(looksNumeric).map((text) => parseNumber(text, text.includes(',') ? ',' : '.')));
-    const words = texts.filter((text) => !looksNumeric(text)).length;
-    if (values.size > FEW_VALUES) return words <= values.size / 5;
-    return words === 0 && values.size > rowCount / 2 && [...values].some((value) => !Number.isInteger(value));
-  }
-
-  private convertToNumbers(): void {
-    const values = [...this.codes.keys()].map((cell, code) => this.readNumber(cell, this.firstLines[code]));
-    this.chunks = this.chunks.map((chunk) => Float64Array.from(chunk, (code) => values[code]));
-    this.mode = 'numbers';
-  }
-
-  /** Numbers are named by their value, so that 1 and 1.0 are one state. So are true and TRUE. */
-  private toStates(): [string[], Int16Array] {
-    const texts = this.spellings;
-    const numeric = texts.every((text) => isMissing(text) || looksNumeric(text));
-    const names = texts.map((text, code) => {
-      if (isMissing(text)) return undefined;
-      // A long identifier has more digits than a number keeps.
-      if (numeric && text.length < 16) return String(this.readNumber(text, this.firstLines[code]));
-      if (/^(?:true|false)$/i.test(text)) return texts.find((other) => other.toLowerCase() === text.toLowerCase());
-      return text.normalize();
-    });
-    const states = [...new Set(names.filter((name) => name !== undefined))];
-    states.sort(numeric ? (a, b) => Number(a) - Number(b) : undefined);
-    const stateOf = Int16Array.from(names, (name) => (name === undefined ? -1 : states.indexOf(name)));
-    const column = joinChunks(this.chunks, Int16Array);
-    for (let row = 0; row < column.length; row++) column[row] = stateOf[column[row]];
-    return [states, column];
-  }
-
-  /** Whether the column only tells rows apart: most have their own text, it is named as an id, or it counts them. */
-  private isLabel(states: readonly string[], column: DataColumn): boolean {
-    if (this.choice !== undefined) return false;
-    if (column instanceof Int16Array) return states.length > Math.max(FEW_VALUES, column.length / 2);
-    return /[\W_](?:id|Id|ID)$|[a-z]I[dD]$/.test(this.name) || column.every((value, row) => value === column[0] + row);
-  }
+  return spellings;
 }
 
 function columnReadersOf(table: CsvTable, numbers: NumberReader, choices: ColumnChoices): ColumnReader[] {
@@ -165,6 +49,7 @@ function columnReadersOf(table: CsvTable, numbers: NumberReader, choices: Column
   const [discrete, continuous, ignore] = [choices.discrete, choices.continuous, choices.ignore].map(
     (names = []) => new Set(names.map((name) => variableIndex({ variables }, name))),
   );
+  const [missing, keep] = [choices.missing, choices.keep].map((given) => spellingsByColumn(variables, given));
   return variables.flatMap(({ name }, index) => {
     const earlier = variables.findIndex((each) => each.name === name);
     if (name !== '' && earlier < index) {
@@ -174,10 +59,17 @@ function columnReadersOf(table: CsvTable, numbers: NumberReader, choices: Column
     if (discrete.has(index) && continuous.has(index)) {
       throw new InputError(`${name} cannot be both discrete and continuous`);
     }
-    if (ignore.has(index) || isWeightColumn(name)) return [];
-    const choice = discrete.has(index) ? 'discrete' : continuous.has(index) ? 'continuous' : undefined;
-    return new ColumnReader(table.name, numbers, name, index, choice);
+    if (ignore.has(index)) return [];
+    const kind = discrete.has(index) ? 'discrete' : continuous.has(index) ? 'continuous' : undefined;
+    return new ColumnReader(table.name, numbers, { name, index, kind, missing: missing[index], keep: keep[index] });
   });
+}
+
+/** The column of log weights, unless the user has made it a variable or left it out. */
+function logWeightsOf(table: CsvTable, readers: readonly ColumnReader[], chosen?: string): LogWeightColumn | undefined {
+  const column = LogWeightColumn.among(table.columns.map(cellText), chosen, table.name);
+  const isUndecided = readers.some(({ settings }) => settings.index === column?.index && settings.kind === undefined);
+  return column?.isChosen || isUndecided ? column : undefined;
 }
 
 /** Shows `numbers` the spellings so far, until one of them tells whether the decimal mark is a point or a comma. */
@@ -193,20 +85,24 @@ function finishColumns(
   const columns: DataColumn[] = [];
   const [unused, warnings]: string[][] = [[], []];
   for (const reader of readers) {
-    const { name, index } = reader;
+    const { name, index, kind } = reader.settings;
     const finished = reader.finish(rowCount);
     if (!finished) {
       unused.push(name || `column ${index + 1}`);
       continue;
     }
     const [states, column] = finished;
+    warnings.push(...reader.doubts);
     const alike = states.filter((a) => states.some((b) => a !== b && a.toLowerCase() === b.toLowerCase()));
     if (alike.length > 0) warnings.push(`${name} has states that differ only in letter case: ${quoteSome(alike)}`);
+    if (kind === undefined && NAME_OF_AN_ID.test(name)) {
+      warnings.push(`${name} is taken as a variable; if it only identifies rows, add --ignore ${JSON.stringify(name)}`);
+    }
     variables.push({ name, states });
     columns.push(column);
   }
-  const why = 'they are empty, unnamed, or label the rows; a number with a unit is a label';
-  if (unused.length > 0) warnings.push(`columns that are not used: ${quoteSome(unused)} (${why})`);
+  const why = 'they are empty, unnamed, or label the rows; a number with a unit or a leading zero is a label';
+  if (unused.length > 0) warnings.unshift(`columns that are not used: ${quoteSome(unused)} (${why})`);
   return { variables, columns, warnings };
 }
 
@@ -219,14 +115,18 @@ export async function inferDataset(
   const table = await openTable(tableSource(data), { name });
   try {
     const numbers = numberReader(table.delimiter);
-    const readers = columnReadersOf(table, numbers, options);
-    const weightAt = table.columns.findIndex((cell) => isWeightColumn(cellText(cell)));
-    const rows = new RowCollector(name, numbers, context);
+    let readers = columnReadersOf(table, numbers, options);
+    const logWeights = logWeightsOf(table, readers, options.logWeights);
+    const isVariable = ({ settings }: ColumnReader): boolean => settings.index !== logWeights?.index;
+    if (logWeights?.isChosen) readers = readers.filter(isVariable);
+    const rows = new RowCollector(name, context);
     let totals: CsvRow | undefined;
+    let last: CsvRow | undefined;
     for await (const batch of table.batches) {
       const bad = batch.find(({ problem }) => problem !== undefined);
       if (bad) throw new InputError(`${name}:${bad.line}: ${bad.problem}`);
-      totals ??= batch.find(totalsProblem);
+      totals ??= batch.find(({ cells }) => isTotalLabel(cells[0]));
+      last = batch.at(-1);
       for (const reader of readers) {
         reader.add(batch);
         if (!reader.hasTooManySpellings) continue;
@@ -234,16 +134,31 @@ export async function inferDataset(
         reader.stopListing(rows.count + batch.length);
       }
       const lines = batch.map(({ line }) => line);
-      await rows.add(lines, weightAt < 0 ? undefined : batch.map(({ cells }) => cells[weightAt]));
+      logWeights?.add(
+        batch.map(({ cells }) => cells),
+        lines,
+      );
+      await rows.add(lines);
     }
+    const lines = rows.finish();
+    const { weights, warnings: weightWarnings = [] } = logWeights?.finish() ?? {};
+    if (weights) readers = readers.filter(isVariable);
+    checkHeader(table, readers);
+    checkLastRow(name, last as CsvRow, rows.count, readers);
     detectDecimalMark(numbers, readers);
-    const dataset = { ...rows.finish(), ...finishColumns(readers, rows.count), seriesStarts: [0] };
-    // "Total" in the first column is taken as a state if that column is a variable.
-    if (totals && dataset.variables[0]?.name !== cellText(table.columns[0])) {
-      throw new InputError(`${name}:${totals.line}: ${totalsProblem(totals)}`);
+    const { variables, columns, warnings } = finishColumns(readers, rows.count);
+    // "Total" in the first column may be a state only if that column is a variable.
+    if (totals && variables[0]?.name !== cellText(table.columns[0]) && !options.keep?.includes(totals.cells[0])) {
+      throw new InputError(`${name}:${totals.line}: ${summaryProblem(totals.cells[0])}`);
     }
-    if (dataset.variables.length > 0) return dataset;
-    throw new InputError(`${name} has no column to learn from: ${dataset.warnings.at(-1) ?? 'all are ignored'}`);
+    if (variables.length === 0) {
+      throw new InputError(`${name} has no column to learn from: ${warnings[0] ?? 'all are ignored'}`);
+    }
+    const allWarnings = [...warnings, ...weightWarnings];
+    const dataset = { name, variables, columns, lines, weights, seriesStarts: [0], warnings: allWarnings };
+    checkMagnitudes(dataset);
+    checkSums(dataset);
+    return dataset;
   } finally {
     await table.close();
   }

@@ -1,22 +1,25 @@
 /** Reads a table into a column for each variable of a model. The first bad row is an error. */
 
 import { type CaseBatch, type Cases, readCases } from '../../formats/tables/cases.ts';
-import { looseName, numberReader } from '../../formats/tables/csv-cells.ts';
+import { looseName } from '../../formats/tables/csv-cells.ts';
 import { InputError, quoteSome, suggestion } from '../../model/errors.ts';
 import { variableIndex } from '../../model/evidence.ts';
 import { isContinuous, type Model, type Variable } from '../../model/types.ts';
 import type { FitOptions } from '../fit.ts';
 import type { LearningContext } from '../options.ts';
+import { checkMagnitudes } from './column-scale.ts';
 import {
   type Data,
   type DataColumn,
   type Dataset,
-  isWeightColumn,
   joinChunks,
   missingValue,
   RowCollector,
   tableSource,
 } from './dataset.ts';
+import { LogWeightColumn } from './log-weights.ts';
+import { SeriesSplitter } from './series.ts';
+import { checkSums } from './stray-rows.ts';
 
 const MAX_STATES = 2 ** 15 - 1;
 
@@ -52,23 +55,10 @@ function columnOf(variable: Variable, chunks: DataColumn[], rows: number): DataC
   return column.fill(missingValue(column));
 }
 
-/** Starts a new series wherever the rows' label changes. An empty label continues the series. */
-class SeriesSplitter {
-  readonly starts = [0];
-  private label = '';
-  private row = 0;
-
-  add(label: string): void {
-    if (label && label !== this.label && this.row > 0) this.starts.push(this.row);
-    this.label = label || this.label;
-    this.row++;
-  }
-}
-
 export async function readDataset(
   model: Model,
   data: Data,
-  options: Pick<FitOptions, 'name' | 'hidden' | 'series'>,
+  options: Pick<FitOptions, 'name' | 'hidden' | 'series' | 'logWeights'>,
   context: LearningContext,
 ): Promise<Dataset> {
   const { variables } = model;
@@ -81,22 +71,32 @@ export async function readDataset(
   const cases = await readCases(model, tableSource(data), { name, series: model.kind === 'dynamic' });
   try {
     checkColumns(cases, hidden);
-    const weightAt = model.kind === 'dynamic' ? -1 : cases.extraColumns.findIndex(isWeightColumn);
+    const logWeights =
+      model.kind === 'dynamic' ? undefined : LogWeightColumn.among(cases.extraColumns, options.logWeights, name);
     const seriesAt = options.series === undefined ? -1 : findExtraColumn(cases, options.series);
     const chunks = variables.map((): DataColumn[] => []);
-    const rows = new RowCollector(name, numberReader(';'), context);
+    const rows = new RowCollector(name, context);
     const series = new SeriesSplitter();
     for await (const batch of cases.batches) {
       for (const message of batch.errors.values()) throw new InputError(message);
       for (const [j, v] of cases.observed.entries())
         if (!hidden.has(v)) chunks[v].push(chunkOf(batch, j, variables[v]));
       if (seriesAt >= 0) for (const cells of batch.extras) series.add(cells[seriesAt]);
-      await rows.add(batch.lines, weightAt < 0 ? undefined : batch.extras.map((cells) => cells[weightAt]));
+      logWeights?.add(batch.extras, batch.lines);
+      await rows.add(batch.lines);
     }
+    const lines = rows.finish();
     const columns = variables.map((variable, v) => columnOf(variable, chunks[v], rows.count));
-    const unused = cases.extraColumns.filter((_, j) => j !== weightAt && j !== seriesAt);
-    const warnings = unused.length > 0 ? [`columns that are not used: ${quoteSome(unused)}`] : [];
-    return { ...rows.finish(), variables, columns, seriesStarts: series.starts, warnings };
+    const { weights, warnings: weightWarnings = [] } = logWeights?.finish() ?? {};
+    const unused = cases.extraColumns.filter((_, j) => j !== logWeights?.index && j !== seriesAt);
+    const warnings = [
+      ...(unused.length > 0 ? [`columns that are not used: ${quoteSome(unused)}`] : []),
+      ...weightWarnings,
+    ];
+    const dataset = { name, variables, columns, lines, weights, seriesStarts: [0], warnings };
+    checkMagnitudes(dataset);
+    checkSums(dataset);
+    return seriesAt < 0 ? dataset : series.split(dataset, cases.extraColumns[seriesAt]);
   } finally {
     await cases.close();
   }

@@ -11,7 +11,12 @@ import { linearAt } from '../../model/density.ts';
 import type { GaussianNode } from '../../model/types.ts';
 import { rowOf } from '../data/families.ts';
 import type { FamilyFit } from '../estimators/family-fit.ts';
-import { addMoments, type GaussianFamily, minDeviation, weightedLogDensity } from '../estimators/gaussian.ts';
+import {
+  addMoments,
+  deviationFloor,
+  type GaussianFamily,
+  weightedLogDensity,
+} from '../estimators/gaussian-component.ts';
 import { completeCase, type EStep } from './e-step.ts';
 import type { ComponentGraph, MissingComponent } from './missing-components.ts';
 
@@ -82,7 +87,7 @@ function condition(
     if (!hasContinuousUnknown(graph, f)) return undefined;
     const family = step[factor.family].family as GaussianFamily;
     const gaussian = (step[factor.family].node as GaussianNode).rows[rowOf(family, cases[f])][choices[rows.length + f]];
-    const precision = Math.max(gaussian.deviation, minDeviation(family)) ** -2;
+    const precision = (gaussian.deviation || deviationFloor(family, gaussian)) ** -2;
     const childAt = family.variables.length - 1;
     const constant = cases[f][childAt] - linearAt(gaussian, family.inputs, cases[f]);
     const slopeOf = (m: number): number =>

@@ -1,10 +1,11 @@
-/** Reports the parameters that the data does not determine: rows with too few cases, and Gaussians with no noise. */
+/** Reports what the data does not determine (rows with too few cases, Gaussians with no noise) and what it overrules. */
 import { quoteSome } from '../../model/errors.ts';
 import { configurationLabels } from '../../model/rows.ts';
+import type { GaussianComponent, Node } from '../../model/types.ts';
 import type { Family } from '../data/families.ts';
-import type { ParameterEstimate } from '../em/em.ts';
+import type { ParameterEstimate } from '../em/em-run.ts';
 import type { FamilyFit } from './family-fit.ts';
-import { type GaussianFamily, minDeviation } from './gaussian.ts';
+import { deviationFloor, type GaussianFamily } from './gaussian-component.ts';
 
 /** The configurations of one variable's discrete parents that the data never showed. */
 export interface Unseen {
@@ -46,14 +47,30 @@ export function gaussianWarnings(fits: readonly FamilyFit[], estimate: Parameter
     if (node.type !== 'gaussian' || fixed) continue;
     const tooFew = (cases: number): boolean => cases >= MIN_CASES && cases + priorWeight <= node.inputs.length + 1;
     if (estimate.statistics[f].rowCounts.some(tooFew)) sparse.push(family.child.name);
-    const min = minDeviation(family as GaussianFamily);
-    if (node.rows.some((row) => row.some(({ deviation }) => deviation === min))) noiseless.push(family.child.name);
+    const isAtFloor = (each: GaussianComponent): boolean =>
+      each.deviation === deviationFloor(family as GaussianFamily, each);
+    if (node.rows.some((row) => row.some(isAtFloor))) noiseless.push(family.child.name);
   }
   if (sparse.length > 0) {
     warnings.push(`some configurations have too few cases for a regression, and are not fitted: ${quoteSome(sparse)}`);
   }
   if (noiseless.length > 0) {
-    warnings.push(`the data shows no noise, so the deviation is set to its lower bound: ${quoteSome(noiseless)}`);
+    warnings.push(
+      `the data shows no noise beyond its rounding, so a deviation is set to its lower bound: ${quoteSome(noiseless)}`,
+    );
   }
   return warnings;
+}
+
+function probabilitiesOf(node: Node): Float64Array[] {
+  return node.type === 'table' ? [node.probabilities] : node.type === 'noisy-max' ? [...node.effects, node.leak] : [];
+}
+
+export function zeroWarnings(fits: readonly FamilyFit[], { nodes }: ParameterEstimate): string[] {
+  const overruled = fits.filter(({ family }, f) => {
+    const fitted = probabilitiesOf(nodes[f]);
+    return probabilitiesOf(family.node).some((given, t) => given.some((p, i) => p === 0 && fitted[t][i] > 0));
+  });
+  const names = quoteSome(overruled.map(({ family }) => family.child.name));
+  return overruled.length > 0 ? [`the data has cases that the model ruled out, which are now possible: ${names}`] : [];
 }

@@ -55,9 +55,9 @@ export async function familyFitsOf(
     const estimator = estimatorFor(family);
     const fixed = family.slice > 0 && data.seriesStarts.length < MIN_SERIES_TO_FIT_PRIOR;
     const fit = { family, estimator, pseudoCounts: estimator.empty(), complete: estimator.empty(), fixed };
-    estimator.addPseudoCounts(fit.pseudoCounts, priorWeight);
     if (family.node.type === 'table') countTable(data, family, fit.complete, scratch);
     else addCompleteCases(data, fit);
+    estimator.addPseudoCounts(fit.pseudoCounts, priorWeight, fit.complete);
     fits.push(fit);
     await context.pause();
   }
@@ -67,4 +67,12 @@ export async function familyFitsOf(
 /** The best distribution for the complete cases alone. */
 export function fitComplete({ estimator, family, pseudoCounts, complete }: FamilyFit): Node {
   return estimator.maximise(family.node, pseudoCounts.plus(complete), false);
+}
+
+export function logLikelihoodOf(
+  fits: readonly FamilyFit[],
+  nodes: readonly Node[],
+  of: 'complete' | 'pseudoCounts',
+): number {
+  return fits.reduce((sum, fit, f) => sum + (fit.fixed ? 0 : fit.estimator.logLikelihood(nodes[f], fit[of])), 0);
 }

@@ -1,75 +1,32 @@
 /**
- * Linear Gaussians by least squares, and their mixtures by EM. Each component of each row has a block of the sums of
- * products of (1, inputs, child), all standardised so that a large mean costs no digits. The first sum is therefore its
- * count. A mixture keeps its cases too, since their responsibilities change at each step.
+ * Linear Gaussians by least squares, and their mixtures by EM. A mixture keeps its cases, since their responsibilities
+ * change at each step.
  */
-import { regress } from '../../math/cholesky.ts';
-import { softmax } from '../../math/log-space.ts';
-import { logNormalDensity } from '../../math/normal.ts';
+import { indexOfLargest, softmax } from '../../math/log-space.ts';
+import type { Random } from '../../math/random.ts';
 import { linearAt } from '../../model/density.ts';
 import type { GaussianComponent, GaussianNode } from '../../model/types.ts';
-import { type Family, rowOf } from '../data/families.ts';
+import { rowOf } from '../data/families.ts';
 import { type Estimator, SufficientStatistics } from './estimator.ts';
-import { ignoresHidden, pseudoCases, randomLinear, standardise, unstandardise } from './linear.ts';
-
-export type GaussianFamily = Family<GaussianNode>;
-type GaussianRows = GaussianNode['rows'];
+import {
+  addMoments,
+  blockLogLikelihood,
+  blockOf,
+  blockSize,
+  fitComponent,
+  type GaussianFamily,
+  type GaussianRows,
+  weightedLogDensity,
+} from './gaussian-component.ts';
+import { mergeBlocks } from './least-squares.ts';
+import { hasHiddenParent, ignoresHidden, pseudoCases, randomLinear } from './linear.ts';
+import { mixtureStarts, randomClusters } from './mixture-starts.ts';
 
 const MAX_STEPS = 500;
+/** The steps after which the starts of a mixture are compared. */
+const TRIAL_STEPS = 8;
 /** The gain in log likelihood, for each case, at which a mixture's steps end. */
 const TOLERANCE = 1e-8;
-
-/** The smallest deviation that is fitted. A mixture's is larger, so that no component collapses on equal values. */
-export function minDeviation({ child, node }: GaussianFamily): number {
-  return child.deviation * (node.rows[0].length > 1 ? 1e-3 : 1e-6);
-}
-
-/** The log of a component's weight times its density at a case. */
-export function weightedLogDensity(
-  family: GaussianFamily,
-  component: GaussianComponent,
-  values: readonly number[],
-): number {
-  const deviation = Math.max(component.deviation, minDeviation(family));
-  const z = (values[values.length - 1] - linearAt(component, family.inputs, values)) / deviation;
-  return Math.log(component.weight / deviation) + logNormalDensity(z);
-}
-
-/** Scratch space for the standardised (1, inputs, child) of a case. */
-const standard: number[] = [1];
-
-/** Adds a case to one component. Uncertain values are given as their means, with the covariance of any two of them. */
-export function addMoments(
-  family: GaussianFamily,
-  sums: Float64Array,
-  component: number,
-  values: readonly number[],
-  weight: number,
-  covariance?: (i: number, j: number) => number,
-): void {
-  const { variables, node } = family;
-  const offset = node.parents.length - 1;
-  const size = node.inputs.length + 2;
-  const start = (rowOf(family, values) * node.rows[0].length + component) * size * size;
-  for (let i = 1; i < size; i++) {
-    standard[i] = (values[offset + i] - variables[offset + i].mean) / variables[offset + i].deviation;
-  }
-  for (let i = 0; i < size; i++) {
-    for (let j = 0; j <= i; j++) sums[start + i * size + j] += weight * standard[i] * standard[j];
-  }
-  for (let i = 1; covariance && i < size; i++) {
-    for (let j = 1; j <= i; j++) {
-      const scale = variables[offset + i].deviation * variables[offset + j].deviation;
-      sums[start + i * size + j] += (weight * covariance(offset + i, offset + j)) / scale;
-    }
-  }
-}
-
-function blockOf({ node }: GaussianFamily, sums: Float64Array, row: number, component: number): Float64Array {
-  const size = (node.inputs.length + 2) ** 2;
-  const start = (row * node.rows[0].length + component) * size;
-  return sums.subarray(start, start + size);
-}
 
 /** The log density of a case. It leaves the components' posterior probabilities in `responsibilities`. */
 function mixtureLogDensity(
@@ -80,33 +37,6 @@ function mixtureLogDensity(
 ): number {
   for (let c = 0; c < row.length; c++) responsibilities[c] = weightedLogDensity(family, row[c], values);
   return softmax(responsibilities);
-}
-
-/** The best component for one block of sums. Too few cases to show a spread leave `current` as it is. */
-function fitComponent(family: GaussianFamily, block: Float64Array, current: GaussianComponent): GaussianComponent {
-  const size = family.inputs.length + 2;
-  if (block[0] <= size - 1) return current;
-  const regression = regress(size, (i, j) => block[i * size + j]);
-  const { child } = family;
-  const parameters = regression.coefficients.map((each, j) => each * child.deviation + (j === 0 ? child.mean : 0));
-  const fitted = Math.sqrt(regression.residualSquares / block[0]) * child.deviation;
-  const deviation = Math.max(fitted, minDeviation(family));
-  const { intercept, coefficients } = unstandardise(family, parameters);
-  return { intercept, coefficients, weight: current.weight, deviation };
-}
-
-function blockLogLikelihood(family: GaussianFamily, block: Float64Array, component: GaussianComponent): number {
-  if (block[0] === 0) return 0;
-  const { child } = family;
-  const centred = { ...component, intercept: component.intercept - child.mean };
-  const residual = [...standardise(family, centred), -child.deviation];
-  let squares = 0;
-  for (const [i, a] of residual.entries()) {
-    for (let j = 0; j <= i; j++) squares += (i === j ? 1 : 2) * a * residual[j] * block[i * residual.length + j];
-  }
-  const deviation = Math.max(component.deviation, minDeviation(family));
-  const logPeak = Math.log(component.weight / deviation) + logNormalDensity(0);
-  return block[0] * logPeak - Math.max(0, squares) / (2 * deviation ** 2);
 }
 
 /** The E-step: the sums with each case added by its responsibilities, and the log likelihood of each row. */
@@ -148,28 +78,42 @@ function fitMixture(
   family: GaussianFamily,
   start: GaussianRows,
   statistics: SufficientStatistics,
+  maxSteps: number,
 ): { rows: GaussianRows; logs: number[] } {
   const cases = statistics.rowCounts.reduce((sum, count) => sum + count, 0);
   for (let step = 0, rows = start, before = -Infinity; ; step++) {
     const { sums, logs } = expectComponents(family, rows, statistics);
     const now = logs.reduce((sum, log) => sum + log, 0);
-    if (step === MAX_STEPS || (step > 1 && !(now - before > TOLERANCE * cases))) return { rows, logs };
+    if (step === maxSteps || (step > 1 && !(now - before > TOLERANCE * cases))) return { rows, logs };
     [rows, before] = [fitRows(family, rows, statistics.rowCounts, sums), now];
   }
 }
 
-/** A start that does not depend on the model's numbers: one regression for each row, split into parallel components. */
-function splitRegression(family: GaussianFamily, statistics: SufficientStatistics): GaussianRows {
-  const sums = new Float64Array(statistics.sums.length);
-  statistics.forEachCase(family.variables.length, (values, weight) => addMoments(family, sums, 0, values, weight));
-  return family.node.rows.map((row, r) => {
-    const whole = fitComponent(family, blockOf(family, sums, r, 0), row[0]);
-    return row.map((_, c) => ({
-      ...whole,
-      weight: 1 / row.length,
-      intercept: whole.intercept + whole.deviation * ((2 * c) / (row.length - 1) - 1),
-      deviation: whole.deviation / row.length,
-    }));
+/** Runs EM from the model's components, and from the best of the starts that the data suggests. */
+function fitFromAllStarts(family: GaussianFamily, given: GaussianRows, statistics: SufficientStatistics): GaussianRows {
+  const own = fitMixture(family, given, statistics, MAX_STEPS);
+  const trials = mixtureStarts(family, statistics).map((start) => fitMixture(family, start, statistics, TRIAL_STEPS));
+  const best = given.map((_, r) => trials[indexOfLargest(trials.map(({ logs }) => logs[r]))].rows[r]);
+  const other = fitMixture(family, best, statistics, MAX_STEPS);
+  // The model's own start keeps the meaning of its components, so the other must be clearly better.
+  return own.rows.map((row, r) => (other.logs[r] > own.logs[r] + 1 ? other.rows[r] : row));
+}
+
+/** Random Gaussians around the child's values. A component of weight 0 in the model keeps it. */
+function randomRows(family: GaussianFamily, random: Random): GaussianRows {
+  const { node, child, variables, parents, inputs } = family;
+  const width = node.rows[0].length;
+  // If the hidden parents alone choose the Gaussian, each can be put on a group of the child's values.
+  const isClustering = !child.hidden && inputs.length === 0 && parents.every((j) => variables[j].hidden);
+  const clusters = isClustering ? randomClusters(family, node.rows.length * width, random) : [];
+  return node.rows.map((row, r) => {
+    const used = row.filter(({ weight }) => weight > 0).length;
+    return row.map(({ weight }, c) => {
+      const drawn = isClustering
+        ? { ...clusters[r * width + c], coefficients: [] }
+        : { ...randomLinear(family, child.mean, child.deviation, random), deviation: child.deviation };
+      return { ...drawn, weight: Math.sign(weight) / used };
+    });
   });
 }
 
@@ -177,9 +121,14 @@ export function gaussianEstimator(family: GaussianFamily): Estimator<GaussianNod
   const { variables, inputs, node: given } = family;
   const components = given.rows[0].length;
   const responsibilities = new Float64Array(components);
-  const sumCount = given.rows.length * components * (inputs.length + 2) ** 2;
+  const sumCount = given.rows.length * components * blockSize(family) ** 2;
+  const merge = (a: Float64Array, b: Float64Array): Float64Array => {
+    const sums = a.slice();
+    mergeBlocks(sums, b, blockSize(family));
+    return sums;
+  };
   return {
-    empty: () => SufficientStatistics.empty(given.rows.length, sumCount),
+    empty: () => SufficientStatistics.empty(given.rows.length, sumCount, merge),
     add(statistics, values, weight) {
       statistics.rowCounts[rowOf(family, values)] += weight;
       if (components > 1) statistics.addCase(values, weight);
@@ -208,17 +157,11 @@ export function gaussianEstimator(family: GaussianFamily): Estimator<GaussianNod
         const { sums } = expectComponents(family, node.rows, statistics);
         return { ...given, rows: fitRows(family, node.rows, statistics.rowCounts, sums) };
       }
-      const own = fitMixture(family, node.rows, statistics);
-      const split = fitMixture(family, splitRegression(family, statistics), statistics);
-      // The model's own start keeps the order of its components, so the other must be clearly better.
-      return { ...node, rows: own.rows.map((row, r) => (split.logs[r] > own.logs[r] + 1 ? split.rows[r] : row)) };
+      return { ...node, rows: fitFromAllStarts(family, node.rows, statistics) };
     },
-    initialise(node, random) {
-      if (!ignoresHidden(family, given.rows)) return node;
-      const { mean, deviation } = family.child;
-      const weight = 1 / components;
-      const draw = (): GaussianComponent => ({ ...randomLinear(family, mean, deviation, random), weight, deviation });
-      return { ...node, rows: node.rows.map((row) => row.map(draw)) };
+    initialise(node, random, afresh) {
+      const isRandom = afresh ? hasHiddenParent(family) : ignoresHidden(family, given.rows);
+      return isRandom ? { ...node, rows: randomRows(family, random) } : node;
     },
   };
 }

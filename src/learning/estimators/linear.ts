@@ -26,6 +26,10 @@ export function pseudoCases({ variables, parents, inputs }: Family, row: number)
   return inputs.flatMap((moved) => [point(moved, -radius), point(moved, radius)]);
 }
 
+export function hasHiddenParent({ variables }: Family): boolean {
+  return variables.slice(0, -1).some(({ hidden }) => hidden);
+}
+
 /** Whether some hidden parent has no effect on the rows, each of which is a list of linear functions. */
 export function ignoresHidden({ variables, parents, inputs }: Family, rows: readonly (readonly Linear[])[]): boolean {
   const hiddenParent = parents.some((j) => variables[j].hidden);

@@ -5,11 +5,21 @@
  * Parameters are one table: a row for each state of each parent, then the leak, with states from weakest to strongest.
  */
 
+import { randomNormal } from '../../math/random.ts';
 import { Cache } from '../../model/cache.ts';
 import type { NoisyMaxNode } from '../../model/types.ts';
 import { type Family, nodeLogDensity } from '../data/families.ts';
 import { type Estimator, SufficientStatistics } from './estimator.ts';
-import { countsLogLikelihood, countsOfSeenRows, normaliseRows } from './table.ts';
+import { hasHiddenParent } from './linear.ts';
+import {
+  countsLogLikelihood,
+  countsOfSeenRows,
+  MIN_NEEDED_COUNT,
+  normaliseRows,
+  raised,
+  SOFT_ZERO,
+  weakPrior,
+} from './table.ts';
 
 const MAX_STEPS = 2000;
 const PARTIAL_STEPS = 5;
@@ -63,6 +73,32 @@ function expectCauses(
   return logLikelihood;
 }
 
+/**
+ * The table with a small probability in place of the zeros that make some case impossible. A cause that always produces
+ * more than a case shows may produce less. If no cause can produce what a case shows, those that are present may, or
+ * the leak if none is.
+ */
+function admitPatterns(
+  table: Float64Array,
+  width: number,
+  patterns: readonly CasePattern[],
+  isFree: (entry: number) => boolean,
+): Float64Array {
+  const possible = table.map(Math.sign);
+  const present = ({ starts }: CasePattern): number[] => starts.slice(0, -1).filter(isFree);
+  // What the leak has to explain anyway needs no other cause.
+  const leakFirst = [false, true].flatMap((some) => patterns.filter((pattern) => present(pattern).length > 0 === some));
+  for (const pattern of leakFirst) {
+    const { starts, rank } = pattern;
+    for (const start of starts) {
+      if (!possible.subarray(start, start + rank + 1).includes(1)) possible[start + rank] = 1;
+    }
+    if (starts.some((start) => possible[start + rank] > 0)) continue;
+    for (const start of present(pattern).length > 0 ? present(pattern) : starts.slice(-1)) possible[start + rank] = 1;
+  }
+  return raised(table, width, (i) => table[i] === 0 && possible[i] > 0);
+}
+
 export function noisyMaxEstimator(family: Family<NoisyMaxNode>): Estimator<NoisyMaxNode> {
   const { node: given, variables } = family;
   const { ranking } = given;
@@ -87,8 +123,10 @@ export function noisyMaxEstimator(family: Family<NoisyMaxNode>): Estimator<Noisy
   const givenTable = tableOf(given);
   // A state that the model says has no effect keeps none. Otherwise its share could not be told from the leak.
   const isFree = (i: number): boolean => i >= leakAt || givenTable[i - (i % width)] < 1;
+  const uniformOn = (table: Float64Array): Float64Array =>
+    weakPrior(table.length, width, (i) => table[i] > 0 || givenTable[i] > 0);
   const blended = (table: Float64Array): Float64Array =>
-    table.map((p, i) => (isFree(i) ? p + START_BLEND * (1 / width - p) : p));
+    uniformOn(table).map((uniform, i) => table[i] + START_BLEND * (uniform - table[i]));
   const startsOf = (values: readonly number[]): number[] =>
     offsets.map((offset, j) => offset + (j < given.parents.length ? values[j] * width : 0));
   const patternsOf = (statistics: SufficientStatistics): CasePattern[] => {
@@ -101,6 +139,9 @@ export function noisyMaxEstimator(family: Family<NoisyMaxNode>): Estimator<Noisy
     });
     return [...patterns.values()];
   };
+  const admitted = (table: Float64Array, patterns: readonly CasePattern[]): Float64Array =>
+    admitPatterns(table, width, patterns, isFree);
+  const hasZeros = givenTable.some((p, i) => p === 0 && isFree(i));
 
   return {
     empty: () => SufficientStatistics.empty(leakAt / width, givenTable.length),
@@ -108,8 +149,13 @@ export function noisyMaxEstimator(family: Family<NoisyMaxNode>): Estimator<Noisy
       for (let j = 0; j < given.parents.length; j++) statistics.rowCounts[offsets[j] / width + values[j]] += weight;
       statistics.addCase(values, weight);
     },
-    addPseudoCounts: ({ sums }, weight) =>
-      sums.set(givenTable.map((p, i) => (!isFree(i) ? 0 : weight === undefined ? 1 / width : weight * p))),
+    addPseudoCounts({ sums }, weight, complete) {
+      const rows =
+        weight === undefined
+          ? uniformOn(hasZeros ? admitted(givenTable, patternsOf(complete)) : givenTable)
+          : givenTable;
+      sums.set(rows.map((p, i) => (isFree(i) ? (weight ?? 1) * p : 0)));
+    },
     logDensity: (node, values) => nodeLogDensity(family, node, values),
     logLikelihood(node, statistics) {
       const { sums } = statistics;
@@ -121,7 +167,7 @@ export function noisyMaxEstimator(family: Family<NoisyMaxNode>): Estimator<Noisy
       const cases = patterns.reduce((sum, pattern) => sum + pattern.weight, 0);
       if (cases === 0) return given;
       const prior = countsOfSeenRows(statistics, width);
-      let table = partial ? tableOf(node) : blended(tableOf(node));
+      let table = partial ? tableOf(node) : blended(hasZeros ? admitted(tableOf(node), patterns) : tableOf(node));
       for (let step = 0, before = -Infinity; step < (partial ? PARTIAL_STEPS : MAX_STEPS); step++) {
         const counts = prior.slice();
         const now = expectCauses(table, width, patterns, counts) + countsLogLikelihood(prior, table);
@@ -131,6 +177,33 @@ export function noisyMaxEstimator(family: Family<NoisyMaxNode>): Estimator<Noisy
       }
       return nodeOf(table);
     },
-    initialise: (node) => nodeOf(blended(tableOf(node))),
+    initialise(node, random, afresh) {
+      const start = blended(tableOf(node));
+      if (!afresh || !hasHiddenParent(family)) return nodeOf(start);
+      return nodeOf(
+        normaliseRows(
+          start.map((p) => Math.sign(p) * Math.exp(randomNormal(random))),
+          width,
+          start,
+        ),
+      );
+    },
+    zeros: {
+      soften(node) {
+        const table = tableOf(node).map((p, i) => (isFree(i) ? p || SOFT_ZERO : p));
+        return nodeOf(normaliseRows(table, width, table));
+      },
+      admit: (node, cases) =>
+        nodeOf(
+          admitted(
+            tableOf(node),
+            patternsOf(cases).filter(({ weight }) => weight > MIN_NEEDED_COUNT),
+          ),
+        ),
+      revive(node, start) {
+        const startTable = tableOf(start);
+        return nodeOf(raised(tableOf(node), width, (i) => isFree(i) && startTable[i] > 0));
+      },
+    },
   };
 }

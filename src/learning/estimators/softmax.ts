@@ -9,7 +9,7 @@ import { linearAt } from '../../model/density.ts';
 import type { Linear, SoftmaxNode, ThresholdNode } from '../../model/types.ts';
 import { type Family, rowOf } from '../data/families.ts';
 import { type Estimator, SufficientStatistics } from './estimator.ts';
-import { ignoresHidden, pseudoCases, randomLinear, standardise, unstandardise } from './linear.ts';
+import { hasHiddenParent, ignoresHidden, pseudoCases, randomLinear, standardise, unstandardise } from './linear.ts';
 
 type RegressionNode = SoftmaxNode | ThresholdNode;
 
@@ -188,9 +188,9 @@ export function softmaxEstimator(family: Family<RegressionNode>): Estimator<Regr
       });
       return withScores(given, fitted);
     },
-    initialise(node, random) {
+    initialise(node, random, afresh) {
       const rows = given.rows.map((_, r) => scoresOf(given, r));
-      if (!ignoresHidden(family, rows)) return node;
+      if (!(afresh ? hasHiddenParent(family) : ignoresHidden(family, rows))) return node;
       const drawn = rows.map((row) => row.map(() => randomLinear(family, 0, 1, random)));
       return withScores(given, drawn);
     },

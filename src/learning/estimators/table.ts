@@ -1,11 +1,17 @@
 /** Tables, by counting; and deterministic nodes, which have nothing to fit. */
-import { randomNormal } from '../../math/random.ts';
+import { type Random, randomNormal } from '../../math/random.ts';
+import { configurationCount } from '../../model/rows.ts';
 import type { DeterministicNode, TableNode } from '../../model/types.ts';
 import { type Family, type FamilyData, nodeLogDensity, rowOf } from '../data/families.ts';
 import { type Estimator, SufficientStatistics } from './estimator.ts';
+import { hasHiddenParent } from './linear.ts';
 
-/** The probability that EM starts with where the model has 0, so that no row of data is impossible. */
+/** The probability that EM starts with where the complete cases give 0, since it would never leave 0. */
 const MIN_START = 1e-6;
+/** What stands in for a zero while the cases that contradict it are looked for. */
+export const SOFT_ZERO = 1e-12;
+/** An expected count below this comes from a soft zero that no case needs. */
+export const MIN_NEEDED_COUNT = 1e-6;
 
 /** Σ counts · log probabilities, with 0 · log 0 = 0. */
 export function countsLogLikelihood(counts: Float64Array, probabilities: Float64Array): number {
@@ -30,10 +36,36 @@ export function normaliseRows(counts: Float64Array, width: number, fallback: Flo
   return rows;
 }
 
+/** One pseudo-count for each row, shared among its possible entries. */
+export function weakPrior(length: number, width: number, isPossible: (entry: number) => boolean): Float64Array {
+  const counts = new Float64Array(length).map((_, i) => Number(isPossible(i)));
+  return normaliseRows(counts, width, counts);
+}
+
+/** The table with `MIN_START` added to the chosen entries. */
+export function raised(table: Float64Array, width: number, isChosen: (entry: number) => boolean): Float64Array {
+  return normaliseRows(
+    table.map((p, i) => (isChosen(i) ? p + MIN_START : p)),
+    width,
+    table,
+  );
+}
+
+/** Random weights for a table's entries. A hidden chain tends to keep its state, as most of those in real data do. */
+function randomWeights({ variables, parents, child }: Family, length: number, random: Random): Float64Array {
+  const width = child.states.length;
+  const past = parents.findLast((j) => child.hidden && variables[j].column === child.column);
+  const stride = past === undefined ? 0 : configurationCount(variables.slice(past + 1));
+  const persistence = 1 + 4 * width * random() ** 2;
+  const stays = (entry: number): boolean => stride > 0 && Math.floor(entry / stride) % width === entry % width;
+  return new Float64Array(length).map((_, i) => Math.exp(randomNormal(random)) * (stays(i) ? persistence : 1));
+}
+
 export function tableEstimator(family: Family<TableNode>): Estimator<TableNode> {
   const given = family.node.probabilities;
   const width = family.child.states.length;
   const childAt = family.variables.length - 1;
+  const withTable = (probabilities: Float64Array): TableNode => ({ ...family.node, probabilities });
   return {
     empty: () => SufficientStatistics.empty(given.length / width, given.length),
     add({ rowCounts, sums }, values, weight) {
@@ -41,19 +73,30 @@ export function tableEstimator(family: Family<TableNode>): Estimator<TableNode> 
       rowCounts[row] += weight;
       sums[row * width + values[childAt]] += weight;
     },
-    addPseudoCounts: ({ sums }, weight) => sums.set(given.map((p) => (weight === undefined ? 1 / width : weight * p))),
+    addPseudoCounts({ sums }, weight, complete) {
+      if (weight !== undefined) sums.set(given.map((p) => weight * p));
+      else sums.set(weakPrior(given.length, width, (i) => given[i] > 0 || complete.sums[i] > 0));
+    },
     logDensity: (node, values) => Math.log(node.probabilities[rowOf(family, values) * width + values[childAt]]),
     logLikelihood: (node, { sums }) => countsLogLikelihood(sums, node.probabilities),
-    maximise(_, statistics) {
-      return { ...family.node, probabilities: normaliseRows(countsOfSeenRows(statistics, width), width, given) };
-    },
-    initialise(node, random) {
-      const hiddenParent = family.parents.some((j) => family.variables[j].hidden);
-      const symmetric = hiddenParent && given.every((p, i) => p === given[i % width]);
-      const start = node.probabilities.map(
-        (p) => (p + MIN_START) * (symmetric ? Math.exp(randomNormal(random) / 2) : 1),
+    maximise: (_, statistics) => withTable(normaliseRows(countsOfSeenRows(statistics, width), width, given)),
+    initialise({ probabilities }, random, afresh) {
+      const start = raised(probabilities, width, (i) => given[i] > 0);
+      if (afresh && family.child.hidden && !hasHiddenParent(family)) {
+        return withTable(weakPrior(given.length, width, (i) => start[i] > 0));
+      }
+      const symmetric = given.every((p, i) => p === given[i % width]);
+      if (!hasHiddenParent(family) || !(afresh || symmetric)) return withTable(start);
+      const weights = randomWeights(family, given.length, random).map((weight, i) =>
+        afresh ? weight * Math.sign(start[i]) : weight * start[i],
       );
-      return { ...node, probabilities: normaliseRows(start, width, given) };
+      return withTable(normaliseRows(weights, width, given));
+    },
+    zeros: {
+      soften: ({ probabilities }) => withTable(probabilities.map((p) => p || SOFT_ZERO)),
+      admit: ({ probabilities }, { sums }) =>
+        withTable(raised(probabilities, width, (i) => sums[i] > MIN_NEEDED_COUNT)),
+      revive: ({ probabilities }, start) => withTable(raised(probabilities, width, (i) => start.probabilities[i] > 0)),
     },
   };
 }

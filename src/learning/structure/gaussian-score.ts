@@ -2,14 +2,16 @@
 import { regress } from '../../math/cholesky.ts';
 import { Cache, setKey } from '../../model/cache.ts';
 import { isContinuous } from '../../model/types.ts';
-import { type ColumnScale, type Dataset, scaleOf, totalWeight } from '../data/dataset.ts';
+import { type ColumnScale, roundingDeviation, scaleOf } from '../data/column-scale.ts';
+import { type Dataset, totalWeight } from '../data/dataset.ts';
+import { addToBlock, solveBlock } from '../estimators/least-squares.ts';
 import type { FamilyScore } from './search-graph.ts';
 
 const MAX_CACHED_NUMBERS = 2 ** 23;
 /** What a cached array costs besides its entries, in numbers. */
 const ARRAY_OVERHEAD = 32;
-/** In units of a column's own variance, so that an exact linear relation has a finite score. */
-const MIN_VARIANCE = 1e-12;
+/** A residual below this share of the sum of squares that it is taken from has lost most of its digits. */
+const MIN_RESIDUAL_SHARE = 1e-10;
 
 function sumProducts(a: Float64Array, b: Float64Array, weights: Float64Array): number {
   let sum = 0;
@@ -28,7 +30,7 @@ class ProductSums {
 
   constructor(
     private readonly data: Dataset,
-    scales: readonly ColumnScale[],
+    private readonly scales: readonly ColumnScale[],
   ) {
     const ones = new Float64Array(data.lines.length).fill(1);
     this.standard = data.columns.map((column, v) => {
@@ -56,6 +58,25 @@ class ProductSums {
     return this.cache.store(key, sums, size + ARRAY_OVERHEAD);
   }
 
+  /**
+   * The residual sum of squares of the last of these columns in each configuration, in standard units. It goes through
+   * the rows, which is slow, but keeps the digits that sums of products lose beside an outlier or a distant group.
+   */
+  exactResiduals(terms: readonly number[], discrete: readonly number[], size: number): number[] {
+    const { data, scales, weights, configurations } = this;
+    const [length, area] = [terms.length, terms.length ** 2];
+    const blocks = new Float64Array(size * area);
+    const x = terms.map(() => 1);
+    this.configure(discrete);
+    for (let row = 0; row < weights.length; row++) {
+      for (let i = 1; i < length; i++) x[i] = data.columns[terms[i]][row] - scales[terms[i]].median;
+      addToBlock(blocks, configurations[row] * area, length, x, weights[row]);
+    }
+    const variance = scales[terms[length - 1]].deviation ** 2;
+    const residualOf = (at: number): number => solveBlock(blocks.subarray(at, at + area), length).residualSquares;
+    return Array.from({ length: size }, (_, row) => residualOf(row * area) / variance);
+  }
+
   private configure(discrete: readonly number[]): void {
     if (this.configuredKey === setKey(discrete)) return;
     this.configuredKey = setKey(discrete);
@@ -80,12 +101,24 @@ export function gaussianScore(data: Dataset, penalty: number): FamilyScore {
     const size = discrete.reduce((product, v) => product * variables[v].states.length, 1);
     if (size > lines.length) return -Infinity;
     const sums = terms.map((a, i) => terms.slice(0, i + 1).map((b) => products.of(a, b, discrete, size)));
-    let score = -cases * Math.log(scales[child].deviation) - penalty * size * terms.length;
+    const { deviation, precision, roundingError } = scales[child];
+    // No relation predicts a column better than it was recorded, so an exact one has a finite score.
+    const minVariance = (Math.max(roundingDeviation(precision), roundingError) / deviation) ** 2;
+    let exact: number[] | undefined;
+    const varianceOf = (row: number, n: number): number => {
+      const { residualSquares } = regress(terms.length, (i, j) => sums[i][j][row]);
+      const lostDigits = MIN_RESIDUAL_SHARE * sums[terms.length - 1][terms.length - 1][row];
+      if (Math.max(residualSquares, n * minVariance) > lostDigits) return residualSquares / n;
+      exact ??= products.exactResiduals(terms, discrete, size);
+      return exact[row] / n;
+    };
+    let score = -cases * Math.log(deviation) - penalty * size * terms.length;
     for (let row = 0; row < size; row++) {
       const n = sums[0][0][row];
       // A handful of cases would be fitted perfectly by chance, so they get the variance of the whole column.
-      const variance = n > terms.length ? regress(terms.length, (i, j) => sums[i][j][row]).residualSquares / n : 1;
-      score -= (n / 2) * (Math.log(2 * Math.PI * Math.max(variance, MIN_VARIANCE)) + 1);
+      const shown = n > terms.length ? varianceOf(row, n) : 1;
+      const variance = Math.max(shown, minVariance);
+      score -= (n / 2) * (Math.log(2 * Math.PI * variance) + shown / variance);
     }
     return score;
   };

@@ -51,7 +51,7 @@ export async function resampleImputed(
   };
   // Among linear Gaussians the log density of one number is a parabola, which three points fix.
   const drawNumber = (v: number, row: number): number => {
-    const [now, step] = [columns[v][row], fits[v].family.child.deviation];
+    const [now, step] = [columns[v][row], fits[v].family.child.spread];
     const [left, middle, right] = [tryValue(v, row, now - step), tryValue(v, row, now), tryValue(v, row, now + step)];
     const precision = 2 * middle - left - right;
     if (!(precision > 0)) return now;

@@ -124,7 +124,7 @@ export class SearchGraph {
   }
 
   /** Whether `variable` is in `pending`, or is an ancestor of one that is. It uses the list as its stack. */
-  private isAncestor(variable: number, pending: number[]): boolean {
+  isAncestor(variable: number, pending: number[]): boolean {
     const walk = ++this.walks;
     for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
       if (next === variable) return true;

@@ -3,9 +3,12 @@
  *
  * Greedy search mostly goes wrong by pointing an arc the wrong way early, and then adding arcs around the mistake. So
  * a restart rebuilds one neighbourhood, and may join only variables that the first climb left close together.
+ *
+ * It also misses a parity, where neither of two arcs gains without the other. So pairs of arcs are tried too.
  */
 import { type Random, randomBelow } from '../../math/random.ts';
 import type { LearningContext } from '../options.ts';
+import type { Triple } from './interactions.ts';
 import {
   type ArcMove,
   type ParentSets,
@@ -21,6 +24,8 @@ interface TabuSearchOptions {
   readonly restarts: number;
   readonly random: Random;
   readonly context: LearningContext;
+  /** Sets of three variables in which any two may tell much more of the third than each does alone. */
+  readonly interactions: readonly Triple[];
   /** Is told how many restarts are done, from 0. */
   onRestart(done: number): void;
 }
@@ -103,6 +108,45 @@ async function perturb(graph: SearchGraph, centre: number, options: TabuSearchOp
   });
 }
 
+/** Gives one of three variables the other two as parents, beside or in place of its own, if that gains. */
+function addPair(graph: SearchGraph, { score }: SearchSpace, triple: Triple): boolean {
+  let best: { child: number; parents: number[] } | undefined;
+  let gainToBeat = SCORE_TOLERANCE;
+  for (const child of triple) {
+    const { parents: present, gains, score: presentScore } = graph.families[child];
+    const added = triple.filter((v) => v !== child && !present.includes(v));
+    if (added.length === 0 || !added.every((v) => gains.has(v)) || graph.isAncestor(child, [...added])) continue;
+    // A parent that is no candidate is required.
+    const needed = present.filter((v) => triple.includes(v) || !gains.has(v));
+    for (const kept of [present, needed]) {
+      const parents = [...kept, ...added];
+      const gain = score(child, parents) - presentScore;
+      if (gain > gainToBeat) [best, gainToBeat] = [{ child, parents }, gain + SCORE_TOLERANCE];
+    }
+  }
+  if (best) graph.setParents(best.child, best.parents);
+  return best !== undefined;
+}
+
+/** Climbs, and climbs again whenever a pair of arcs has gained. */
+async function climbWithPairs(
+  graph: SearchGraph,
+  space: SearchSpace,
+  options: TabuSearchOptions,
+): Promise<ScoredGraph> {
+  const { interactions, context } = options;
+  for (;;) {
+    const best = await climb(graph, options);
+    await restore(graph, best.parentSets, context);
+    let gained = false;
+    for (const triple of interactions) {
+      gained = addPair(graph, space, triple) || gained;
+      if (context.pauseIsDue) await context.pause();
+    }
+    if (!gained) return best;
+  }
+}
+
 export async function searchStructure(
   space: SearchSpace,
   start: ParentSets,
@@ -112,7 +156,7 @@ export async function searchStructure(
   onRestart(0);
   const wide = new SearchGraph(space);
   await restore(wide, start, context);
-  let best = await climb(wide, { ...options, tabu: 0 });
+  let best = await climbWithPairs(wide, space, { ...options, tabu: 0 });
   const narrow = new SearchGraph(narrowed(space, best.parentSets));
   // The variables take turns as the centre of a restart, in a random order.
   const centres: number[] = [];
@@ -126,5 +170,5 @@ export async function searchStructure(
     await context.pause();
   }
   await restore(wide, best.parentSets, context);
-  return climb(wide, options);
+  return climbWithPairs(wide, space, options);
 }

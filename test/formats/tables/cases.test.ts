@@ -118,7 +118,7 @@ test('a misspelt option is refused', async () => {
 
 test('a row of totals is no case', async () => {
   expect((await read('id,Cost\n1,2\nTotal,2\n')).errors).toEqual([
-    'f.csv:3: this is a row of totals, not a case; delete it',
+    'f.csv:3: this is a row of totals ("Total"), not a case; delete it',
   ]);
 });
 

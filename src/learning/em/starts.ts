@@ -1,0 +1,107 @@
+/**
+ * Further starts for EM with hidden variables, whose likelihood has many local maxima. Random starts run for a few
+ * iterations, the better half of them runs on, and so on until one is left.
+ */
+import type { Random } from '../../math/random.ts';
+import { configurationOf } from '../../model/density.ts';
+import { configurationCount, configurationStates } from '../../model/rows.ts';
+import type { Node } from '../../model/types.ts';
+import type { Family } from '../data/families.ts';
+import type { FamilyFit } from '../estimators/family-fit.ts';
+import type { EmRun } from './em-run.ts';
+import type { MissingComponent } from './missing-components.ts';
+
+/** The iterations that the starts have had when they are first compared. Each later round doubles them. */
+const FIRST_ROUND_ITERATIONS = 8;
+const MAX_ROUND_ITERATIONS = 32;
+/** The starts are compared on a share of the missing components that has about this many factors, at least. */
+const FACTORS_TO_COMPARE_ON = 20_000;
+const MIN_COMPONENTS_TO_COMPARE_ON = 1000;
+const MAX_RELABELLED_STATES = 32;
+
+/** The most iterations that `bestStart` makes. */
+export function trialIterations(starts: number): number {
+  return starts * MAX_ROUND_ITERATIONS;
+}
+
+/** Evenly spaced components, whose weights are raised to stand for all. */
+export function someComponents(components: readonly MissingComponent[]): readonly MissingComponent[] {
+  const factors = components.reduce((sum, each) => sum + each.factors.length, 0);
+  const stride = Math.min(factors / FACTORS_TO_COMPARE_ON, components.length / MIN_COMPONENTS_TO_COMPARE_ON);
+  if (stride < 2) return components;
+  // Rows that are merged into one component count as often as they occur. The golden ratio avoids any period in them.
+  return components.flatMap((component, i) => {
+    const share = Math.min(1, component.weight / stride);
+    return (i * 0.6180339887498949) % 1 < share ? { ...component, weight: component.weight / share } : [];
+  });
+}
+
+export function randomStart(fits: readonly FamilyFit[], nodes: readonly Node[], random: Random): Node[] {
+  return fits.map(({ estimator, fixed }, f) => (fixed ? nodes[f] : estimator.initialise(nodes[f], random, true)));
+}
+
+/** The parameters of the run that is best after successive halving. */
+export async function bestStart(runs: readonly EmRun[]): Promise<readonly Node[]> {
+  let left = runs;
+  for (let iterations = FIRST_ROUND_ITERATIONS; ; iterations *= 2) {
+    for (const run of left) await run.advanceTo(Math.min(iterations, MAX_ROUND_ITERATIONS));
+    left = left.toSorted((a, b) => b.objective - a.objective).slice(0, Math.ceil(left.length / 2));
+    if (left.length === 1) return left[0].estimate.nodes;
+  }
+}
+
+/** Whether the states of a column can change places in a family without changing what the model rules out. */
+function canRelabel({ node, child }: Family, column: number): boolean {
+  if (node.type === 'table') return !node.probabilities.includes(0);
+  return node.type !== 'noisy-max' && node.type !== 'deterministic' && child.column !== column;
+}
+
+/** The node in which states a and b of a column have changed places. */
+function swapStates({ variables, parents }: Family, node: Node, column: number, a: number, b: number): Node {
+  const scope = node.type === 'table' ? [...variables.keys()] : parents;
+  const members = scope.map((j) => variables[j]);
+  const sources = Array.from({ length: configurationCount(members) }, (_, index) => {
+    const states = configurationStates(members, index).map((state, j) =>
+      members[j].column === column && (state === a || state === b) ? a + b - state : state,
+    );
+    return configurationOf(variables, scope, states);
+  });
+  if (node.type === 'table')
+    return { ...node, probabilities: node.probabilities.map((_, i) => node.probabilities[sources[i]]) };
+  return 'rows' in node ? ({ ...node, rows: sources.map((row) => node.rows[row]) } as Node) : node;
+}
+
+/** Orders the states of each hidden variable to resemble the model's own, so that their names keep their meaning. */
+export function relabel(fits: readonly FamilyFit[], found: readonly Node[]): readonly Node[] {
+  const nodes = [...found];
+  for (const { family } of fits) {
+    const { column, hidden, states } = family.child;
+    if (!hidden || family.slice > 0 || states.length > MAX_RELABELLED_STATES) continue;
+    const involved = [...fits.keys()].filter(
+      (f) => !fits[f].fixed && fits[f].family.variables.some((v) => v.column === column),
+    );
+    if (states.length < 2 || !involved.every((f) => canRelabel(fits[f].family, column))) continue;
+    // One case for each row, distributed as the model has it.
+    const modelCases = involved.map((f) => {
+      const cases = fits[f].estimator.empty();
+      fits[f].estimator.addPseudoCounts(cases, 1, fits[f].complete);
+      return cases;
+    });
+    const resemblance = (candidates: readonly Node[]): number =>
+      involved.reduce((sum, f, i) => sum + fits[f].estimator.logLikelihood(candidates[i], modelCases[i]), 0);
+    let best = resemblance(involved.map((f) => nodes[f]));
+    for (let improved = true; improved; ) {
+      improved = false;
+      for (let a = 0; a < states.length; a++) {
+        for (let b = a + 1; b < states.length; b++) {
+          const swapped = involved.map((f) => swapStates(fits[f].family, nodes[f], column, a, b));
+          const score = resemblance(swapped);
+          if (!(score > best + 1e-9 * Math.abs(score))) continue;
+          for (const [i, f] of involved.entries()) nodes[f] = swapped[i];
+          [best, improved] = [score, true];
+        }
+      }
+    }
+  }
+  return nodes;
+}
