@@ -6,7 +6,8 @@ import { batchSeconds, DISPATCH_SECONDS, MAX_BATCH_SECONDS } from '../backends/t
 
 /** After so many slow batches in a row, the target is doubled. */
 const MAX_OVERRUNS = 4;
-const FIRST_WORK = 1e6;
+/** Until it is measured, a device is taken to be 40 times as slow as a CPU core, as a software adapter can be. */
+const FIRST_RATE = 2.5e7;
 const MAX_GROWTH = 4;
 
 export class BatchSizer {
@@ -21,8 +22,7 @@ export class BatchSizer {
   /** @param latency the seconds that the device's driver takes to report finished work */
   constructor(private readonly latency = 0) {
     this.targetSeconds = batchSeconds(latency);
-    // A batch cannot take less than the latency, so the first may be what one core does in that time.
-    this.work = Math.max(FIRST_WORK, 1e9 * Math.min(latency, this.targetSeconds));
+    this.work = FIRST_RATE * this.targetSeconds;
   }
 
   /** The most work for one dispatch of the next batch. */
