@@ -1,9 +1,11 @@
 /** `readModel` and `writeModel`, and the table of formats. Each reader and writer is loaded when it is first needed. */
-import { InputError, suggestion } from '../model/errors.ts';
+import { InputError, quoteSome, suggestion } from '../model/errors.ts';
 import { checkLimit, LIMITS } from '../model/limits.ts';
 import { fail } from '../model/spec/shape.ts';
 import { allParents, type Model, type Node } from '../model/types.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
+import { checkingEncoding, NOT_DECODED } from './encoding.ts';
+import { refuseForeign } from './foreign.ts';
 import type { Warn } from './models/network-builder.ts';
 import { textOf } from './text.ts';
 
@@ -36,8 +38,8 @@ async function xmlReader(): Promise<ModelReader> {
   ]);
   return (text, fileName, warn, dynamic) => {
     const root = parseXml(text, fileName);
-    if (root.tag === 'smile') return dynamic ? xdslDynamic(root, fileName, warn) : xdslNetwork(root, fileName);
-    if (root.tag === 'bif') return xmlbifNetwork(root, fileName);
+    if (root.tag === 'smile') return dynamic ? xdslDynamic(root, fileName, warn) : xdslNetwork(root, fileName, warn);
+    if (root.tag === 'bif' || root.tag === 'network') return xmlbifNetwork(root, fileName, warn);
     return fail(fileName, `<${root.tag}> is the root of neither XMLBIF nor XDSL`);
   };
 }
@@ -118,8 +120,10 @@ export async function readModel(
 ): Promise<Model> {
   checkOptions('readModel', options, READ_OPTIONS);
   const { onWarning = () => {} } = options;
+  refuseForeign(fileName, extensionOf(fileName));
   const text = await textOf(content instanceof ArrayBuffer ? new Uint8Array(content) : content, fileName);
   const head = text.slice(0, 4096);
+  refuseForeign(fileName, '', head);
   // Weka saves XMLBIF as .bif.
   const extension = head.trimStart().startsWith('<') ? 'xml' : extensionOf(fileName);
   const format =
@@ -127,7 +131,8 @@ export async function readModel(
     FORMATS.find(({ signature }) => signature.test(head));
   const known = FORMATS.map(({ extensions }) => `.${extensions[0]}`);
   if (!format) fail(fileName, `not a known format of model; those are ${known.join(', ')}`);
-  const model = (await format.reader())(text, fileName, onWarning, options.dynamic);
+  const read = await format.reader();
+  const model = checkingEncoding(text, fileName, () => read(text, fileName, onWarning, options.dynamic));
   warnOfAgrum(text, fileName, model, onWarning);
   return model;
 }
@@ -149,5 +154,10 @@ export async function writeModel(model: Model, format: string, options: FileOpti
     throw new InputError(`cannot write a model as ${JSON.stringify(extension)}${hint}`);
   }
   checkLimit('table entries to write', storedEntries(model), LIMITS.writtenEntries);
-  return (await writer())(model, options.onWarning ?? (() => {}));
+  const { onWarning = () => {} } = options;
+  const text = (await writer())(model, onWarning);
+  if (model.omitted?.length) onWarning(`these parts of the model's own file are not kept: ${quoteSome(model.omitted)}`);
+  if (text.includes(NOT_DECODED))
+    onWarning("the model's own file is not UTF-8, so some characters of its labels or descriptions are lost");
+  return text;
 }

@@ -1,18 +1,38 @@
-/** Parses JSON so that a syntax error, or a key that is given twice, is reported with its line. */
-import { fail } from '../model/spec/shape.ts';
+/** Parses JSON so that a syntax error, or a key that is given twice, is reported with its line, and keys keep their order. */
+import { isObjectOrder, withKeyOrder } from '../model/key-order.ts';
+import { fail, isRecord } from '../model/spec/shape.ts';
 import { placeOf } from './models/scanner.ts';
 
-/** JSON.parse keeps the last of two equal keys, which would drop a variable or a row silently. */
-function checkKeys(text: string, fileName: string): void {
-  const open: Set<string>[] = [];
+/**
+ * Reports the keys of each object, in the order of the text. A key that is given twice is refused, since
+ * JSON.parse keeps the last, which would drop a variable or a row silently.
+ */
+function scanKeys(text: string, fileName: string, onObject: (ordinal: number, keys: string[]) => void): void {
+  const open: { ordinal: number; keys: Set<string> }[] = [];
+  let count = 0;
   for (const { 0: token, 1: key, 2: colon, index } of text.matchAll(/[{}]|("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g)) {
-    if (token === '{') open.push(new Set());
-    else if (token === '}') open.pop();
-    else if (colon) {
-      const keys = open[open.length - 1];
-      if (keys.has(key)) fail(placeOf(text, fileName, index), `the key ${key} is given twice`);
-      keys.add(key);
+    if (token === '{') open.push({ ordinal: count++, keys: new Set() });
+    else if (token === '}') {
+      const [{ ordinal, keys }] = open.splice(-1);
+      onObject(ordinal, [...keys]);
+    } else if (colon) {
+      const { keys } = open[open.length - 1];
+      const name: string = key.includes('\\') ? JSON.parse(key) : key.slice(1, -1);
+      if (keys.has(name)) fail(placeOf(text, fileName, index), `the key ${key} is given twice`);
+      keys.add(name);
     }
+  }
+}
+
+/** Gives objects the order of their keys in the text. They are numbered in the order in which they open. */
+function restoreKeyOrder(data: unknown, orders: ReadonlyMap<number, readonly string[]>): void {
+  const pending = [data];
+  for (let ordinal = 0; pending.length > 0; ) {
+    const value = pending.pop();
+    const keys = isRecord(value) ? (orders.get(ordinal++) ?? Object.keys(value)) : [];
+    const items = isRecord(value) ? keys.map((key) => value[key]) : Array.isArray(value) ? value : [];
+    if (isRecord(value)) withKeyOrder(value, keys);
+    for (const item of items.toReversed()) if (typeof item === 'object') pending.push(item);
   }
 }
 
@@ -32,6 +52,8 @@ function parse(text: string, fileName: string): unknown {
 
 export function jsonOf(text: string, fileName: string): unknown {
   const data = parse(text, fileName);
-  checkKeys(text, fileName);
+  const orders = new Map<number, readonly string[]>();
+  scanKeys(text, fileName, (ordinal, keys) => isObjectOrder(keys) || orders.set(ordinal, keys));
+  if (orders.size > 0) restoreKeyOrder(data, orders);
   return data;
 }

@@ -53,19 +53,3 @@ export function normaliseRow(values: Float64Array, start: number, size: number, 
 export function checkTableLength(name: string, length: number, needed: number): void {
   if (length !== needed) throw new InputError(`the table of ${name} has ${length} numbers and needs ${needed}`);
 }
-
-/** Checks a table with the child fastest, and normalises its rows in place. */
-export function normaliseTable(
-  values: Float64Array,
-  child: Variable,
-  parents: readonly Variable[],
-  counts = false,
-): Float64Array {
-  const size = child.states.length;
-  checkTableLength(child.name, values.length, size * configurationCount(parents));
-  for (let start = 0; start < values.length; start += size) {
-    const fault = normaliseRow(values, start, size, counts);
-    if (fault) throw new InputError(`${rowName(child, parents, start / size)} ${fault}`);
-  }
-  return values;
-}

@@ -3,8 +3,23 @@
  * A "configuration" of several discrete variables is numbered with the last one varying fastest.
  */
 
+/** Text for people to read. */
+export interface Notes {
+  /** A name to display, which may hold what the real name cannot. */
+  readonly label?: string;
+  readonly description?: string;
+}
+
+export interface VariableNotes extends Notes {
+  /** Where an editor draws the node's top left corner, in pixels, with y downwards. */
+  readonly position?: readonly [x: number, y: number];
+  readonly size?: readonly [width: number, height: number];
+  /** One for each state; empty for a state that has none. */
+  readonly stateLabels?: readonly string[];
+}
+
 /** A discrete variable, or a continuous one when it has no states. */
-export interface Variable {
+export interface Variable extends VariableNotes {
   readonly name: string;
   readonly states: readonly string[];
 }
@@ -84,9 +99,11 @@ export type Node = TableNode | NoisyMaxNode | DeterministicNode | GaussianNode |
 /** For each variable's name, the union of its states' names, or `number` for a continuous variable. */
 export type Schema = Record<string, string | number>;
 
-interface ModelBase<S extends Schema> {
+interface ModelBase<S extends Schema> extends Notes {
   readonly name: string;
   readonly variables: readonly Variable[];
+  /** What the model's file held and a model cannot, such as colours. `writeModel` warns that it is lost. */
+  readonly omitted?: readonly string[];
   /** Never set: it carries the names to the type checker. */
   readonly schema?: S;
 }

@@ -11,6 +11,7 @@ import {
   outlineOf,
   parameterCount,
   query,
+  recordInOrder,
   reorder,
   separated,
   treewidth,
@@ -96,7 +97,7 @@ function variableList(model: Model): InfoSection {
 function blankets(model: Model, names: readonly string[]): InfoSection {
   const found = names.map((name): [string, string[]] => [name, markovBlanket(model, name)]);
   return {
-    fields: { blankets: Object.fromEntries(found) },
+    fields: { blankets: recordInOrder(found) },
     lines: found.map(([name, blanket]) => `Markov blanket of ${name}: ${listed(blanket)}`),
   };
 }

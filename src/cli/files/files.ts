@@ -46,6 +46,8 @@ export async function writeWhole(path: string, content: Chunk | AsyncIterable<Ch
   const target = existing?.isFile() ? await realpath(path) : path;
   const partial = existing && !existing.isFile() ? undefined : `${target}.${process.pid}.partial`;
   const terminate = (signal: NodeJS.Signals): void => {
+    // A command that listens for the signal itself, as a shard does, is writing what it has.
+    if (process.listenerCount(signal) > 0) return;
     if (partial) rmSync(partial, { force: true });
     process.kill(process.pid, signal);
   };

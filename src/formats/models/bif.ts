@@ -2,7 +2,8 @@
 import { InputError, suggestion } from '../../model/errors.ts';
 import type { Network, Variable } from '../../model/types.ts';
 import { KeyedTable } from './keyed-table.ts';
-import { NetworkBuilder } from './network-builder.ts';
+import { NetworkBuilder, type Warn } from './network-builder.ts';
+import { notesIn, plainProperty } from './properties.ts';
 import { type Scanner, type Syntax, scan } from './scanner.ts';
 
 const SYNTAX: Syntax = { marks: '{}(),;|"', comment: '//' };
@@ -10,13 +11,16 @@ const SYNTAX: Syntax = { marks: '{}(),;|"', comment: '//' };
 /** A property is free text up to a semicolon. A semicolon between quotes on its first line does not end it. */
 const PROPERTY = /(?:"[^"\r\n]*"|[^;\r\n]){0,65536}/y;
 
-function skipProperty(scanner: Scanner): boolean {
+/** Adds a property to `properties`, if one comes next. */
+function readProperty(scanner: Scanner, properties: string[]): boolean {
   if (!scanner.keyword('property')) return false;
-  PROPERTY.lastIndex = scanner.at;
+  const start = scanner.at;
+  PROPERTY.lastIndex = start;
   PROPERTY.test(scanner.text);
   const end = scanner.text.indexOf(';', PROPERTY.lastIndex);
   scanner.at = end < 0 ? scanner.text.length : end;
   scanner.expect(';');
+  properties.push(plainProperty(scanner.text.slice(start, end)));
   return true;
 }
 
@@ -53,6 +57,12 @@ function readStates(scanner: Scanner, name: string): string[] {
   const joined = groups.filter((group) => group.length > 0).map((group) => group.join(' '));
   const states = (declared === undefined ? groups.length > 1 : joined.length === declared) ? joined : groups.flat();
   if (states.length === (declared ?? states.length)) return states;
+  if (joined.length > (declared ?? 0) && joined.some((state) => /^[([][^)\]]*$/.test(state))) {
+    throw new InputError(
+      `the states of ${name} hold commas without quotes, as pgmpy's faulty BIFWriter leaves intervals such as ` +
+        '(0, 10]; have pgmpy save XMLBIF instead, or give the states names without commas',
+    );
+  }
   throw new InputError(`${name} declares ${declared} states and lists ${states.length}`);
 }
 
@@ -61,13 +71,15 @@ function readVariable(scanner: Scanner, builder: NetworkBuilder): void {
   const name = [scanner.name(), ...words(scanner)].join(' ');
   scanner.expect('{');
   let states: string[] = [];
+  const properties: string[] = [];
   while (!scanner.accept('}')) {
     if (scanner.keyword('type')) states = readStates(scanner, name);
-    else if (!scanner.accept(';') && !skipProperty(scanner)) scanner.unexpected('"type", "property" or "}"');
+    else if (!scanner.accept(';') && !readProperty(scanner, properties))
+      scanner.unexpected('"type", "property" or "}"');
   }
   const end = scanner.at;
   scanner.at = start;
-  builder.declare(name, states);
+  builder.declare(name, states, properties.length > 0 ? notesIn(properties, builder.omitted) : undefined);
   scanner.at = end;
 }
 
@@ -144,6 +156,7 @@ function readTable(
   const table = new KeyedTable(scanner, builder, child, parents);
   for (const parent of parents) labelCache[parent] ??= labelsOf(builder.variables[parent]);
   const labels = parents.map((parent) => labelCache[parent]);
+  const properties: string[] = [];
   scanner.expect('{');
   while (!scanner.accept('}')) {
     if (scanner.accept('(')) {
@@ -151,8 +164,10 @@ function readTable(
       table.readRows(row >= 0 ? [row] : readKey(scanner, table.parents, labels));
     } else if (scanner.keyword('table')) table.readWhole();
     else if (scanner.keyword('default')) table.readDefault();
-    else if (!scanner.accept(';') && !skipProperty(scanner)) scanner.unexpected('a row, "table", "default" or "}"');
+    else if (!scanner.accept(';') && !readProperty(scanner, properties))
+      scanner.unexpected('a row, "table", "default" or "}"');
   }
+  if (properties.length > 0) builder.omitted.add('properties of tables');
   table.finish();
 }
 
@@ -160,10 +175,13 @@ function readHeader(scanner: Scanner, builder: NetworkBuilder): void {
   const name = words(scanner).join(' ');
   builder.name = name === 'unknown' ? '' : name;
   scanner.expect('{');
-  while (!scanner.accept('}')) if (!skipProperty(scanner)) scanner.unexpected('"property" or "}"');
+  const properties: string[] = [];
+  while (!scanner.accept('}')) if (!readProperty(scanner, properties)) scanner.unexpected('"property" or "}"');
+  const { label, description } = notesIn(properties, builder.omitted);
+  builder.notes = { label, description };
 }
 
-export function parseBif(text: string, fileName: string): Network {
+export function parseBif(text: string, fileName: string, warn: Warn): Network {
   const builder = new NetworkBuilder();
   scan(text, fileName, SYNTAX, (scanner) => {
     const labelCache: StateLabels[] = [];
@@ -187,5 +205,5 @@ export function parseBif(text: string, fileName: string): Network {
       readTable(scanner, builder, readFamily(scanner, builder), labelCache);
     }
   });
-  return builder.finish(fileName);
+  return builder.finish(fileName, warn);
 }

@@ -1,5 +1,6 @@
 /** The JSON in which bnlearn's Gaussian and conditional Gaussian networks are published. */
 import { checkScope } from '../../model/assemble.ts';
+import { entriesInOrder } from '../../model/key-order.ts';
 import { configurationCount, configurationLabels, configurationStates } from '../../model/rows.ts';
 import {
   byName,
@@ -16,7 +17,7 @@ import {
   within,
 } from '../../model/spec/shape.ts';
 import { isContinuous, type Network, type Variable } from '../../model/types.ts';
-import { NetworkBuilder } from './network-builder.ts';
+import { NetworkBuilder, type Warn } from './network-builder.ts';
 
 /** R writes a list of one name as that name alone. */
 function names(value: unknown, path: string): string[] {
@@ -90,10 +91,10 @@ function readGaussian(
   builder.define(child, { type: 'gaussian', parents, inputs, rows });
 }
 
-export function bnlearnNetwork(data: Fields, fileName: string): Network {
+export function bnlearnNetwork(data: Fields, fileName: string, warn: Warn): Network {
   const builder = new NetworkBuilder();
   within(fileName, () => {
-    const nodes = names(data.nodes ?? Object.keys(record(data.cpds, 'cpds')), 'nodes');
+    const nodes = names(data.nodes ?? entriesInOrder(record(data.cpds, 'cpds')).map(([name]) => name), 'nodes');
     const cpds = byName(data.cpds, 'cpds', nodes, 'node').map((cpd, v) => record(cpd, `cpds.${nodes[v]}`));
     for (const [v, { type, levels }] of cpds.entries()) {
       builder.declare(nodes[v], type === 'discrete' ? names(levels, `cpds.${nodes[v]}.levels`) : undefined);
@@ -108,5 +109,5 @@ export function bnlearnNetwork(data: Fields, fileName: string): Network {
     }
   });
   if (typeof data.name === 'string') builder.name = data.name;
-  return builder.finish(fileName);
+  return builder.finish(fileName, warn);
 }

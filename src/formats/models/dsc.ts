@@ -1,14 +1,18 @@
 /** Microsoft's DSC format, as bnlearn and GeNIe write it. */
 import { InputError } from '../../model/errors.ts';
-import type { Network } from '../../model/types.ts';
+import type { Network, VariableNotes } from '../../model/types.ts';
 import { KeyedTable } from './keyed-table.ts';
-import { NetworkBuilder } from './network-builder.ts';
+import { NetworkBuilder, type Warn } from './network-builder.ts';
+import { pairIn } from './properties.ts';
 import { type Scanner, type Syntax, scan } from './scanner.ts';
 
 const SYNTAX: Syntax = { marks: '{}()[],;|":=', comment: '//' };
 
-function readStates(scanner: Scanner, name: string): string[] {
+function skipAssignment(scanner: Scanner): void {
   if (!scanner.accept(':') && !scanner.accept('=')) scanner.keyword('is');
+}
+
+function readStates(scanner: Scanner, name: string): string[] {
   if (!scanner.keyword('discrete'))
     throw new InputError(`${name} is of type ${scanner.name('"discrete"')}, and only discrete nodes are read`);
   scanner.expect('[');
@@ -25,12 +29,22 @@ function readStates(scanner: Scanner, name: string): string[] {
 function readNode(scanner: Scanner, builder: NetworkBuilder): void {
   const name = scanner.name();
   let states: string[] = [];
+  let notes: VariableNotes = {};
   scanner.expect('{');
   while (!scanner.accept('}')) {
-    if (scanner.keyword('type')) states = readStates(scanner, name);
-    else scanner.skipPast(';');
+    if (scanner.accept(';')) continue;
+    const key = scanner.name('an attribute or "}"').toLowerCase();
+    skipAssignment(scanner);
+    const { at } = scanner;
+    if (key === 'type') states = readStates(scanner, name);
+    else {
+      if (key === 'name' && scanner.sees('"')) notes = { ...notes, label: scanner.name() };
+      else if (key !== 'position') builder.omitted.add(key);
+      scanner.skipPast(';');
+      if (key === 'position') notes = { ...notes, position: pairIn(scanner.text.slice(at, scanner.at)) };
+    }
   }
-  builder.declare(name, states);
+  builder.declare(name, states, notes);
 }
 
 function readKey(scanner: Scanner, { parents }: KeyedTable): number {
@@ -70,7 +84,7 @@ function readTable(scanner: Scanner, builder: NetworkBuilder): void {
   table.finish();
 }
 
-export function parseDsc(text: string, fileName: string): Network {
+export function parseDsc(text: string, fileName: string, warn: Warn): Network {
   const builder = new NetworkBuilder();
   scan(text, fileName, SYNTAX, (scanner) => {
     scanner.keyword('belief');
@@ -82,5 +96,5 @@ export function parseDsc(text: string, fileName: string): Network {
       else scanner.unexpected('"node" or "probability"');
     }
   });
-  return builder.finish(fileName);
+  return builder.finish(fileName, warn);
 }

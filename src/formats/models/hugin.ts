@@ -1,46 +1,22 @@
 /** Hugin's NET language: discrete tables, and `normal(mean, variance)` for continuous nodes. */
-import { InputError, quoteSome } from '../../model/errors.ts';
-import { configurationCount, normaliseRow } from '../../model/rows.ts';
+import { InputError } from '../../model/errors.ts';
+import { configurationCount } from '../../model/rows.ts';
 import { type GaussianComponent, isContinuous, type Network } from '../../model/types.ts';
+import {
+  type HuginFile,
+  readAttribute,
+  readAttributes,
+  readNetAttribute,
+  readNode,
+  withYFlipped,
+} from './hugin-nodes.ts';
 import { NetworkBuilder, type Warn } from './network-builder.ts';
 import { type Scanner, type Syntax, scan } from './scanner.ts';
 
 const SYNTAX: Syntax = { marks: '{}();=|",%', comment: '%' };
 const NAME_IN_SUM = /[\p{L}\p{N}_.]+/uy;
-
-/** The state of reading one file. */
-interface HuginFile {
-  readonly scanner: Scanner;
-  readonly builder: NetworkBuilder;
-  /** For warnings, the names of the nodes whose rows are counts, and of those that have no table. */
-  readonly withCounts: string[];
-  readonly withoutTable: string[];
-}
-
-/** Reads `{ key = value; ... }`. A value that `read` does not take is skipped. */
-function readAttributes(scanner: Scanner, read: (key: string) => void): void {
-  scanner.expect('{');
-  while (!scanner.accept('}')) {
-    const key = scanner.name('an attribute or "}"').toLowerCase();
-    scanner.expect('=');
-    const { at } = scanner;
-    read(key);
-    if (scanner.at === at) scanner.skipPast(';');
-    else scanner.expect(';');
-  }
-}
-
-function readNode({ scanner, builder }: HuginFile, continuous: boolean): void {
-  const name = scanner.name();
-  let states: string[] = [];
-  readAttributes(scanner, (key) => {
-    if (key !== 'states') return;
-    scanner.expect('(');
-    // Hugin leaves the labels of numbered states empty.
-    states = scanner.namesUntil(')').map((state, index) => state || String(index));
-  });
-  builder.declare(name, continuous ? undefined : states);
-}
+/** Hugin writes an empty list of expressions for a node whose table was once given by them. */
+const EMPTY_LIST = /[\s(),]*;/y;
 
 /** Calls `read` at each item of a nested list. */
 function readNested(scanner: Scanner, read: () => void): void {
@@ -95,16 +71,16 @@ function readGaussian(file: HuginFile, child: number, family: readonly number[])
   builder.define(child, { type: 'gaussian', parents, inputs, rows });
 }
 
-function readTable({ scanner, builder, withCounts }: HuginFile, child: number, parents: readonly number[]): void {
-  const { name, states } = builder.variables[child];
+function readTable({ scanner, builder }: HuginFile, child: number, parents: readonly number[]): void {
   const numbers: number[] = [];
-  readNested(scanner, () => numbers.push(scanner.number('a number or ")"')));
-  const values = Float64Array.from(numbers);
-  let counts = false;
-  for (let start = 0; start < values.length && !counts; start += states.length)
-    counts = normaliseRow(values, start, states.length) !== undefined;
-  builder.defineTable(child, parents, values, counts);
-  if (counts) withCounts.push(name);
+  readNested(scanner, () => {
+    if (scanner.literal('...'))
+      throw new InputError(
+        'this table is cut short by "...", as pgmpy\'s faulty NETWriter does; have it save BIF instead',
+      );
+    numbers.push(scanner.number('a number or ")"'));
+  });
+  builder.defineTable(child, parents, Float64Array.from(numbers), true);
 }
 
 function readPotential(file: HuginFile): void {
@@ -115,7 +91,9 @@ function readPotential(file: HuginFile): void {
   const parents = scanner.namesUntil(')').map((name) => builder.index(name));
   const variable = builder.variables[child];
   const keys = new Set<string>();
-  readAttributes(scanner, (key) => {
+  readAttributes(file, (key) => {
+    EMPTY_LIST.lastIndex = scanner.at;
+    if (EMPTY_LIST.test(scanner.text)) return;
     keys.add(key);
     if (key === 'data') (isContinuous(variable) ? readGaussian : readTable)(file, child, parents);
   });
@@ -124,8 +102,8 @@ function readPotential(file: HuginFile): void {
     throw new InputError(`${variable.name} is given by expressions; have Hugin generate its table, and save that`);
   if (isContinuous(variable)) throw new InputError(`${variable.name} has no data`);
   const length = variable.states.length * configurationCount(builder.reserveRows(child, parents));
-  builder.defineTable(child, parents, new Float64Array(length).fill(1), true);
-  file.withoutTable.push(variable.name);
+  builder.defineTable(child, parents, new Float64Array(length).fill(1 / variable.states.length));
+  builder.noteRepair('noTable', variable);
 }
 
 function readDeclaration(file: HuginFile): void {
@@ -141,29 +119,23 @@ function readDeclaration(file: HuginFile): void {
 
 export function parseHugin(text: string, fileName: string, warn: Warn): Network {
   const builder = new NetworkBuilder();
-  const withCounts: string[] = [];
-  const withoutTable: string[] = [];
   scan(text, fileName, SYNTAX, (scanner) => {
+    const file: HuginFile = { scanner, builder };
     const isClass = scanner.keyword('class');
     if (isClass) {
       builder.name = scanner.name();
       scanner.expect('{');
-    } else if (scanner.keyword('net')) readAttributes(scanner, () => {});
+    } else if (scanner.keyword('net')) readAttributes(file, (key) => readNetAttribute(file, key));
     while (isClass ? !scanner.accept('}') : !scanner.done) {
       const { at } = scanner;
       scanner.name('"node" or "potential"');
-      if (isClass && scanner.accept('=')) scanner.skipPast(';');
-      else {
-        scanner.at = at;
-        readDeclaration({ scanner, builder, withCounts, withoutTable });
-      }
+      const isAttribute = isClass && scanner.sees('=');
+      scanner.at = at;
+      if (isAttribute) readAttribute(file, (key) => readNetAttribute(file, key));
+      else readDeclaration(file);
     }
     if (!scanner.done) scanner.unexpected('the end of the file after one class');
   });
-  const model = builder.finish(fileName);
-  if (withCounts.length > 0)
-    warn(`${fileName}: rows of ${quoteSome(withCounts)} do not sum to 1, and are read as counts`);
-  if (withoutTable.length > 0)
-    warn(`${fileName}: no table for ${quoteSome(withoutTable)}; as in Hugin, that means uniform`);
-  return model;
+  const model = builder.finish(fileName, warn);
+  return { ...model, variables: withYFlipped(model.variables) };
 }

@@ -1,7 +1,7 @@
 /** A table that BIF or DSC gives piece by piece. Its rows override the default row, which overrides a whole table. */
 
 import { InputError } from '../../model/errors.ts';
-import { checkTableLength, configurationCount, normaliseRow, rowName } from '../../model/rows.ts';
+import { checkTableLength, configurationCount, rowName } from '../../model/rows.ts';
 import type { Variable } from '../../model/types.ts';
 import { tableNode } from '../../model/types.ts';
 import { childFastest, type NetworkBuilder } from './network-builder.ts';
@@ -97,7 +97,7 @@ export class KeyedTable {
         else if (whole) values.set(whole.values.subarray(start, start + size), start);
         places[row] = (defaultRow ?? whole)?.at ?? 0;
       }
-      const problem = places[row] === 0 ? 'is missing' : normaliseRow(values, start, size);
+      const problem = places[row] === 0 ? 'is missing' : this.builder.repairRow(values, start, this.child);
       if (problem === undefined) continue;
       this.scanner.at = Math.abs(places[row]) || this.start;
       throw new InputError(`${rowName(this.child, this.parents, row)} ${problem}`);

@@ -3,13 +3,15 @@
 import { checkInteger } from '../../model/checks.ts';
 import { InputError } from '../../model/errors.ts';
 import { checkLimit, LIMITS } from '../../model/limits.ts';
-import { checkTableLength, configurationCount, identity, normaliseRow } from '../../model/rows.ts';
+import { notesOf, sliceNotes } from '../../model/notes.ts';
+import { checkTableLength, configurationCount, identity } from '../../model/rows.ts';
 import { nameAt } from '../../model/spec/dynamic.ts';
 import { fail, stateAt } from '../../model/spec/shape.ts';
 import type { DynamicNetwork, Network, Node } from '../../model/types.ts';
 import { tableNode } from '../../model/types.ts';
 import { NetworkBuilder, type Warn } from './network-builder.ts';
-import { childrenNamed, numbersOf, onlyChild, wordsOf, type XmlElement } from './xml.ts';
+import { readXdslNotes, statesOf } from './xdsl-notes.ts';
+import { childrenNamed, idOf, numbersOf, onlyChild, wordsOf, type XmlElement } from './xml.ts';
 
 type NodeReader = (builder: NetworkBuilder, child: number, parents: readonly number[], element: XmlElement) => void;
 
@@ -38,7 +40,7 @@ const defineNoisyMax: NodeReader = (builder, child, parents, element) => {
   checkTableLength(name, values.length, (rows + 1) * size);
   builder.reserve(values.length, name);
   for (let row = 0; row <= rows; row++) {
-    const problem = normaliseRow(values, row * size, size);
+    const problem = builder.repairRow(values, row * size, builder.variables[child]);
     if (problem) throw new InputError(`row ${row + 1} of the parameters of ${name} ${problem}`);
   }
   const strengths = wordsOf(childrenNamed(element, 'strengths')[0]).map(Number);
@@ -65,7 +67,6 @@ const DEFINITIONS = new Map([
   ['noisymax', defineNoisyMax],
 ]);
 
-const idOf = (element: XmlElement): string => element.attributes.get('id') ?? '';
 const parentsOf = (element: XmlElement): string[] => wordsOf(childrenNamed(element, 'parents')[0]);
 
 function definitionOf(element: XmlElement): NodeReader {
@@ -134,21 +135,35 @@ function contentsOf(root: XmlElement): { nodes: readonly XmlElement[]; structure
   return { nodes, structure: structureOf(nodes, childrenNamed(root, 'dynamic')[0]) };
 }
 
+const TEMPORAL_ARCS = 'the temporal plate, which is unrolled';
+
 const inPlate = (node: XmlElement): boolean => node.attributes.get('dynamic') === 'plate';
 
-export function xdslNetwork(root: XmlElement, fileName: string, { nodes, structure } = contentsOf(root)): Network {
+export function xdslNetwork(
+  root: XmlElement,
+  fileName: string,
+  warn: Warn,
+  { nodes, structure } = contentsOf(root),
+): Network {
   const builder = new NetworkBuilder();
   builder.name = root.attributes.get('id') ?? '';
+  const notesById = readXdslNotes(root, builder);
+  const notesAt = sliceNotes([...notesById.values()]);
+  if (structure.temporalTables.size > 0) builder.omitted.add(TEMPORAL_ARCS);
   const everySlice = Array.from({ length: nodes.some(inPlate) ? structure.slices : 0 }, (_, t) => t);
   // A node outside the plate sees its last slice.
   const timesOf = (node: XmlElement): number[] => (inPlate(node) ? everySlice : [structure.slices - 1]);
   for (const node of nodes) {
-    const states = childrenNamed(node, 'state').map(idOf);
-    for (const t of timesOf(node))
-      node.at(() => builder.declare(inPlate(node) ? nameAt(idOf(node), t) : idOf(node), states));
+    node.at(() => {
+      const id = idOf(node);
+      const { states, stateLabels } = statesOf(node);
+      const notes = { ...notesById.get(id), stateLabels };
+      if (!inPlate(node)) builder.declare(id, states, notes);
+      else for (const t of everySlice) builder.declare(nameAt(id, t), states, notesAt(notes, t));
+    });
   }
   for (const node of nodes) for (const t of timesOf(node)) defineAt(builder, node, t, structure);
-  return builder.finish(fileName);
+  return builder.finish(fileName, warn);
 }
 
 /** The table by which a variable keeps the state of its parent. */
@@ -163,14 +178,15 @@ function identityNode(parent: number, size: number): Node {
  */
 export function xdslDynamic(root: XmlElement, fileName: string, warn: Warn): DynamicNetwork | Network {
   const { nodes, structure } = contentsOf(root);
-  if (structure.temporalTables.size === 0) return xdslNetwork(root, fileName);
+  if (structure.temporalTables.size === 0) return xdslNetwork(root, fileName, warn);
   const lags = [...structure.temporalTables.values()].flat().reduce((max, { order }) => Math.max(max, order), 1);
   const final = nodes.find(
     (node) => !inPlate(node) && parentsOf(node).some((id) => structure.roles.get(id) === 'plate'),
   );
   if (final) fail(fileName, `${idOf(final)} depends on the last slice, which a series does not have; use query`);
-  const over = (slices: number): Network => xdslNetwork(root, fileName, { nodes, structure: { ...structure, slices } });
-  const [prior, longer] = [over(lags), over(lags + 1)];
+  const over = (slices: number, onWarning: Warn): Network =>
+    xdslNetwork(root, fileName, onWarning, { nodes, structure: { ...structure, slices } });
+  const [prior, longer] = [over(lags, () => {}), over(lags + 1, warn)];
   const size = nodes.length;
   // Renumbers an unrolled network as a dynamic one does: node v of the slice k steps before `lags` is k * size + v.
   const places = (slices: number, outside: number): number[] =>
@@ -179,7 +195,7 @@ export function xdslDynamic(root: XmlElement, fileName: string, warn: Warn): Dyn
     );
   const place = places(lags + 1, 0);
   const current = [...place.keys()].filter((i) => place[i] < size);
-  const variables = current.map((i, v) => ({ name: idOf(nodes[v]), states: longer.variables[i].states }));
+  const variables = current.map((i, v) => ({ ...longer.variables[i], name: idOf(nodes[v]) }));
   const transition = current.map((i, v) =>
     inPlate(nodes[v])
       ? { ...longer.nodes[i], parents: longer.nodes[i].parents.map((parent) => place[parent]) }
@@ -187,5 +203,7 @@ export function xdslDynamic(root: XmlElement, fileName: string, warn: Warn): Dyn
   );
   const order = longer.order.map((i) => place[i]).filter((v) => v < size);
   warn(`${fileName}: t = 1 is GeNIe's slice ${lags}; the slices before it are the prior, and have no readings`);
-  return { kind: 'dynamic', name: prior.name, variables, lags, transition, order, prior, priorOf: places(lags, size) };
+  const omitted = longer.omitted?.filter((part) => part !== TEMPORAL_ARCS);
+  const named = { name: prior.name, ...notesOf(prior), omitted };
+  return { kind: 'dynamic', ...named, variables, lags, transition, order, prior, priorOf: places(lags, size) };
 }

@@ -42,7 +42,11 @@ function elementsOf(items: readonly OrderedXmlNode[], source: string, fileName: 
 /** The root element of a document. */
 export function parseXml(text: string, fileName: string): XmlElement {
   // JavaBayes wrote its declaration in upper case. The parser counts positions as if lines ended in \n.
-  const source = text.replace(/^(\s*)<\?xml[^>]*>/i, '$1').replace(/\r\n?/g, '\n');
+  // XMLBIF's own specification writes comments as <!- text ->, and files that follow it do too.
+  const source = text
+    .replace(/^(\s*)<\?xml[^>]*>/i, '$1')
+    .replace(/\r\n?/g, '\n')
+    .replace(/<!-(?!-)[^<>]*->/g, (comment) => comment.replace(/.+/g, ''));
   const verdict = XMLValidator.validate(source);
   if (verdict !== true) {
     const open = /^(Invalid '\[|Unclosed tag)/.test(verdict.err.msg);
@@ -75,6 +79,10 @@ export function childrenNamed({ children }: XmlElement, ...tags: string[]): XmlE
 export function onlyChild(element: XmlElement, tag: string): XmlElement {
   const found = childrenNamed(element, tag);
   return found.length === 1 ? found[0] : fail('', `<${element.tag}> needs one <${tag}>, and has ${found.length}`);
+}
+
+export function idOf({ attributes }: XmlElement): string {
+  return attributes.get('id') ?? '';
 }
 
 export function wordsOf(element: XmlElement | undefined): string[] {

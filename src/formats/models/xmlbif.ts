@@ -1,8 +1,11 @@
 /** XMLBIF. In version 0.3 the child varies fastest in a table; before, it varied slowest. */
 import { InputError } from '../../model/errors.ts';
 import type { Network } from '../../model/types.ts';
-import { childFastest, NetworkBuilder } from './network-builder.ts';
+import { childFastest, NetworkBuilder, type Warn } from './network-builder.ts';
+import { notesIn } from './properties.ts';
 import { childrenNamed, numbersOf, onlyChild, type XmlElement } from './xml.ts';
+
+const propertiesOf = (element: XmlElement): string[] => childrenNamed(element, 'property').map(({ text }) => text);
 
 function declare(builder: NetworkBuilder, variable: XmlElement): void {
   const name = onlyChild(variable, 'name').text;
@@ -10,7 +13,7 @@ function declare(builder: NetworkBuilder, variable: XmlElement): void {
   if (!['nature', 'discrete', 'chance'].includes(type))
     throw new InputError(`${name} is a ${type} node, which a discrete Bayesian network cannot hold`);
   const states = childrenNamed(variable, 'outcome', 'value').map(({ text }) => text);
-  builder.declare(name, states);
+  builder.declare(name, states, notesIn(propertiesOf(variable), builder.omitted));
 }
 
 function define(builder: NetworkBuilder, definition: XmlElement, childSlowest: boolean): void {
@@ -19,19 +22,23 @@ function define(builder: NetworkBuilder, definition: XmlElement, childSlowest: b
   const [piece] = childrenNamed(definition, 'entry', 'default');
   if (piece) throw new InputError(`${name} is given by <${piece.tag}>, and only a whole <table> is read`);
   const parents = childrenNamed(definition, 'given').map(({ text }) => builder.index(text));
+  if (propertiesOf(definition).some(Boolean)) builder.omitted.add('properties of tables');
   const values = numbersOf(onlyChild(definition, 'table'));
   builder.defineTable(child, parents, childSlowest ? childFastest(values, states.length) : values);
 }
 
-export function xmlbifNetwork(root: XmlElement, fileName: string): Network {
+/** The root is `<BIF>`, or the `<NETWORK>` alone. */
+export function xmlbifNetwork(root: XmlElement, fileName: string, warn: Warn): Network {
   const builder = new NetworkBuilder();
-  const network = root.at(() => onlyChild(root, 'network'));
+  const network = root.tag === 'network' ? root : root.at(() => onlyChild(root, 'network'));
   const version = Number.parseFloat(root.attributes.get('version') ?? '');
   builder.name = childrenNamed(network, 'name')[0]?.text ?? '';
+  const { label, description } = notesIn(propertiesOf(network), builder.omitted);
+  builder.notes = { label, description };
   for (const variable of childrenNamed(network, 'variable')) variable.at(() => declare(builder, variable));
   for (const definition of childrenNamed(network, 'definition', 'probability')) {
     const childSlowest = Number.isNaN(version) ? definition.tag === 'probability' : version < 0.3;
     definition.at(() => define(builder, definition, childSlowest));
   }
-  return builder.finish(fileName);
+  return builder.finish(fileName, warn);
 }

@@ -1,8 +1,11 @@
 /** The first pass over a spec: its variables, and what their states mean. */
 import { checkVariable } from '../assemble.ts';
 import { suggestion } from '../errors.ts';
+import { entriesInOrder } from '../key-order.ts';
 import { checkLimit, type EntryBudget, LIMITS } from '../limits.ts';
+import { NOTE_KEYS } from '../notes.ts';
 import type { Variable } from '../types.ts';
+import { variableNotes } from './read-notes.ts';
 import {
   byName,
   byState,
@@ -30,7 +33,7 @@ const DISTRIBUTIONS = [
   'logit',
   'softmax',
 ] as const;
-const NODE_KEYS = ['states', 'parents', ...DISTRIBUTIONS, 'trueState', 'description'];
+const NODE_KEYS = ['states', 'parents', ...DISTRIBUTIONS, 'trueState', ...NOTE_KEYS];
 
 const TRUE_AND_FALSE = ['true/false', 'yes/no', 'on/off', 'present/absent', 'positive/negative', '1/0', 't/f', 'y/n'];
 
@@ -102,7 +105,7 @@ export function declare(name: string, spec: unknown, path: string, inherited?: S
 }
 
 export function variableEntries(specs: unknown, path: string): [string, unknown][] {
-  const entries = Object.entries(record(specs, path));
+  const entries = entriesInOrder(record(specs, path));
   if (entries.length === 0) fail(path, 'the model has no variables');
   checkLimit('variables', entries.length, LIMITS.variables);
   return entries;
@@ -120,8 +123,9 @@ export function lookupIn(declared: readonly SpecVariable[]): ParentLookup {
     known.get(name) ?? fail(path, `no variable ${JSON.stringify(name)}${suggestion(name, [...known.keys()])}`);
 }
 
-export function variableOf({ name, states }: Variable): Variable {
-  return { name, states };
+export function variableOf({ name, states, fields, path }: Declaration): Variable {
+  const hasNotes = NOTE_KEYS.some((key) => fields[key] !== undefined);
+  return { name, states, ...(hasNotes && variableNotes(fields, path, { name, states })) };
 }
 
 /** Reads a `RowSpec`. */

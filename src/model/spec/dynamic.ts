@@ -1,10 +1,13 @@
 /** Builds dynamic networks from specs, and unrolls them. Variable v of n, k steps earlier, is numbered k·n + v. */
 import { assembleNetwork, parentsFirst } from '../assemble.ts';
 import { checkInteger } from '../checks.ts';
+import { entriesInOrder } from '../key-order.ts';
 import { checkLimit, type EntryBudget, entryBudget, LIMITS } from '../limits.ts';
+import { notesOf, sliceNotes } from '../notes.ts';
 import { allParents, type DynamicNetwork, isContinuous, type Network, type Node, type Variable } from '../types.ts';
 import { type Declaration, declare, declareAll, lookupIn, type ParentLookup, variableOf } from './declare.ts';
 import { buildNode } from './network.ts';
+import { modelNotes } from './read-notes.ts';
 import { fail, header, record, texts, within } from './shape.ts';
 import type { CheckNodes, DynamicSpec, HiddenMarkovSpec, NodeSpecs, SchemaOf } from './types.ts';
 
@@ -36,7 +39,7 @@ function buildPrior(
     const variable = slice(base, path);
     return { ...variable, name: nameAt(base, time), index: lag * size + variable.index };
   };
-  const entries = Object.entries(record(specs, 'prior'));
+  const entries = entriesInOrder(record(specs, 'prior'));
   const sources = entries.map(([name]) => past(name, 'prior'));
   const declared = entries.map(([name, spec], i): Declaration => {
     const source = sources[i];
@@ -79,7 +82,17 @@ export function dynamicNetwork<const V extends NodeSpecs>(
   const parentsInSlice = transition.map((node) => allParents(node).filter((parent) => parent < size));
   const order = parentsFirst(variables, parentsInSlice);
   const lags = priorOf.reduce((max, index) => Math.max(max, Math.floor(index / size)), 1);
-  return { kind: 'dynamic', name: fields.name, variables, lags, transition, order, prior, priorOf };
+  return {
+    kind: 'dynamic',
+    name: fields.name,
+    ...modelNotes(fields),
+    variables,
+    lags,
+    transition,
+    order,
+    prior,
+    priorOf,
+  };
 }
 
 /** A dynamic network of a hidden `State` and its `Observation`, which is discrete or Gaussian. */
@@ -98,7 +111,8 @@ export function hiddenMarkov<const State extends string, const Reading extends s
   const prior = assembleNetwork('prior', [{ name: nameAt('State', 0), states }], [nodeOf(state, 'prior', [])]);
   const transition = [nodeOf(state, 'transition', ['State[t-1]']), nodeOf(observation, 'emission', ['State'])];
   const variables = [state, observation].map(variableOf);
-  return { kind: 'dynamic', name: fields.name, variables, lags: 1, transition, order: [0, 1], prior, priorOf: [2] };
+  const named = { name: fields.name, ...modelNotes(fields) };
+  return { kind: 'dynamic', ...named, variables, lags: 1, transition, order: [0, 1], prior, priorOf: [2] };
 }
 
 /** An ordinary network of the prior's variables, then `NAME[1]` to `NAME[steps]`. The slices share tables. */
@@ -111,15 +125,19 @@ export function unroll(model: DynamicNetwork, steps: number): Network {
   const inPrior = new Map(model.priorOf.map((index, i) => [index, i]));
   const variables: Variable[] = [...model.prior.variables];
   const nodes: Node[] = [...model.prior.nodes];
+  const notes = model.variables.map(notesOf);
+  const notesAt = sliceNotes(notes);
   for (let t = 1; t <= steps; t++) {
     const unrolledIndex = (index: number): number => {
       const time = t - Math.floor(index / size);
       return time >= 1 ? first + (time - 1) * size + (index % size) : (inPrior.get(index - (t - 1) * size) as number);
     };
     for (const [v, node] of model.transition.entries()) {
-      variables.push({ name: nameAt(model.variables[v].name, t), states: model.variables[v].states });
+      const { name, states } = model.variables[v];
+      variables.push({ name: nameAt(name, t), states, ...notesAt(notes[v], t) });
       nodes.push({ ...node, parents: node.parents.map(unrolledIndex), inputs: node.inputs.map(unrolledIndex) });
     }
   }
-  return assembleNetwork(model.name, variables, nodes);
+  const { omitted } = model;
+  return { ...assembleNetwork(model.name, variables, nodes), ...notesOf(model), ...(omitted && { omitted }) };
 }

@@ -1,5 +1,6 @@
 /** Builds a Bayesian network from its spec, one node at a time. */
 import { assembleNetwork } from '../assemble.ts';
+import { entriesInOrder } from '../key-order.ts';
 import { type EntryBudget, entryBudget } from '../limits.ts';
 import { configurationCount } from '../rows.ts';
 import { isContinuous, type Network, type Node, type TableNode } from '../types.ts';
@@ -16,6 +17,7 @@ import {
 import { deterministicNode } from './deterministic-nodes.ts';
 import { gaussianNode, mixtureNode, softmaxNode, thresholdNode } from './linear-nodes.ts';
 import { noisyMaxNode, noisyOrNode } from './noisy-nodes.ts';
+import { modelNotes } from './read-notes.ts';
 import { byConfiguration, fail, header, isRecord, texts } from './shape.ts';
 import type { CheckNodes, NetworkSpec, NodeSpecs, SchemaOf } from './types.ts';
 
@@ -59,7 +61,9 @@ export function buildNode(
   // A noisy node need not list its parents: they are the keys of its causes.
   const causes = distribution.startsWith('noisy') && isRecord(spec) && isRecord(spec.causes) ? spec.causes : {};
   const place = fields.parents === undefined ? `${path}.causes` : `${child.path}.parents`;
-  const all = texts(fields.parents ?? Object.keys(causes), place).map((name) => lookup(name, place));
+  const all = texts(fields.parents ?? entriesInOrder(causes).map(([name]) => name), place).map((name) =>
+    lookup(name, place),
+  );
   if (new Set(all.map(({ index }) => index)).size < all.length) fail(place, 'a parent is listed twice');
   const inputs = all.filter(isContinuous);
   if (inputs.length > 0 && distribution in discreteBuilders) {
@@ -74,10 +78,11 @@ export function buildNode(
 export function network<const V extends NodeSpecs>(
   spec: NetworkSpec<V & NoInfer<CheckNodes<V>>>,
 ): Network<SchemaOf<V>> {
-  const { name, variables } = header(spec, 'network', ['variables']);
-  const declared = declareAll(variables);
+  const fields = header(spec, 'network', ['variables']);
+  const declared = declareAll(fields.variables);
   const lookup = lookupIn(declared);
   const reserve = entryBudget();
   const nodes = declared.map((child) => buildNode(child, lookup, reserve));
-  return assembleNetwork(name, declared.map(variableOf), nodes) as Network<SchemaOf<V>>;
+  const built = assembleNetwork(fields.name, declared.map(variableOf), nodes) as Network<SchemaOf<V>>;
+  return { ...built, ...modelNotes(fields) };
 }

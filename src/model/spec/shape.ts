@@ -136,6 +136,6 @@ export function header(spec: unknown, kind: string, keys: readonly string[]): Fi
   const { version = 1, kind: given = kind, name = kind } = record(spec, '');
   if (version !== 1) fail('version', `this Ergodic reads version 1, not ${JSON.stringify(version)}`);
   if (given !== kind) fail('kind', `expected "${kind}", not ${JSON.stringify(given)}`);
-  const fields = record(spec, '', [...keys, 'name', 'description', 'kind', 'version', '$schema']);
+  const fields = record(spec, '', [...keys, 'name', 'label', 'description', 'kind', 'version', '$schema']);
   return { ...fields, name: text(name, 'name') };
 }

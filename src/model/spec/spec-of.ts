@@ -1,5 +1,7 @@
 /** From a model back to a spec that builds it. */
 
+import { recordInOrder } from '../key-order.ts';
+import { notesOf } from '../notes.ts';
 import { configurationCount } from '../rows.ts';
 import {
   allParents,
@@ -32,11 +34,11 @@ import type {
 const MAX_KEYED_ROWS = 64;
 
 function keyed<T>(names: readonly string[], entry: (index: number) => T): Record<string, T> {
-  return Object.fromEntries(names.map((name, i) => [name, entry(i)]));
+  return recordInOrder(names.map((name, i) => [name, entry(i)]));
 }
 
 function byVariable<T>(variables: readonly Variable[], entry: (variable: Variable, i: number) => T): Record<string, T> {
-  return Object.fromEntries(variables.map((variable, i) => [variable.name, entry(variable, i)]));
+  return recordInOrder(variables.map((variable, i) => [variable.name, entry(variable, i)]));
 }
 
 function nested<T>(scope: readonly Variable[], leaf: (configuration: number) => T): ByConfiguration<T> {
@@ -62,7 +64,7 @@ function noisySpec(node: NoisyMaxNode, { states }: Variable, parents: readonly V
     byVariable(parents, (parent, i) => {
       const rows = parent.states.map((state, s) => [state, rowOf(effects[i], s, size)] as const);
       const active = rows.filter(([, row]) => row.some((p, state) => p > 0 && state !== absent));
-      return Object.fromEntries(active.map(([state, row]) => [state, entry(row)]));
+      return recordInOrder(active.map(([state, row]) => [state, entry(row)]));
     });
   // A noisy-OR spec keeps only p, and 1 − p would lose a tiny chance of inhibition.
   const tiny = [leak, ...effects].some((rows) => rows.some((p, i) => i % size === absent && p > 0 && p < 1e-4));
@@ -132,8 +134,12 @@ function nodeSpecs(
     const { trueState, ...distribution } = distributionSpec(nodes[v], child, at);
     const parents = allParents(nodes[v]).map((parent) => at(parent).name);
     const implied = trueState === undefined || (!isPrior && states.indexOf(trueState) === trueIndexByName(states));
+    const { stateLabels = [], ...notes } = notesOf(child);
+    const labelled = stateLabels.flatMap((label, i) => (label === '' ? [] : [[states[i], label] as const]));
     return {
+      ...notes,
       ...(isContinuous(child) ? {} : { states }),
+      ...(labelled.length === 0 ? {} : { stateLabels: recordInOrder(labelled) }),
       ...(implied ? {} : { trueState }),
       ...(parents.length === 0 ? {} : { parents }),
       ...distribution,
@@ -147,7 +153,7 @@ function dynamicParts({ variables, transition, prior, priorOf }: DynamicNetwork)
     const { name, states } = variables[index % size];
     return { name: index < size ? name : nameAt(name, time(Math.floor(index / size))), states };
   };
-  const past = priorOf.map((index) => named(index, (lag) => 1 - lag));
+  const past = priorOf.map((index, i) => ({ ...prior.variables[i], ...named(index, (lag) => 1 - lag) }));
   return {
     prior: nodeSpecs(past, prior.nodes, (i) => past[i], true),
     variables: nodeSpecs(variables, transition, (index) => named(index, (lag) => `t-${lag}`)),
@@ -156,10 +162,11 @@ function dynamicParts({ variables, transition, prior, priorOf }: DynamicNetwork)
 
 /** The plain data from which `network`, `field` or `dynamicNetwork` builds this model. */
 export function specOf(model: Model): NetworkSpec | FieldSpec | DynamicSpec {
-  const { name, variables } = model;
-  if (model.kind === 'dynamic') return { version: 1, kind: 'dynamic', name, ...dynamicParts(model) };
+  const { variables } = model;
+  const named = { name: model.name, ...notesOf(model) };
+  if (model.kind === 'dynamic') return { version: 1, kind: 'dynamic', ...named, ...dynamicParts(model) };
   if (model.kind === 'network')
-    return { version: 1, kind: 'network', name, variables: nodeSpecs(variables, model.nodes, (v) => variables[v]) };
+    return { version: 1, kind: 'network', ...named, variables: nodeSpecs(variables, model.nodes, (v) => variables[v]) };
   const factors = model.factors.map(({ scope, values, logs }) => ({
     scope: scope.map((v) => variables[v].name),
     // JSON has no infinity, so `field` takes the largest finite energy for it.
@@ -168,5 +175,5 @@ export function specOf(model: Model): NetworkSpec | FieldSpec | DynamicSpec {
       : { values: scope.length === 0 ? values[0] : Array.from(values) }),
   }));
   const stateLists = byVariable(variables, ({ states }) => states);
-  return { version: 1, kind: 'field', name, variables: stateLists, factors, logScale: model.logScale };
+  return { version: 1, kind: 'field', ...named, variables: stateLists, factors, logScale: model.logScale };
 }

@@ -1,5 +1,5 @@
 /** Models as people write them: the arguments of the builders, and the content of a JSON model file. */
-import type { DeterministicOperator, Schema } from '../types.ts';
+import type { DeterministicOperator, Notes, Schema } from '../types.ts';
 
 type ByName<T> = { readonly [name: string]: T };
 
@@ -54,13 +54,16 @@ export interface DeterministicSpec {
 }
 
 /** A variable and exactly one distribution. */
-export interface NodeSpec {
+export interface NodeSpec extends Notes {
   /** By default `true` and `false`; a Gaussian or a mixture has none. */
   readonly states?: readonly string[];
   /** Which of two states counts as true, where their names do not say. */
   readonly trueState?: string;
   readonly parents?: readonly string[];
-  readonly description?: string;
+  /** Where an editor draws the node: x and y of its top left corner, and its width and height. */
+  readonly position?: readonly number[];
+  readonly size?: readonly number[];
+  readonly stateLabels?: ByName<string>;
   readonly table?: ByConfiguration<RowSpec>;
   readonly noisyOr?: NoisyOrSpec;
   readonly noisyMax?: NoisyMaxSpec;
@@ -74,12 +77,11 @@ export interface NodeSpec {
 
 export type NodeSpecs = ByName<NodeSpec>;
 
-interface SpecHeader<Kind extends string> {
+interface SpecHeader<Kind extends string> extends Notes {
   readonly $schema?: string;
   readonly version?: 1;
   readonly kind?: Kind;
   readonly name?: string;
-  readonly description?: string;
 }
 
 export interface NetworkSpec<V = NodeSpecs> extends SpecHeader<'network'> {

@@ -1,12 +1,19 @@
 /** Writes BIF, with a labelled row for each configuration of a variable's parents. */
 import { configurationStates } from '../../../model/rows.ts';
-import type { Model } from '../../../model/types.ts';
+import type { Model, Variable } from '../../../model/types.ts';
+import type { Warn } from '../network-builder.ts';
 import { quoted } from '../scanner.ts';
-import { networkFor, tablesFor, type WrittenTable } from './writable.ts';
+import { networkFor, tablesFor, type WrittenTable, warnOfFullTables, warnOfLostNotes } from './writable.ts';
 
 /** Quotes only where they are needed, since some readers take none. */
 function word(name: string): string {
   return name === '' || /[\s\p{Cc}{}(),;|"*]|\/\//u.test(name) ? quoted(name) : name;
+}
+
+/** Labels and descriptions stay out, since other readers take a word such as "variable" in free text for a keyword. */
+function variableBlock({ name, states, position }: Variable): string {
+  const type = `  type discrete [ ${states.length} ] { ${states.map(word).join(', ')} };\n`;
+  return `variable ${word(name)} {\n${type}${position ? `  property position = "(${position.join(', ')})";\n` : ''}}\n`;
 }
 
 function probabilityBlock({ child, parents, rows }: WrittenTable): string {
@@ -19,14 +26,13 @@ function probabilityBlock({ child, parents, rows }: WrittenTable): string {
   return `probability ( ${word(child.name)} | ${parents.map(({ name }) => word(name)).join(', ')} ) {\n${lines.join('')}}\n`;
 }
 
-export function writeBif(model: Model): string {
+export function writeBif(model: Model, warn: Warn): string {
   const network = networkFor('BIF', model);
   const tableAt = tablesFor('BIF', network);
   const blocks = network.variables.map((_, v) => probabilityBlock(tableAt(v)));
-  const variables = network.variables.map(
-    ({ name, states }) =>
-      `variable ${word(name)} {\n  type discrete [ ${states.length} ] { ${states.map(word).join(', ')} };\n}\n`,
-  );
+  const variables = network.variables.map(variableBlock);
+  warnOfFullTables('BIF', network, warn);
+  warnOfLostNotes('BIF', network, ['position'], warn);
   const name = /^[a-z]\w*$/i.test(network.name) ? network.name : quoted(network.name);
   return `network ${name} {\n}\n${variables.join('')}${blocks.join('')}`;
 }

@@ -1,8 +1,10 @@
 /** Writes Hugin NET: discrete tables, and `normal(mean, variance)` for continuous nodes. */
 import { allParents, type GaussianNode, isContinuous, type Model, type Variable } from '../../../model/types.ts';
+import { withYFlipped } from '../hugin-nodes.ts';
 import type { Warn } from '../network-builder.ts';
+import { intervalBounds } from '../numeric-states.ts';
 import { quoted } from '../scanner.ts';
-import { cannotHold, cannotHoldName, networkFor, tablesFor } from './writable.ts';
+import { cannotHold, cannotHoldName, networkFor, tablesFor, warnOfFullTables } from './writable.ts';
 
 const FORMAT = 'Hugin NET';
 
@@ -26,20 +28,41 @@ function normals(node: GaussianNode, name: string, variables: readonly Variable[
   });
 }
 
-function declaration(variable: Variable): string {
-  const { name, states } = variable;
+type HuginAttribute = readonly [key: string, value: string | undefined];
+
+/** The attributes that have a value, between braces. */
+function block(attributes: readonly HuginAttribute[]): string {
+  return `{\n${attributes.map(([key, value]) => (value === undefined ? '' : `  ${key} = ${value};\n`)).join('')}}\n`;
+}
+
+const textValue = (text?: string): string | undefined => (text ? quoted(text).replace(/\r?\n/g, '\\n') : undefined);
+const pairValue = (pair?: readonly number[]): string | undefined => pair && `(${pair.map(Math.round).join(' ')})`;
+
+/** @param nodeSize the size that the file gives all nodes */
+function declaration(variable: Variable, nodeSize: Variable['size']): string {
+  const { name, states, label, description, position, size, stateLabels = [] } = variable;
   if (!/^[\p{L}\p{N}_.]+$/u.test(name)) cannotHoldName(FORMAT, name);
   if (states.includes('')) cannotHold(FORMAT, `the state of ${name} that has no name`);
-  return isContinuous(variable)
-    ? `continuous node ${name}\n{\n}\n`
-    : `node ${name}\n{\n  states = (${states.map(quoted).join(' ')});\n}\n`;
+  const bounds = intervalBounds(states);
+  const attributes = block([
+    ['label', textValue(label)],
+    ['position', pairValue(position)],
+    ['states', isContinuous(variable) ? undefined : `(${states.map(quoted).join(' ')})`],
+    ['subtype', bounds && 'interval'],
+    ['state_values', bounds && `(${bounds.join(' ').toLowerCase()})`],
+    ['HR_Desc', textValue(description)],
+    ['HR_NodeSize', size && size.join() !== nodeSize?.join() ? `"(${size.map(Math.round).join(', ')})"` : undefined],
+    ...stateLabels.map((text, i): HuginAttribute => [`HR_State_${i}`, textValue(text)]),
+  ]);
+  return `${isContinuous(variable) ? 'continuous node' : 'node'} ${name}\n${attributes}`;
 }
 
 export function writeHugin(model: Model, warn: Warn): string {
   const network = networkFor(FORMAT, model);
   const { variables } = network;
   const tableAt = tablesFor(FORMAT, network);
-  const declarations = variables.map(declaration);
+  const nodeSize = variables.find(({ size }) => size)?.size;
+  const declarations = withYFlipped(variables).map((variable) => declaration(variable, nodeSize));
   const potentials = network.nodes.map((node, v) => {
     const { name } = variables[v];
     const items =
@@ -51,5 +74,12 @@ export function writeHugin(model: Model, warn: Warn): string {
   });
   const odd = variables.find(({ name }) => !/^[a-z_]\w*$/i.test(name));
   if (odd) warn(`Hugin itself takes only C identifiers as names, and ${JSON.stringify(odd.name)} is none`);
-  return `net\n{\n}\n${declarations.join('')}${potentials.join('')}`;
+  warnOfFullTables(FORMAT, network, warn);
+  const header = block([
+    ['name', textValue(network.name)],
+    ['label', textValue(network.label)],
+    ['node_size', pairValue(nodeSize)],
+    ['HR_Desc', textValue(network.description)],
+  ]);
+  return `net\n${header}${declarations.join('')}${potentials.join('')}`;
 }

@@ -1,7 +1,7 @@
 /** Writes a network as a UAI `BAYES` file, and a random field as a `MARKOV` file. */
 import type { Factor, Field, Model } from '../../../model/types.ts';
 import type { Warn } from '../network-builder.ts';
-import { cannotHold, networkFor, tablesFor } from './writable.ts';
+import { cannotHold, networkFor, tablesFor, warnOfFullTables, warnOfLostNotes } from './writable.ts';
 
 /** exp(±700) is within float64. */
 const LOG_RANGE = 700;
@@ -42,6 +42,8 @@ export function writeUai(model: Model, warn: Warn): string {
   if (variables.some(({ name, states }, v) => name !== String(v) || states.some((state, s) => state !== String(s)))) {
     warn('UAI keeps no names: variables and states are numbered from 0, in their order');
   }
+  if (model.kind === 'network') warnOfFullTables('UAI', model, warn);
+  warnOfLostNotes('UAI', model, [], warn);
   return [
     model.kind === 'field' ? 'MARKOV' : 'BAYES',
     variables.length,

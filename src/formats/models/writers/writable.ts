@@ -1,10 +1,12 @@
 /** What the writers of other tools' formats share. */
 import { tableOf } from '../../../model/density.ts';
-import { InputError } from '../../../model/errors.ts';
+import { InputError, quoteSome } from '../../../model/errors.ts';
 import { checkLimit, LIMITS } from '../../../model/limits.ts';
+import { NOTE_KEYS } from '../../../model/notes.ts';
 import { configurationCount } from '../../../model/rows.ts';
 import { within } from '../../../model/spec/shape.ts';
-import type { Model, Network, Variable } from '../../../model/types.ts';
+import type { Model, Network, Node, Variable, VariableNotes } from '../../../model/types.ts';
+import type { Warn } from '../network-builder.ts';
 
 export function cannotHold(format: string, what: string, repair = 'write JSON'): never {
   throw new InputError(`${format} cannot hold ${what}; ${repair}`);
@@ -18,6 +20,43 @@ export function networkFor(format: string, model: Model): Network {
   if (model.kind === 'field') cannotHold(format, 'a Markov random field', 'write UAI or JSON');
   if (model.kind === 'dynamic') cannotHold(format, 'a dynamic network', 'unroll it, or write JSON');
   return model;
+}
+
+const NOTE_NAMES = {
+  label: 'labels',
+  description: 'descriptions',
+  position: 'positions',
+  size: 'sizes of nodes',
+  stateLabels: 'labels of states',
+};
+
+/** Warns of the model's notes that a format has no place for. */
+export function warnOfLostNotes(
+  format: string,
+  model: Model,
+  kept: readonly (keyof VariableNotes)[],
+  warn: Warn,
+): void {
+  const owners: readonly (VariableNotes & { name: string })[] = [model, ...model.variables];
+  const lost = NOTE_KEYS.filter(
+    (key) => !kept.includes(key) && owners.some((owner) => owner[key] !== undefined && owner[key] !== owner.name),
+  );
+  if (lost.length > 0)
+    warn(`${format} has no place for these, which are dropped: ${lost.map((key) => NOTE_NAMES[key]).join(', ')}`);
+}
+
+/** Warns of the noisy and deterministic nodes that are written as tables. `keeps` tells which are not. */
+export function warnOfFullTables(
+  format: string,
+  { variables, nodes }: Network,
+  warn: Warn,
+  keeps = (_: Node) => false,
+): void {
+  const expanded = variables.filter((_, v) => !['table', 'gaussian'].includes(nodes[v].type) && !keeps(nodes[v]));
+  if (expanded.length > 0)
+    warn(
+      `${format} has no short form for ${quoteSome(expanded.map(({ name }) => name))}, so it gets their full tables`,
+    );
 }
 
 export interface WrittenTable {

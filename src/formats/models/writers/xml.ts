@@ -1,21 +1,36 @@
 /** The writers of XMLBIF 0.3 and of XDSL. */
-import type { Model, Node } from '../../../model/types.ts';
+import type { Model, Network, Node, Variable, VariableNotes } from '../../../model/types.ts';
 import type { Warn } from '../network-builder.ts';
-import { cannotHoldName, networkFor, rowsOf, tablesFor } from './writable.ts';
+import { intervalBounds } from '../numeric-states.ts';
+import { DEFAULT_STYLE } from '../xdsl-notes.ts';
+import { cannotHoldName, networkFor, rowsOf, tablesFor, warnOfFullTables, warnOfLostNotes } from './writable.ts';
 
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n';
 const ESCAPES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
+/** GeNIe needs a box for every node. Those that have none are set out in rows. */
+const GRID = { columns: 8, step: [160, 100], size: [120, 50] };
+
+/** XML cannot hold control characters, so a space takes the place of any but a line break or a tab. */
+function escapedText(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, ' ').replace(/[&<>"]/g, (mark) => ESCAPES[mark]);
+}
+
 function escaped(format: string, name: string): string {
   if (name !== name.trim() || /\p{Cc}/u.test(name)) cannotHoldName(format, name);
-  return name.replace(/[&<>"]/g, (mark) => ESCAPES[mark]);
+  return escapedText(name);
 }
 
 function spaced(rows: readonly Float64Array[]): string {
   return rows.map((row) => row.join(' ')).join(' ');
 }
 
-export function writeXmlbif(model: Model): string {
+function properties({ label, description, position }: VariableNotes): string {
+  const given = Object.entries({ label, description, position: position && `(${position.join(', ')})` });
+  return given.map(([key, value]) => (value ? `  <PROPERTY>${key} = ${escapedText(value)}</PROPERTY>\n` : '')).join('');
+}
+
+export function writeXmlbif(model: Model, warn: Warn): string {
   const network = networkFor('XMLBIF', model);
   const tableAt = tablesFor('XMLBIF', network);
   const line = (tag: string, name: string): string => `  <${tag}>${escaped('XMLBIF', name)}</${tag}>\n`;
@@ -24,11 +39,14 @@ export function writeXmlbif(model: Model): string {
     const given = parents.map(({ name }) => line('GIVEN', name)).join('');
     return `<DEFINITION>\n${line('FOR', child.name)}${given}  <TABLE>${spaced(rows)}</TABLE>\n</DEFINITION>\n`;
   });
-  const variables = network.variables.map(
-    ({ name, states }) =>
-      `<VARIABLE TYPE="nature">\n${line('NAME', name)}${states.map((state) => line('OUTCOME', state)).join('')}</VARIABLE>\n`,
-  );
-  return `${DECLARATION}<BIF VERSION="0.3">\n<NETWORK>\n${line('NAME', network.name)}${variables.join('')}${definitions.join('')}</NETWORK>\n</BIF>\n`;
+  const variables = network.variables.map((variable) => {
+    const outcomes = variable.states.map((state) => line('OUTCOME', state)).join('');
+    return `<VARIABLE TYPE="nature">\n${line('NAME', variable.name)}${outcomes}${properties(variable)}</VARIABLE>\n`;
+  });
+  warnOfFullTables('XMLBIF', network, warn);
+  warnOfLostNotes('XMLBIF', network, ['label', 'description', 'position'], warn);
+  const header = line('NAME', network.name) + properties(network);
+  return `${DECLARATION}<BIF VERSION="0.3">\n<NETWORK>\n${header}${variables.join('')}${definitions.join('')}</NETWORK>\n</BIF>\n`;
 }
 
 /**
@@ -47,6 +65,47 @@ function noisyMaxBody(node: Node): string | undefined {
   return `<strengths>${strengths.flat().join(' ')}</strengths>\n      <parameters>${spaced([...rows, node.leak])}</parameters>`;
 }
 
+/** States that are named after intervals are written as GeNIe writes those, without ids. */
+function stateLines({ states, stateLabels }: Variable): string[] {
+  const bounds = intervalBounds(states);
+  const lines = states.map((state, i) => {
+    const label = stateLabels?.[i] ? ` label="${escapedText(stateLabels[i])}"` : '';
+    return `<state${bounds ? '' : ` id="${escaped('XDSL', state)}"`}${label} />`;
+  });
+  return bounds ? [...lines, `<intervals>${bounds.join(' ').replaceAll('Infinity', 'inf')}</intervals>`] : lines;
+}
+
+function commentLines(description?: string): string[] {
+  return description ? [`<comment>${escapedText(description).replaceAll('\n', '\\n')}</comment>`] : [];
+}
+
+/** GeNIe's own part of the file, which has the labels, the descriptions and the positions. */
+function genieExtension({ variables, order, label, description }: Network, id: string): string {
+  if (!(label ?? description ?? variables.some((each) => each.label ?? each.description ?? each.position ?? each.size)))
+    return '';
+  const style = Object.entries(DEFAULT_STYLE).map(
+    ([tag, attributes]) =>
+      `<${tag}${Object.entries(attributes)
+        .map(([key, value]) => ` ${key}="${value}"`)
+        .join('')} />`,
+  );
+  const nodes = order.flatMap((v, i) => {
+    const { name, label = name, description, position, size = GRID.size } = variables[v];
+    const [x, y] =
+      position ?? [i % GRID.columns, Math.floor(i / GRID.columns)].map((n, axis) => 20 + n * GRID.step[axis]);
+    const box = [x, y, x + size[0], y + size[1]].map(Math.round).join(' ');
+    const parts = [
+      `<name>${escapedText(label)}</name>`,
+      ...style,
+      `<position>${box}</position>`,
+      ...commentLines(description),
+    ];
+    return [`<node id="${escapedText(name)}">`, ...parts.map((part) => `  ${part}`), '</node>'];
+  });
+  const body = [...commentLines(description), ...nodes].map((line) => `      ${line}\n`).join('');
+  return `  <extensions>\n    <genie version="1.0" app="Ergodic" name="${escapedText(label ?? id)}">\n${body}    </genie>\n  </extensions>\n`;
+}
+
 export function writeXdsl(model: Model, warn: Warn): string {
   const network = networkFor('XDSL', model);
   const { variables } = network;
@@ -57,17 +116,18 @@ export function writeXdsl(model: Model, warn: Warn): string {
     const noisy = noisyMaxBody(node);
     const tag = noisy ? 'noisymax' : 'cpt';
     const lines = [
-      ...variables[v].states.map((state) => `<state id="${escaped('XDSL', state)}" />`),
+      ...stateLines(variables[v]),
       ...(node.parents.length > 0 ? [`<parents>${node.parents.map((parent) => ids[parent]).join(' ')}</parents>`] : []),
       noisy ?? `<probabilities>${spaced(tableAt(v).rows)}</probabilities>`,
     ];
     return `    <${tag} id="${ids[v]}">\n      ${lines.join('\n      ')}\n    </${tag}>\n`;
   });
   const odd = variables
-    .flatMap(({ name, states }) => [name, ...states])
+    .flatMap(({ name, states }) => [name, ...(intervalBounds(states) ? [] : states)])
     .find((name) => !/^\p{L}[\p{L}\p{N}_]*$/u.test(name));
   if (odd !== undefined)
     warn(`GeNIe itself takes only a letter and then letters, digits and _ as a name, unlike ${JSON.stringify(odd)}`);
+  warnOfFullTables('XDSL', network, warn, (node) => noisyMaxBody(node) !== undefined);
   const id = network.name.replace(/\W/g, '_').replace(/^(?![a-z])/i, 'Network');
-  return `${DECLARATION}<smile version="1.0" id="${id}" numsamples="10000">\n  <nodes>\n${nodes.join('')}  </nodes>\n</smile>\n`;
+  return `${DECLARATION}<smile version="1.0" id="${id}" numsamples="10000">\n  <nodes>\n${nodes.join('')}  </nodes>\n${genieExtension(network, id)}</smile>\n`;
 }
