@@ -17,6 +17,19 @@ interface UaiTable extends Factor {
 /** aGrUM ends each scope with three spaces and the child's name, and lists rows with the first parent fastest. */
 const AGRUM_COMMENT = /^ {3}# \S/;
 const ANY_COMMENT = /^[ \t]*#/;
+const AGRUM_FIELD = /^\d+ # nbr Factors/m;
+
+const WARNINGS = {
+  agrum:
+    'the "# name" after each scope shows that aGrUM wrote this file, so its rows are read with the first parent ' +
+    'fastest, as aGrUM lists them. If they are in the order of the UAI format, remove those comments',
+  ambiguous:
+    'the order of the rows is ambiguous. They are read by the UAI format, with the last parent fastest, but aGrUM, ' +
+    'which also puts a comment after each scope, has the first parent fastest; have aGrUM save BIF instead',
+  field:
+    "the order of the tables is ambiguous: aGrUM wrote this file, and it lists a factor's variables in any order. " +
+    'They are read by the UAI format; check that the last variable of each scope is the one that varies fastest',
+};
 
 function readVariables(scanner: Scanner, builder: NetworkBuilder): void {
   const count = scanner.count('the number of variables', LIMITS.variables);
@@ -63,15 +76,21 @@ function* improperRows(values: Float64Array, size: number): Generator<[number, F
 /**
  * Files for the competitions have evidence folded into their tables, by setting entries to 0 or by leaving a variable
  * one state. If these tables are like that, it gives the name of a row that shows it.
+ * @param mayBeCut whether the text ends in a digit, so that its last row proves nothing
  */
-function rowWithEvidence(tables: readonly UaiTable[], variables: readonly Variable[]): string | undefined {
+function rowWithEvidence(
+  tables: readonly UaiTable[],
+  variables: readonly Variable[],
+  mayBeCut: boolean,
+): string | undefined {
   let found: string | undefined;
   for (const { scope, values } of tables) {
     const family = scope.map((v) => variables[v]);
     const [child] = family.splice(-1);
     for (const [index, row] of improperRows(values, child.states.length)) {
       if (row.some((value) => value < 0) || row.reduce((a, b) => a + b) > 1) return undefined;
-      if (row.length === 1 || row.includes(0)) found ??= rowName(child, family, index);
+      const isLast = values === tables.at(-1)?.values && (index + 1) * row.length === values.length;
+      if ((row.length === 1 || row.includes(0)) && !(isLast && mayBeCut)) found ??= rowName(child, family, index);
     }
   }
   return found;
@@ -110,8 +129,10 @@ export function parseUai(text: string, fileName: string, warn: Warn): StaticMode
     const factors = tables.map(({ scope, values }) => ({ scope, values }));
     return within(fileName, () => assembleField(baseName(fileName), variables, factors));
   };
-  const commented = tables.length > 0 && endings.every((ending) => ANY_COMMENT.test(ending));
-  if (!directed) return asField();
+  if (!directed) {
+    if (AGRUM_FIELD.test(text) && tables.some(({ scope }) => scope.length > 1)) warn(`${fileName}: ${WARNINGS.field}`);
+    return asField();
+  }
 
   forEachTable(({ scope }, name) => {
     if (scope.length === 0) throw new InputError(`${name} of a BAYES file has no variable`);
@@ -120,7 +141,7 @@ export function parseUai(text: string, fileName: string, warn: Warn): StaticMode
     const cause = "the columns of its tables sum to 1, and not the rows: pgmpy's faulty UAIWriter writes them so";
     fail(fileName, `${cause}; have pgmpy save BIF or XMLBIF instead`);
   }
-  const folded = rowWithEvidence(tables, variables);
+  const folded = rowWithEvidence(tables, variables, /[\d.]/.test(text.slice(-1)));
   if (folded !== undefined) {
     const field = asField();
     warn(
@@ -129,20 +150,14 @@ export function parseUai(text: string, fileName: string, warn: Warn): StaticMode
     );
     return field;
   }
+  const commented = endings.every((ending) => ANY_COMMENT.test(ending));
   const byAgrum = endings.every((ending) => AGRUM_COMMENT.test(ending));
   forEachTable(({ scope, values }) => {
     const parents = scope.slice(0, -1);
     builder.defineTable(scope[scope.length - 1], byAgrum ? parents.reverse() : parents, values);
   });
   const network = builder.finish(fileName, warn);
-  if (commented && tables.some(({ scope }) => scope.length > 2)) warn(`${fileName}: ${rowOrderWarning(byAgrum)}`);
+  if (commented && tables.some(({ scope }) => scope.length > 2))
+    warn(`${fileName}: ${byAgrum ? WARNINGS.agrum : WARNINGS.ambiguous}`);
   return network;
-}
-
-function rowOrderWarning(byAgrum: boolean): string {
-  return byAgrum
-    ? 'the "# name" after each scope shows that aGrUM wrote this file, so its rows are read with the first parent ' +
-        'fastest, as aGrUM lists them. If they are in the order of the UAI format, remove those comments'
-    : 'the order of the rows is ambiguous. They are read by the UAI format, with the last parent fastest, but aGrUM, ' +
-        'which also puts a comment after each scope, has the first parent fastest; have aGrUM save BIF instead';
 }

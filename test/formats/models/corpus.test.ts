@@ -38,15 +38,29 @@ function expectAnswer(model, { evidence, marginals = {}, moments = {}, logZ }) {
 describe.skipIf(!hasCorpus)('the corpus', () => {
   const expected = hasCorpus ? Object.entries(JSON.parse(corpusText('formats/expected.json'))) : [];
 
-  it.each(expected.filter(([, { status }]) => status === 'valid'))('%s gives its marginals', async (file, answer) => {
-    const model = await read(`formats/${file}`);
-    expect(model.variables).toHaveLength(answer.variables);
-    expectAnswer(model, answer);
+  // The corpus gives this file's marginals by the format, and Ergodic reads it as aGrUM meant it.
+  const BY_AGRUM = 'agrum-survey.uai';
+
+  it(`reads ${BY_AGRUM} as the network that it was written from`, async () => {
+    const [written, original] = await Promise.all(
+      [BY_AGRUM, 'agrum-survey.bif'].map((file) => read(`formats/${file}`)),
+    );
+    const marginals = (model) => [...solve(model).marginals.values()].flatMap((marginal) => [...marginal]);
+    expect(marginals(written)).toEqual(marginals(original).map((p) => expect.closeTo(p, 6)));
   });
+
+  it.each(expected.filter(([file, { status }]) => status === 'valid' && file !== BY_AGRUM))(
+    '%s gives its marginals',
+    async (file, answer) => {
+      const model = await read(`formats/${file}`);
+      expect(model.variables).toHaveLength(answer.variables);
+      expectAnswer(model, answer);
+    },
+  );
 
   it.each([
     ['agrum-short-table.bif', /:58: the table of n6 has 10 numbers and needs 12/],
-    ['pgmpy-survey.uai', /:14: the row \(0, 0\) of 0 sums to 1.39/],
+    ['pgmpy-survey.uai', /pgmpy's faulty UAIWriter/],
     ['genie-influence-diagram.xdsl', /:\d+: \w+ is a node of kind <decision>/],
   ])('%s is refused with its cause', (file, cause) => expect(read(`formats/${file}`)).rejects.toThrow(cause));
 
@@ -55,7 +69,13 @@ describe.skipIf(!hasCorpus)('the corpus', () => {
     for (const [file, { status }] of expected) {
       if (status === 'valid') await read(`formats/${file}`, { onWarning: () => warned.push(file) });
     }
-    expect(warned).toEqual(['agrum-survey.xdsl', 'agrum-writer.net', 'hugin-test1.net']);
+    expect(warned).toEqual([
+      'agrum-dog.uai',
+      'agrum-survey.uai',
+      'agrum-survey.xdsl',
+      'agrum-writer.net',
+      'hugin-test1.net',
+    ]);
   });
 
   it.each(filesIn('networks', /\.bif/))('%s has the variables and states of its answers', async (file) => {

@@ -119,7 +119,7 @@ it.each([
 
 it.each([
   [Buffer.from(dialects['rows.bif'], 'utf16le'), 'UTF-16'],
-  [Buffer.from(dialects['rows.bif'].replaceAll('C', 'é'), 'latin1'), 'not in UTF-8'],
+  [Buffer.from(dialects['rows.bif'].replaceAll('C', 'é'), 'latin1'), 'not UTF-8'],
   [gzipSync(dialects['rows.bif']).subarray(0, 50), 'damaged or cut off'],
   [bytes(' \n'), 'the file is empty'],
   [bytes('<html></html>'), 'neither XMLBIF nor XDSL'],
