@@ -1,8 +1,5 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { entriesInOrder, query, readModel, recordInOrder, writeModel } from '../../src/index.ts';
-import { scratchFolder } from '../command.ts';
 
 const TEXT = `{ "variables": {
   "Z": { "states": ["10", "-1", "2", "more"], "table": { "more": 0.1, "10": 0.4, "2": 0.2, "-1": 0.3 } },
