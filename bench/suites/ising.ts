@@ -47,22 +47,36 @@ async function sweepRate(size: number, sweeps: number, backend: 'cpu' | 'gpu'): 
   }
 }
 
+/** With the start of the job included. */
+async function measuredRate(size: number, sweeps: number, backend: 'cpu' | 'gpu'): Promise<number> {
+  const result = await ising({ size, temperature: TEMPERATURE, burnIn: 0, sweeps, backend, threads: 1, seed: 1 });
+  return result.updates / result.seconds / 1e9;
+}
+
+/** Sizes, each with the sweeps for a fraction of a second. A measured run has five times as many. */
+const LATTICES = {
+  cpu: [
+    [256, 4000],
+    [2048, 100],
+  ],
+  gpu: [
+    [256, 50_000],
+    [2048, 20_000],
+    [8192, 4000],
+    [32768, 500],
+  ],
+};
+
 export const suite: Suite = async function* (backend) {
   const unit = 'updates/ns';
   const where = backend === 'cpu' ? '1 thread' : 'GPU';
   const peer = { name: 'plain JavaScript', value: await plainRate(2048) };
-  yield { name: `Ising sweeps, 2048², ${where}`, value: await sweepRate(2048, 100, backend), unit, peer };
-  const { updates, seconds } = await ising({
-    size: 2048,
-    temperature: TEMPERATURE,
-    burnIn: 0,
-    sweeps: 500,
-    backend,
-    threads: 1,
-    seed: 1,
-  });
-  yield { name: `Ising sweeps, each one measured, 2048², ${where}`, value: updates / seconds / 1e9, unit, peer };
-  if (backend === 'gpu') yield { name: 'Ising sweeps, 32768², GPU', value: await sweepRate(32768, 50, backend), unit };
+  for (const [size, sweeps] of LATTICES[backend]) {
+    const row = { unit, peer: size === 2048 ? peer : undefined };
+    yield { name: `Ising sweeps, ${size}², ${where}`, value: await sweepRate(size, sweeps, backend), ...row };
+    const value = await measuredRate(size, 5 * sweeps, backend);
+    yield { name: `Ising sweeps, each one measured, ${size}², ${where}`, value, ...row };
+  }
   const { energy } = await ising({ size: 512, temperature: 2, backend, seed: 1 });
   yield {
     name: "Ising at 512² and T = 2, distance from Onsager's energy",

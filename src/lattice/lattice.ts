@@ -203,7 +203,10 @@ export class Checkerboard {
 
   /** Starts the dispatches, and does not wait for them. Later runs and reads see what they write. */
   submit(dispatches: readonly Dispatch[]): void {
-    this.track(this.backend.run(dispatches));
+    // One sweep of several bands can take a weak GPU so long that its driver resets, unless it is sent in parts.
+    const inParts = this.backend.kind === 'gpu' && this.lattice.bands.length > 1;
+    const parts = inParts ? dispatches.map((dispatch) => [dispatch]) : [dispatches];
+    this.track(Promise.all(parts.map((part) => this.backend.run(part))));
   }
 
   /** Makes `finished` wait for work that is under way. */

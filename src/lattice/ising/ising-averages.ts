@@ -127,7 +127,7 @@ export class IsingAverages {
   summary(): IsingSummary {
     const [energy, absolute, signed] = (this.used.count > 0 ? this.used : this.opposed).averages();
     // A short run that happens to miss the slow fluctuations seems to be worth more than it is.
-    const expected = this.position / sweepsPerSample(this.size, this.parameters);
+    const expected = this.used.count / sweepsPerSample(this.size, this.parameters);
     const effectiveSampleSize = Math.min(energy.effectiveSampleSize, absolute.effectiveSampleSize, expected);
     // Without a field the true mean is 0, so a run that stayed in one phase is off by its whole magnetisation.
     const signedError = Math.max(signed.standardError, this.parameters.field === 0 ? Math.abs(signed.mean) : 0);
@@ -138,11 +138,11 @@ export class IsingAverages {
   private warningOf({ mean, standardError }: Average, effectiveSampleSize: number): string | undefined {
     const { temperature, field } = this.parameters;
     const advice = `use the start "${field < 0 ? 'down' : 'up'}"`;
-    if (this.used.count === 0) {
+    const bound = spontaneousMagnetisation(temperature);
+    if (this.used.count === 0 && bound > 0) {
       return `the magnetisation pointed against the field in every sweep, so the run is stuck in the wrong phase; ${advice}`;
     }
     // The narrowest stripe that can last takes 4 / size from the magnetisation.
-    const bound = spontaneousMagnetisation(temperature);
     if (mean + SIGNIFICANT_ERRORS * standardError < bound - 1 / this.size) {
       return `the magnetisation is ${mean.toFixed(4)}, but at least ${bound.toFixed(4)} in equilibrium, so the lattice is still in stripes or domains; ${advice}, or many more sweeps`;
     }

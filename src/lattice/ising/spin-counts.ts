@@ -5,6 +5,8 @@ import type { Checkerboard } from '../lattice.ts';
 
 export const COUNTS = recordLayout('COUNTS', ['unlikePairs', 'black', 'differing']);
 
+const ADD_COUNTS = { cpu: 'lattice/ising/add-counts-cpu.wgsl', gpu: 'lattice/ising/add-counts-gpu.wgsl' } as const;
+
 /** The pairs of unlike neighbours, the black sites, and the sites that differ from a second picture. */
 export type SpinCounts = typeof COUNTS.offsets;
 
@@ -22,7 +24,7 @@ export class CountSlots {
 
   constructor({ backend, lattice, sublattices }: Checkerboard) {
     this.backend = backend;
-    this.shaders = ['lattice/ising/count-word.wgsl', `lattice/ising/add-counts-${backend.kind}.wgsl`];
+    this.shaders = ['lattice/ising/count-word.wgsl', ADD_COUNTS[backend.kind]];
     for (const band of lattice.bands.keys()) {
       this.starts.push(this.starts[band] + (backend.kind === 'cpu' ? sublattices[band].groups : 1));
     }

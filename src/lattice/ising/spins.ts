@@ -40,7 +40,10 @@ export class Spins {
   private modes?: LatticeBuffers;
   /** By the constants STEPS and DESCEND. */
   private readonly sweepKernels: Kernel[][] = [];
+  /** By the constant STEPS. */
+  private readonly tileKernels: Kernel[] = [];
   private averageKernel?: Kernel;
+  private countKernel?: Kernel;
   private tables: DeviceBuffer;
   private readonly counts: CountSlots;
   private readonly tiles?: SpinTiles;
@@ -72,10 +75,12 @@ export class Spins {
     counts.clear(end - firstCounted);
     const STEPS = interiorSteps(couplings, !this.shape.periodic);
     const offsets = this.loadTables(sweeps, couplings, STEPS);
+    // Tiles sample at one temperature, and keep no averages.
     if (tiles && temperature > 0 && sweeps.every((sweep, i) => offsets[i] === 0 && !sweep.average)) {
-      const kernel = await tiles.compile({ ...TABLE_CONSTANTS, ...COUNTS.constants, STEPS, DESCEND: 0 });
+      this.tileKernels[STEPS] ??= await tiles.compile({ ...TABLE_CONSTANTS, ...COUNTS.constants, STEPS, DESCEND: 0 });
       const bindings = { tables: this.tables, counts: counts.buffer };
-      grid.submit(tiles.dispatches(kernel, bindings, { first, sweeps: sweeps.length, firstCounted }));
+      const range = { first, sweeps: sweeps.length, firstCounted };
+      grid.submit(tiles.dispatches(this.tileKernels[STEPS], bindings, range));
     } else grid.submit(await this.halfSweeps(sweeps, offsets, STEPS, firstCounted));
     if (!counting || firstCounted === end) return;
     const read = Promise.all([counts.read(end - firstCounted), grid.finished]);
@@ -84,7 +89,8 @@ export class Spins {
 
   async count(picture: LatticeBuffers, compared = this.observed): Promise<SpinCounts> {
     const { grid, counts } = this;
-    const kernel = await this.compile([...counts.shaders, 'lattice/ising/count.wgsl'], COUNTS.constants);
+    this.countKernel ??= await this.compile([...counts.shaders, 'lattice/ising/count.wgsl'], COUNTS.constants);
+    const kernel = this.countKernel;
     counts.clear(1);
     grid.submit(
       compared.flatMap(([ownCompared, otherCompared], band) => {
