@@ -8,7 +8,7 @@ import { decomposesCheaply } from '../factors/decompose.ts';
 import { factorise } from '../factors/factor-graph.ts';
 import type { Hypergraph } from '../factors/greedy-ordering.ts';
 import { tableSize } from '../factors/loops.ts';
-import { type Potential, potentialOf, potentialOfLogs } from '../factors/potentials.ts';
+import { type Potential, potentialOf, potentialOfFactor, potentialOfLogs } from '../factors/potentials.ts';
 import { type Domains, freeScope, indicator, keptEntries, restrict } from '../factors/tables.ts';
 import { memoised } from '../model/cache.ts';
 import { NoAnswerError } from '../model/errors.ts';
@@ -60,7 +60,7 @@ export function pruneModel({ model, findings }: ObservedModel, kept: readonly nu
     scopes: [...factors.map((factor) => factor.scope), ...scopes].map((scope) => freeScope(scope, sizes, domains)),
   };
   const potentials: PrunedModel['potentials'] = (logWeights) => [
-    ...factors.map((factor) => potentialOf(restrict(factor, sizes, domains).values)),
+    ...factors.map((factor) => potentialOfFactor(restrict(factor, sizes, domains))),
     ...logWeights.map((values, i) => potentialOfLogs(restrict({ scope: scopes[i], values }, sizes, domains).values)),
   ];
   return { sizes, domains, graph, logScale, potentials };
@@ -105,7 +105,10 @@ const modelTreeOf = memoised((model: StaticModel): ModelTree | undefined => {
   const maxCost = PLANNING_COST * factors.length;
   const tree = junctionTree({ sizes, scopes, variables }, maxCost / 4);
   if (tree.cost > maxCost) return undefined;
-  const tables = [...model.variables.map(() => undefined), ...factors.map(({ values }) => potentialOf(values.slice()))];
+  const tables = [
+    ...model.variables.map(() => undefined),
+    ...factors.map((factor) => potentialOfFactor(restrict(factor, sizes, []))),
+  ];
   return { tree, tables, logScale, scopeIndexes: new Map(scopes.map((scope, i) => [`${scope}`, i])) };
 });
 

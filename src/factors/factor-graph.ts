@@ -43,7 +43,8 @@ function networkFactors(network: Network, findings: Findings, kept: readonly num
   };
   for (const v of kept) {
     const node = network.nodes[v];
-    if (node.type === 'table') factors.push({ scope: [...node.parents, v], values: node.probabilities });
+    if (node.type === 'table')
+      factors.push({ scope: [...node.parents, v], values: node.probabilities, logs: node.logs });
     else if (node.type === 'deterministic') {
       addChain(v, deterministicChain(node, chainOrder(node), sizes[v], network.variables[v].name));
     } else if (node.type === 'noisy-max') {

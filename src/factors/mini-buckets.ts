@@ -12,13 +12,14 @@
  *
  * Below, `width` is the number of states of x, and `count` is R.
  */
+
 import { exponentiate } from '../math/log-space.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import type { Factor } from '../model/types.ts';
 import { indexMapper, tableSize } from './loops.ts';
 import { clampedSoftmax, loopyMessages } from './loopy-propagation.ts';
 import { type BucketPartition, partition } from './mini-bucket-partition.ts';
-import { holdsLogs, type Potential, potentialOf, potentialOfLogs, sumOut } from './potentials.ts';
+import { holdsLogs, type Potential, potentialOf, potentialOfFactor, potentialOfLogs, sumOut } from './potentials.ts';
 import type { ReducedProblem } from './reduce.ts';
 
 interface ProposalBucket {
@@ -180,7 +181,7 @@ export function miniBuckets(reduced: ReducedProblem, cap: number): MiniBuckets {
   const { exact, entries } = workOf(plan, sizes);
   const logMarginals = exact ? undefined : loopyLogMarginals(reduced, plan);
   const mapOf = indexMapper(sizes);
-  const potentials: (Potential | undefined)[] = factors.map(({ values }) => potentialOf(values));
+  const potentials: (Potential | undefined)[] = factors.map(potentialOfFactor);
   let { logScale } = reduced;
   const buckets = plan.buckets.map((bucket, b): ProposalBucket => {
     const variable = bucket[0].scope.at(-1) as number;

@@ -2,6 +2,7 @@
  * Tables that cannot underflow. Each is scaled to a largest entry of 1 and knows its smallest positive entry, so a
  * product that might leave the range of float64 is seen beforehand, and is then done in logarithms.
  */
+import type { Factor } from '../model/types.ts';
 import { type IndexMap, maxSum, type Operand, sumExponential, sumProduct } from './loops.ts';
 
 export interface Potential {
@@ -54,6 +55,11 @@ export function potentialOf(values: Float64Array): Potential {
   if (logMin <= MIN_LOG) return potentialOfLogs(logarithms(values));
   if (max !== 1) for (let i = 0; i < values.length; i++) values[i] /= max;
   return { values, logMin, logScale: Math.log(max) };
+}
+
+/** Scales the factor's values in place. */
+export function potentialOfFactor({ values, logs }: Factor): Potential {
+  return logs ? potentialOfLogs(logs.slice()) : potentialOf(values);
 }
 
 export function holdsLogs({ logMin }: Potential): boolean {

@@ -1,7 +1,8 @@
 /** What the findings leave of a discrete model: the factors that bear on them, and the states that stay possible. */
-import { largest } from '../math/log-space.ts';
+
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import { barrenVariables, relevantVariables, variablesInOrder } from '../model/graph.ts';
+import { scaledFactor } from '../model/log-factors.ts';
 import type { ObservedModel } from '../model/problem.ts';
 import type { Factor, NoisyMaxNode } from '../model/types.ts';
 import { consistentDomains } from './arc-consistency.ts';
@@ -28,11 +29,10 @@ export function reduceProblem({ model, findings }: ObservedModel): ReducedProble
   const factors: Factor[] = [];
   let { logScale } = graph;
   for (const whole of graph.factors) {
-    const { scope, values } = restrict(whole, sizes, fixed);
-    const max = largest(values);
-    if (max === 0) throw new ImpossibleEvidenceError();
-    logScale += Math.log(max);
-    if (values.some((value) => value < max)) factors.push({ scope, values: values.map((value) => value / max) });
+    const scaled = scaledFactor(restrict(whole, sizes, fixed));
+    if (scaled.logScale === -Infinity) throw new ImpossibleEvidenceError();
+    logScale += scaled.logScale;
+    if (scaled.factor.values.some((value) => value < 1)) factors.push(scaled.factor);
   }
   for (const v of variables) {
     const states = domains[v];

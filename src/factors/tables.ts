@@ -1,7 +1,8 @@
 /** Whole tables: writing one out, and cutting one down to some of the states of its variables. */
 
-import { tableOf } from '../model/density.ts';
+import { logRow, tableOf } from '../model/density.ts';
 import type { Scopes } from '../model/graph.ts';
+import { factorOfLogs } from '../model/log-factors.ts';
 import type { Factor, Network, TableNode } from '../model/types.ts';
 import { tableNode } from '../model/types.ts';
 
@@ -10,7 +11,12 @@ export const MAX_TABULATED = 2 ** 22;
 
 /** A discrete variable's node as a full table, with its continuous parents fixed at `inputValues`. */
 export function tabulate({ nodes, variables }: Network, v: number, inputValues?: readonly number[]): TableNode {
-  return tableNode(nodes[v].parents, tableOf(variables, nodes[v], v, inputValues));
+  const node = nodes[v];
+  if (!('rows' in node) || node.type === 'gaussian') return tableNode(node.parents, tableOf(variables, node, v));
+  // Far from its threshold, a state's probability underflows.
+  const logRows = tableOf(variables, node, v, inputValues, (scope, each, at) => logRow(scope, each as typeof node, at));
+  const { values, logs } = factorOfLogs([], logRows);
+  return { ...tableNode(node.parents, values), ...(logs && { logs }) };
 }
 
 /** For each variable, the states that are kept, in ascending order; all of them where there is no list. */
@@ -44,13 +50,15 @@ export function freeScope(scope: readonly number[], sizes: readonly number[], do
 }
 
 /** A copy of a factor with only the kept states, renumbered. A variable left with one state leaves the scope. */
-export function restrict({ scope, values }: Factor, sizes: readonly number[], domains: Domains): Factor {
-  const free = freeScope(scope, sizes, domains);
-  if (scope.every((v) => domains[v] === undefined)) return { scope: free, values: values.slice() };
-  const entries = keptEntries(scope, sizes, domains);
-  const kept = new Float64Array(entries.length);
-  for (let i = 0; i < kept.length; i++) kept[i] = values[entries[i]];
-  return { scope: free, values: kept };
+export function restrict({ scope, values, logs }: Factor, sizes: readonly number[], domains: Domains): Factor {
+  const entries = scope.some((v) => domains[v]) ? keptEntries(scope, sizes, domains) : undefined;
+  const keptOf = (all: Float64Array): Float64Array => {
+    if (!entries) return all.slice();
+    const kept = new Float64Array(entries.length);
+    for (let i = 0; i < kept.length; i++) kept[i] = all[entries[i]];
+    return kept;
+  };
+  return { scope: freeScope(scope, sizes, domains), values: keptOf(values), logs: logs && keptOf(logs) };
 }
 
 /** The factor that is 1 on the listed states of a variable and 0 on the others. */

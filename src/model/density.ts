@@ -3,7 +3,7 @@
  * index of a state or a real number. Only a node's parents are read from it.
  */
 import { largest, logSumExp } from '../math/log-space.ts';
-import { logNormalCdf, logNormalDensity } from '../math/normal.ts';
+import { logNormalCdf, logNormalDensity, POINT_MASS_TOLERANCE } from '../math/normal.ts';
 import { InputError } from './errors.ts';
 import { type Evidence, resolveEvidence } from './evidence.ts';
 import { checkLimit, LIMITS } from './limits.ts';
@@ -59,7 +59,8 @@ function outcomeOf({ parents, scores, combine, cuts, outcomes }: DeterministicNo
   return outcomes[cuts.findLastIndex((cut) => cut <= score) + 1];
 }
 
-function logRow(variables: readonly Variable[], node: ThresholdNode | SoftmaxNode, values: Values): number[] {
+/** The log probabilities of the states of a node that has continuous parents. */
+export function logRow(variables: readonly Variable[], node: ThresholdNode | SoftmaxNode, values: Values): number[] {
   const row = node.rows[configurationOf(variables, node.parents, values)];
   const activations = [row].flat().map((linear) => linearAt(linear, node.inputs, values));
   if (node.type === 'probit') return [logNormalCdf(activations[0]), logNormalCdf(-activations[0])];
@@ -100,7 +101,7 @@ function logMixture(variables: readonly Variable[], node: GaussianNode, values: 
     const { weight, deviation } = component;
     const distance = value - linearAt(component, node.inputs, values);
     if (deviation > 0) return Math.log(weight) + logNormalDensity(distance, 0, deviation);
-    if (Math.abs(distance) <= 1e-12 * Math.abs(value)) mass += weight;
+    if (Math.abs(distance) <= POINT_MASS_TOLERANCE * Math.abs(value)) mass += weight;
     return -Infinity;
   });
   return mass > 0 ? Math.log(mass) : logSumExp(terms);
@@ -117,12 +118,14 @@ export function logDensity(variables: readonly Variable[], node: Node, values: V
  * The full table of a discrete node.
  * @param child the node's variable, or its index
  * @param inputValues the value of each continuous parent
+ * @param rowOf gives what the table holds for one configuration
  */
 export function tableOf(
   variables: readonly Variable[],
   node: Node,
   child: Variable | number,
   inputValues: readonly number[] = [],
+  rowOf: (...given: Parameters<typeof conditional>) => ArrayLike<number> = conditional,
 ): Float64Array {
   if (node.type === 'table') return node.probabilities;
   const { name, states } = typeof child === 'number' ? variables[child] : child;
@@ -136,7 +139,7 @@ export function tableOf(
   for (let row = 0; row < rows; row++) {
     const values = configurationStates(scope, row);
     for (const value of inputValues) values.push(value);
-    table.set(conditional(scope, renumbered, values, states.length), row * states.length);
+    table.set(rowOf(scope, renumbered, values, states.length), row * states.length);
   }
   return table;
 }
@@ -146,10 +149,10 @@ export function logJoint(model: StaticModel, values: Values): number {
   const { variables } = model;
   if (model.kind === 'network')
     return model.nodes.reduce((sum, node, v) => sum + logDensity(variables, node, values, values[v]), 0);
-  return model.factors.reduce(
-    (sum, factor) => sum + Math.log(factor.values[configurationOf(variables, factor.scope, values)]),
-    model.logScale,
-  );
+  return model.factors.reduce((sum, factor) => {
+    const entry = configurationOf(variables, factor.scope, values);
+    return sum + (factor.logs?.[entry] ?? Math.log(factor.values[entry]));
+  }, model.logScale);
 }
 
 /** A state or a number for every variable. */

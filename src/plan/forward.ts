@@ -70,8 +70,7 @@ export function likelihoodWeighting(prepared: PreparedProblem): Proposal {
     factors.push(nodes.factor(v));
     return [];
   });
-  const logs = [...factors.map(logFactor), ...likelihoods.remainders];
-  return weighted(nodes, fusedSteps(nodes.builder, items), logs, likelihoods.logScale);
+  return weighted(nodes, fusedSteps(nodes.builder, items), factors.map(logFactor), likelihoods.logScale);
 }
 
 export function rejection(prepared: PreparedProblem): Proposal {
@@ -108,7 +107,7 @@ export function miniBucketProposal(prepared: PreparedProblem, cap: number): Prop
   const hybrid = prepared.hybrid.map((v) =>
     builder.sizes[v] > 0 ? { variable: v, steps: nodes.weigh(v) } : drawOrWeigh(nodes, prepared, v),
   );
-  return weighted(nodes, fusedSteps(builder, [...discrete, ...hybrid]), prepared.likelihoods.remainders, logScale);
+  return weighted(nodes, fusedSteps(builder, [...discrete, ...hybrid]), [], logScale);
 }
 
 /** @param selection decides whether a lane records this sample */

@@ -7,22 +7,19 @@
 import { freeScope, keptEntries } from '../factors/tables.ts';
 import { logNormalDensity, POINT_MASS_TOLERANCE } from '../math/normal.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
+import { factorOfLogs } from '../model/log-factors.ts';
 import type { Findings } from '../model/problem.ts';
 import type { Factor, GaussianComponent, GaussianNode, Network } from '../model/types.ts';
 import { stateCounts } from '../model/types.ts';
 import { mergedLogs } from './nodes/tables.ts';
 import { knownStates } from './steps/builder.ts';
 
-/** Products of the factors must not underflow, so no entry is below exp of this. The rest goes into `remainders`. */
-const MIN_LOG = -40;
-
 export interface Likelihoods {
   /** The observed variables that these stand for. */
   readonly variables: ReadonlySet<number>;
-  /** The product of their densities is exp(logScale) times `factors`, times the exponentials of `remainders`. */
+  /** The product of their densities is exp(logScale) times `factors`. */
   readonly logScale: number;
   readonly factors: readonly Factor[];
-  readonly remainders: readonly Factor[];
 }
 
 /** The log density of a value under each component; nothing if it is at a point mass of some, but not of all. */
@@ -54,15 +51,8 @@ export function likelihoodsOf({ nodes, variables }: Network, findings: Findings)
   }
   const { logs, logScale } = mergedLogs([...found.values()]);
   if (logScale === -Infinity) throw new ImpossibleEvidenceError();
-  const mapped = (some: readonly Factor[], each: (log: number) => number): Factor[] =>
-    some.map(({ scope, values }) => ({ scope, values: values.map(each) }));
-  const steep = logs.filter(({ values }) => values.some((log) => log < MIN_LOG));
-  return {
-    variables: new Set(found.keys()),
-    logScale,
-    factors: mapped(logs, (log) => (log === -Infinity ? 0 : Math.exp(Math.max(log, MIN_LOG)))),
-    remainders: mapped(steep, (log) => Math.min(0, log - MIN_LOG)),
-  };
+  const factors = logs.map(({ scope, values }) => factorOfLogs(scope, values));
+  return { variables: new Set(found.keys()), logScale, factors };
 }
 
 /** Whether a kernel weighs an observed value by the stand-in density of a point mass. The log evidence is then meaningless. */

@@ -57,7 +57,7 @@ export function prepareProblem(
   if (model.kind === 'field') {
     const standardisation = { centres: new Float64Array(), scales: new Float64Array() };
     const relevant = [...model.variables.keys()];
-    const likelihoods = { variables: new Set<number>(), logScale: 0, factors: [], remainders: [] };
+    const likelihoods = { variables: new Set<number>(), logScale: 0, factors: [] };
     const reduce = (): ReducedProblem => (reduced ??= reduceProblem(problem));
     return { problem, standardisation, relevant, barren: [], likelihoods, hybrid: [], reduced: reduce };
   }

@@ -1,13 +1,15 @@
 /** Steps that draw from a factor, or weigh by one. The variable that is drawn is the last of the factor's scope. */
+
 import { largest } from '../../math/log-space.ts';
+import { logEntriesOf } from '../../model/log-factors.ts';
 import type { Factor } from '../../model/types.ts';
 import type { ProgramBuilder } from '../steps/builder.ts';
 import { LOG_ZERO } from '../steps/layouts.ts';
 import { type Step, step } from '../steps/program.ts';
 import { aliasTable, aliasWidth, forcedStates } from './alias.ts';
 
-export function logFactor({ scope, values }: Factor): Factor {
-  return { scope, values: values.map(Math.log) };
+export function logFactor(factor: Factor): Factor {
+  return { scope: factor.scope, values: logEntriesOf(factor) };
 }
 
 /** A log as the kernels hold it, with a finite stand-in for log 0. */
