@@ -15,7 +15,7 @@ import { relevantVariables, type Scopes, scopeSearch } from '../model/graph.ts';
 import type { Findings, Moments, Problem } from '../model/problem.ts';
 import { type GaussianNode, isContinuous, type Network, stateCounts } from '../model/types.ts';
 import { MAX_STORED_ENTRIES } from './junction-tree.ts';
-import { gaussianGroup, POINT_MASS_LOG } from './linear-gaussian.ts';
+import { gaussianGroup, POINT_MASS_LOG } from '../factors/linear-gaussian.ts';
 import { type MixtureComponent, momentsOf } from './mixture.ts';
 
 /** A problem with its continuous variables integrated out. */
