@@ -7,6 +7,7 @@ import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import type { JobDiagnostics, JobResult } from '../runtime/result.ts';
 import type { Data, Dataset } from './data/dataset.ts';
 import { familyDataOf, withNodes } from './data/families.ts';
+import { withPlausiblePast } from './data/past.ts';
 import { readDataset } from './data/read-dataset.ts';
 import { type EmOptions, estimateParameters } from './em/em.ts';
 import { gaussianWarnings, type Unseen, unseenOf, zeroWarnings } from './estimators/coverage.ts';
@@ -55,7 +56,7 @@ export async function fitDataset<M extends Network | DynamicNetwork>(
   options: EmOptions,
   context: LearningContext,
 ): Promise<FitResult<M>> {
-  const data = familyDataOf(model, dataset);
+  const data = withPlausiblePast(familyDataOf(model, dataset));
   const fits = await familyFitsOf(data, options.priorWeight, context);
   const estimate = await estimateParameters(data, fits, options, context);
   const { nodes, logLikelihood, inference, history, failures, sampling } = estimate;

@@ -20,7 +20,9 @@ export interface ColumnScale {
 }
 
 const MAX_QUANTILES = 512;
-/** As a share of a typical value of the column. */
+/** The ratio is 0.74 for a normal distribution, and 1.5 for a log-normal one. */
+const MAX_DEVIATION_TO_SPREAD = 5;
+/** As a share of the power of ten that is nearest to a typical value of the column. */
 const ROUNDING_ERROR = 1e-14;
 /** Beyond this size and its inverse, the squares that a regression adds up do not fit in float64. */
 const MAX_MAGNITUDE = 1e100;
@@ -54,9 +56,15 @@ export function scaleOf(column: DataColumn): ColumnScale {
   const typical = magnitudes.sort()[magnitudes.length >> 1] ?? deviation;
   const median = quantiles[quantiles.length >> 1] ?? 0;
   const spread = quantiles[(3 * quantiles.length) >> 2] - quantiles[quantiles.length >> 2] || deviation;
-  const roundingError = ROUNDING_ERROR * typical;
+  const roundingError = ROUNDING_ERROR * 10 ** Math.round(Math.log10(typical));
   const precision = precisionOf(values, roundingError);
   return { mean: moments.mean, deviation, quantiles, median, spread, precision, roundingError };
+}
+
+/** The scale of most of a column: if a few distant values make up its deviation, the mean and deviation ignore them. */
+export function withoutOutliers(scale: ColumnScale): ColumnScale {
+  const { deviation, median, spread } = scale;
+  return deviation > MAX_DEVIATION_TO_SPREAD * spread ? { ...scale, mean: median, deviation: spread } : scale;
 }
 
 /** The step to which a column was rounded, such as 5 or 2.54; 0 if it shows none. */

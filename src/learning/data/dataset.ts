@@ -23,6 +23,9 @@ export interface Dataset {
   readonly warnings: readonly string[];
 }
 
+/** The fractions of its multiples are evenly spread and have no period, so they pick rows without following a pattern. */
+export const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+
 /** A cell, with NaN for a missing one of either kind. */
 export function cellAt(column: DataColumn, row: number): number {
   return column instanceof Int16Array && column[row] < 0 ? Number.NaN : column[row];

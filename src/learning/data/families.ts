@@ -1,7 +1,7 @@
 /** A model as a list of families (a child and its parents), each bound to the columns and rows that hold its cases. */
 import { configurationOf, logDensity } from '../../model/density.ts';
 import { allParents, type DynamicNetwork, type Network, type Node, type Variable } from '../../model/types.ts';
-import { type ColumnScale, minDeviationOf, scaleOf } from './column-scale.ts';
+import { type ColumnScale, minDeviationOf, scaleOf, withoutOutliers } from './column-scale.ts';
 import { cellAt, type DataColumn, type Dataset, missingValue } from './dataset.ts';
 
 /** A variable of a family. In the case whose child is in row r, its value is in row r − lag of its column. */
@@ -71,7 +71,7 @@ export function readCase(
 
 function familiesOf(model: Network | DynamicNetwork, { columns }: Dataset): Family[] {
   const count = model.variables.length;
-  const scales = columns.map(scaleOf);
+  const scales = columns.map(scaleOf).map(withoutOutliers);
   const hidden = columns.map((column) => column.every((_, row) => Number.isNaN(cellAt(column, row))));
   const incomplete = columns.map((column) => column.includes(missingValue(column)));
   // A reference to the variable v, k steps earlier, is k · count + v.

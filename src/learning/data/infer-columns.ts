@@ -101,7 +101,8 @@ function finishColumns(
     variables.push({ name, states });
     columns.push(column);
   }
-  const why = 'they are empty, unnamed, or label the rows; a number with a unit or a leading zero is a label';
+  const why =
+    'they are empty, unnamed, or label the rows; a number with a unit is a label; --discrete or --continuous keeps one';
   if (unused.length > 0) warnings.unshift(`columns that are not used: ${quoteSome(unused)} (${why})`);
   return { variables, columns, warnings };
 }
@@ -147,8 +148,9 @@ export async function inferDataset(
     checkLastRow(name, last as CsvRow, rows.count, readers);
     detectDecimalMark(numbers, readers);
     const { variables, columns, warnings } = finishColumns(readers, rows.count);
-    // "Total" in the first column may be a state only if that column is a variable.
-    if (totals && variables[0]?.name !== cellText(table.columns[0]) && !options.keep?.includes(totals.cells[0])) {
+    // "Total" is no state in a first column that only labels the rows.
+    const first = readers.find(({ settings }) => settings.index === 0)?.settings;
+    if (totals && first && first.name !== variables[0]?.name && !first.keep.has(cellText(totals.cells[0]))) {
       throw new InputError(`${name}:${totals.line}: ${summaryProblem(totals.cells[0])}`);
     }
     if (variables.length === 0) {

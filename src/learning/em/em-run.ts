@@ -7,8 +7,8 @@ import { NoAnswerError } from '../../model/errors.ts';
 import type { Node } from '../../model/types.ts';
 import type { SufficientStatistics } from '../estimators/estimator.ts';
 import { type FamilyFit, logLikelihoodOf } from '../estimators/family-fit.ts';
-import type { FitResult } from '../fit.ts';
-import type { LearningContext, LearningOptions } from '../options.ts';
+import type { FitOptions, FitResult } from '../fit.ts';
+import type { LearningContext } from '../options.ts';
 import { DiscreteEStep, isTractableDiscrete } from './discrete.ts';
 import { type EStep, startEStep } from './e-step.ts';
 import { expectGaussian, isTractableGaussian } from './gaussian.ts';
@@ -34,13 +34,12 @@ export interface EStepPlan {
 /** What the runs from all starts share. */
 export interface EmSettings {
   readonly dataName: string;
+  readonly rows: number;
   readonly fits: readonly FamilyFit[];
-  readonly options: LearningOptions;
+  readonly options: FitOptions;
   /** An iteration that gains no more than this is the last. */
   readonly minGain: number;
   readonly maxIterations: number;
-  /** The user's prior is part of the objective. The weak default one is not. */
-  readonly hasUserPrior: boolean;
   readonly random: Random;
   readonly context: LearningContext;
   onIteration(): void;
@@ -168,7 +167,9 @@ export class EmRun {
    */
   async advanceTo(iterations: number, toBeat = -Infinity): Promise<void> {
     const { plan, history, settings } = this;
-    const { fits, minGain, hasUserPrior, context } = settings;
+    const { fits, minGain, options, context } = settings;
+    // The user's prior is part of the objective. The weak default one is not.
+    const hasUserPrior = options.priorWeight !== undefined;
     const inference = isSampled(plan) ? 'sampled' : 'exact';
     const [first, last] = [history.length + 1, Math.min(iterations, settings.maxIterations)];
     for (let iteration = first; iteration <= last && !this.ended; iteration++) {

@@ -7,7 +7,7 @@ import type { FitOptions } from '../fit.ts';
 import type { LearningContext } from '../options.ts';
 import { EmRun, type EmSettings, isSampled, type ParameterEstimate, planEStep } from './em-run.ts';
 import { findMissingComponents } from './missing-components.ts';
-import { bestStart, randomStart, relabel, someComponents, trialIterations } from './starts.ts';
+import { hiddenGroupsOf, restart, restartIterations } from './starts.ts';
 
 export interface EmOptions extends FitOptions {
   /** The fraction of the whole job that is done when EM starts. */
@@ -38,50 +38,25 @@ export async function estimateParameters(
   let done = 0;
   const settings: EmSettings = {
     dataName: data.name,
+    rows: data.lines.length,
     fits,
     options,
     minGain: tolerance * totalWeight(data),
     maxIterations,
-    hasUserPrior: options.priorWeight !== undefined,
     random,
     context,
     onIteration() {
-      const total = maxIterations + (restarts > 0 ? trialIterations(restarts) + maxIterations : 0);
       done++;
       context.report({ stage: 'fitting', done, total, fraction: startFraction + ((1 - startFraction) * done) / total });
     },
   };
   const plan = planEStep(components, settings);
-  const hiddenParents = fits.flatMap(({ family }) => family.variables.slice(0, -1).filter(({ hidden }) => hidden));
-  const restarts =
-    hiddenParents.length > 0 ? (options.restarts ?? DEFAULT_RESTARTS[isSampled(plan) ? 'sampled' : 'exact']) : 0;
+  const groups = hiddenGroupsOf(fits, options.restarts ?? DEFAULT_RESTARTS[isSampled(plan) ? 'sampled' : 'exact']);
+  const total = maxIterations + restartIterations(groups, maxIterations);
   const start = fits.map((fit) =>
     fit.fixed ? fit.family.node : fit.estimator.initialise(fitComplete(fit), random, false),
   );
   const own = new EmRun(settings, plan, start);
   await own.advanceTo(maxIterations);
-  if (restarts === 0) return own.estimate;
-
-  const some = someComponents(components);
-  const trialPlan = some === components ? plan : planEStep(some, settings);
-  const trials = Array.from(
-    { length: restarts },
-    () => new EmRun(settings, trialPlan, randomStart(fits, own.start, random)),
-  );
-  const found = await bestStart(trials);
-  // A parameter that the trials had no case for must not start at 0.
-  const revived = fits.map(({ estimator, fixed }, f) =>
-    fixed ? found[f] : (estimator.zeros?.revive(found[f], own.start[f]) ?? found[f]),
-  );
-  const other = new EmRun(
-    settings,
-    plan,
-    settings.hasUserPrior && options.priorWeight !== 0 ? revived : relabel(fits, revived),
-  );
-  // The model's own start keeps the meaning of the hidden variables, so another must be clearly better. That takes
-  // more where the likelihood is only estimated, or where no relabelling can restore a continuous variable's scale.
-  const isClose = !isSampled(plan) && hiddenParents.some(({ states }) => states.length > 0);
-  const toBeat = own.objective + (isClose ? 1 : 1 + Math.log(data.lines.length));
-  await other.advanceTo(maxIterations, toBeat);
-  return (other.objective > toBeat ? other : own).estimate;
+  return (await restart({ settings, components, plan }, groups, own)).estimate;
 }

@@ -125,8 +125,16 @@ export class ComponentSampler {
 
   private async drawTogether(step: EStep, copies: readonly ComponentCopy[], seed: number): Promise<void> {
     const { network, names } = joinCopies(step, copies);
-    const { backend, threads, signal } = this.options;
-    const batches = sample(network, { samples: this.samples, targets: names.flat(), seed, backend, threads, signal });
+    const { backend, adapter, threads, signal } = this.options;
+    const batches = sample(network, {
+      samples: this.samples,
+      targets: names.flat(),
+      seed,
+      backend,
+      adapter,
+      threads,
+      signal,
+    });
     for await (const batch of batches) {
       const columns = new Map(batch.variables.map(({ name }, i) => [name, batch.columns[i]]));
       const first = batch.drawn - batch.logWeights.length;

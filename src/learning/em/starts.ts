@@ -1,107 +1,174 @@
 /**
  * Further starts for EM with hidden variables, whose likelihood has many local maxima. Random starts run for a few
- * iterations, the better half of them runs on, and so on until one is left.
+ * iterations, the better half of them runs on, and so on. The last one left then has to beat the best fit so far.
+ *
+ * A start that draws several hidden variables at once is seldom good for all of them, so they also get starts one by one.
  */
-import type { Random } from '../../math/random.ts';
-import { configurationOf } from '../../model/density.ts';
-import { configurationCount, configurationStates } from '../../model/rows.ts';
+import { NoAnswerError } from '../../model/errors.ts';
 import type { Node } from '../../model/types.ts';
-import type { Family } from '../data/families.ts';
+import { GOLDEN_RATIO } from '../data/dataset.ts';
 import type { FamilyFit } from '../estimators/family-fit.ts';
-import type { EmRun } from './em-run.ts';
+import { EmRun, type EmSettings, type EStepPlan, isSampled, planEStep } from './em-run.ts';
 import type { MissingComponent } from './missing-components.ts';
+import { relabel } from './relabel.ts';
 
-/** The iterations that the starts have had when they are first compared. Each later round doubles them. */
-const FIRST_ROUND_ITERATIONS = 8;
-const MAX_ROUND_ITERATIONS = 32;
-/** The starts are compared on a share of the missing components that has about this many factors, at least. */
-const FACTORS_TO_COMPARE_ON = 20_000;
-const MIN_COMPONENTS_TO_COMPARE_ON = 1000;
-const MAX_RELABELLED_STATES = 32;
-
-/** The most iterations that `bestStart` makes. */
-export function trialIterations(starts: number): number {
-  return starts * MAX_ROUND_ITERATIONS;
+/** Random starts for the families of some hidden variables, which are given by their columns. */
+interface RestartRound {
+  readonly columns: readonly number[];
+  readonly starts: number;
 }
 
-/** Evenly spaced components, whose weights are raised to stand for all. */
-export function someComponents(components: readonly MissingComponent[]): readonly MissingComponent[] {
+/** Hidden variables that are joined by families, and the rounds in which they are drawn again. */
+export interface HiddenGroup {
+  readonly columns: readonly number[];
+  readonly rounds: readonly RestartRound[];
+}
+
+/** Missing components, with the plan of their E-step and the families that are fitted to them. */
+export interface EmProblem {
+  readonly settings: EmSettings;
+  readonly components: readonly MissingComponent[];
+  readonly plan: EStepPlan;
+}
+
+/** The iterations that the starts have had when they are first compared. Each later comparison doubles them. */
+const MIN_TRIAL_ITERATIONS = 8;
+const MAX_TRIAL_ITERATIONS = 32;
+/** The starts are compared on a share of the missing components that has at least about this many, and their factors. */
+const MIN_TRIAL_COMPONENTS = 1000;
+const MIN_TRIAL_FACTORS = 20_000;
+/** A larger group of hidden variables is only drawn as a whole. */
+const MAX_DRAWN_ONE_BY_ONE = 8;
+/** The iterations that bring a fit up to date before it is compared on some of the components. */
+const UPDATE_ITERATIONS = 2;
+
+function involves({ family }: FamilyFit, columns: readonly number[]): boolean {
+  return family.variables.some(({ column }) => columns.includes(column));
+}
+
+export function hiddenGroupsOf(fits: readonly FamilyFit[], starts: number): HiddenGroup[] {
+  let groups: number[][] = [];
+  for (const { family } of starts > 0 ? fits : []) {
+    if (!family.variables.slice(0, -1).some(({ hidden }) => hidden)) continue;
+    const own = family.variables.filter(({ hidden }) => hidden).map(({ column }) => column);
+    const joined = groups.filter((group) => group.some((column) => own.includes(column)));
+    groups = [...groups.filter((group) => !joined.includes(group)), [...new Set([...joined.flat(), ...own])]];
+  }
+  return groups.map((columns) => {
+    const alone = columns.length > 1 && columns.length <= MAX_DRAWN_ONE_BY_ONE ? columns : [];
+    const discrete = alone.filter((column) => fits[column].family.child.states.length > 0);
+    const later = discrete.map((column) => ({ columns: [column], starts: Math.ceil(starts / 2) }));
+    return { columns, rounds: [{ columns, starts }, ...later] };
+  });
+}
+
+/** The most iterations that `restart` makes. */
+export function restartIterations(groups: readonly HiddenGroup[], maxIterations: number): number {
+  const rounds = groups.flatMap((group) => group.rounds);
+  const inRounds = rounds.reduce((sum, { starts }) => sum + starts * MAX_TRIAL_ITERATIONS + maxIterations, 0);
+  return inRounds + (groups.length > 1 ? groups.length * UPDATE_ITERATIONS + maxIterations : 0);
+}
+
+/** The plan for evenly spread components, whose weights are raised to stand for all. */
+function trialPlanOf({ components, plan, settings }: EmProblem): EStepPlan {
   const factors = components.reduce((sum, each) => sum + each.factors.length, 0);
-  const stride = Math.min(factors / FACTORS_TO_COMPARE_ON, components.length / MIN_COMPONENTS_TO_COMPARE_ON);
-  if (stride < 2) return components;
-  // Rows that are merged into one component count as often as they occur. The golden ratio avoids any period in them.
-  return components.flatMap((component, i) => {
+  const stride = Math.min(factors / MIN_TRIAL_FACTORS, components.length / MIN_TRIAL_COMPONENTS);
+  if (stride < 2) return plan;
+  // Rows that are merged into one component count as often as they occur.
+  const some = components.flatMap((component, i) => {
     const share = Math.min(1, component.weight / stride);
-    return (i * 0.6180339887498949) % 1 < share ? { ...component, weight: component.weight / share } : [];
+    return (i * GOLDEN_RATIO) % 1 < share ? { ...component, weight: component.weight / share } : [];
   });
+  return planEStep(some, settings);
 }
 
-export function randomStart(fits: readonly FamilyFit[], nodes: readonly Node[], random: Random): Node[] {
-  return fits.map(({ estimator, fixed }, f) => (fixed ? nodes[f] : estimator.initialise(nodes[f], random, true)));
-}
-
-/** The parameters of the run that is best after successive halving. */
-export async function bestStart(runs: readonly EmRun[]): Promise<readonly Node[]> {
-  let left = runs;
-  for (let iterations = FIRST_ROUND_ITERATIONS; ; iterations *= 2) {
-    for (const run of left) await run.advanceTo(Math.min(iterations, MAX_ROUND_ITERATIONS));
-    left = left.toSorted((a, b) => b.objective - a.objective).slice(0, Math.ceil(left.length / 2));
-    if (left.length === 1) return left[0].estimate.nodes;
+/** Whether the run could go on. A random start may give no sample any weight, and is then only a bad start. */
+async function survives(run: EmRun, iterations: number, toBeat?: number): Promise<boolean> {
+  try {
+    await run.advanceTo(iterations, toBeat);
+    return true;
+  } catch (error) {
+    if (error instanceof NoAnswerError) return false;
+    throw error;
   }
 }
 
-/** Whether the states of a column can change places in a family without changing what the model rules out. */
-function canRelabel({ node, child }: Family, column: number): boolean {
-  if (node.type === 'table') return !node.probabilities.includes(0);
-  return node.type !== 'noisy-max' && node.type !== 'deterministic' && child.column !== column;
-}
-
-/** The node in which states a and b of a column have changed places. */
-function swapStates({ variables, parents }: Family, node: Node, column: number, a: number, b: number): Node {
-  const scope = node.type === 'table' ? [...variables.keys()] : parents;
-  const members = scope.map((j) => variables[j]);
-  const sources = Array.from({ length: configurationCount(members) }, (_, index) => {
-    const states = configurationStates(members, index).map((state, j) =>
-      members[j].column === column && (state === a || state === b) ? a + b - state : state,
-    );
-    return configurationOf(variables, scope, states);
-  });
-  if (node.type === 'table')
-    return { ...node, probabilities: node.probabilities.map((_, i) => node.probabilities[sources[i]]) };
-  return 'rows' in node ? ({ ...node, rows: sources.map((row) => node.rows[row]) } as Node) : node;
-}
-
-/** Orders the states of each hidden variable to resemble the model's own, so that their names keep their meaning. */
-export function relabel(fits: readonly FamilyFit[], found: readonly Node[]): readonly Node[] {
-  const nodes = [...found];
-  for (const { family } of fits) {
-    const { column, hidden, states } = family.child;
-    if (!hidden || family.slice > 0 || states.length > MAX_RELABELLED_STATES) continue;
-    const involved = [...fits.keys()].filter(
-      (f) => !fits[f].fixed && fits[f].family.variables.some((v) => v.column === column),
-    );
-    if (states.length < 2 || !involved.every((f) => canRelabel(fits[f].family, column))) continue;
-    // One case for each row, distributed as the model has it.
-    const modelCases = involved.map((f) => {
-      const cases = fits[f].estimator.empty();
-      fits[f].estimator.addPseudoCounts(cases, 1, fits[f].complete);
-      return cases;
-    });
-    const resemblance = (candidates: readonly Node[]): number =>
-      involved.reduce((sum, f, i) => sum + fits[f].estimator.logLikelihood(candidates[i], modelCases[i]), 0);
-    let best = resemblance(involved.map((f) => nodes[f]));
-    for (let improved = true; improved; ) {
-      improved = false;
-      for (let a = 0; a < states.length; a++) {
-        for (let b = a + 1; b < states.length; b++) {
-          const swapped = involved.map((f) => swapStates(fits[f].family, nodes[f], column, a, b));
-          const score = resemblance(swapped);
-          if (!(score > best + 1e-9 * Math.abs(score))) continue;
-          for (const [i, f] of involved.entries()) nodes[f] = swapped[i];
-          [best, improved] = [score, true];
-        }
-      }
-    }
+async function bestByHalving(runs: readonly EmRun[]): Promise<EmRun | undefined> {
+  for (let left = runs, iterations = MIN_TRIAL_ITERATIONS; ; iterations *= 2) {
+    const survivors: EmRun[] = [];
+    for (const run of left) if (await survives(run, Math.min(iterations, MAX_TRIAL_ITERATIONS))) survivors.push(run);
+    left = survivors.sort((a, b) => b.objective - a.objective).slice(0, Math.ceil(survivors.length / 2));
+    if (left.length <= 1) return left[0];
   }
-  return nodes;
+}
+
+/**
+ * The better of `best` and the best of a round's random starts.
+ * @param start the first start, whose zeros are those that every start has
+ */
+async function runRound(
+  problem: EmProblem,
+  { columns, starts }: RestartRound,
+  best: EmRun,
+  start: readonly Node[],
+): Promise<EmRun> {
+  const { settings, plan } = problem;
+  const { fits, random, options, maxIterations, rows } = settings;
+  // EM would never leave a 0 that a run reached only for want of cases.
+  const revived = (nodes: readonly Node[]): Node[] =>
+    fits.map(({ estimator, fixed }, f) =>
+      fixed ? nodes[f] : (estimator.zeros?.revive(nodes[f], start[f]) ?? nodes[f]),
+    );
+  const drawStart = (): Node[] =>
+    revived(best.estimate.nodes).map((node, f) =>
+      !fits[f].fixed && involves(fits[f], columns) ? fits[f].estimator.initialise(node, random, true) : node,
+    );
+  const trialPlan = trialPlanOf(problem);
+  const winner = await bestByHalving(Array.from({ length: starts }, () => new EmRun(settings, trialPlan, drawStart())));
+  if (!winner) return best;
+  // A prior weight ties the states to the model's own already.
+  const found = revived(winner.estimate.nodes);
+  const other = new EmRun(settings, plan, options.priorWeight ? found : relabel(fits, found));
+  // The model's own start keeps the meaning of the hidden variables, so another must be clearly better. That takes
+  // more where the likelihood is only estimated, or where no relabelling can restore a continuous variable's scale.
+  const isSafe = !isSampled(plan) && columns.some((column) => fits[column].family.child.states.length > 0);
+  const toBeat = best.objective + (isSafe ? 1 : 1 + Math.log(rows));
+  return (await survives(other, maxIterations, toBeat)) && other.objective > toBeat ? other : best;
+}
+
+async function runRounds(
+  problem: EmProblem,
+  { rounds }: HiddenGroup,
+  first: EmRun,
+  start: readonly Node[],
+): Promise<EmRun> {
+  let best = first;
+  for (const round of rounds) best = await runRound(problem, round, best, start);
+  return best;
+}
+
+/** The part of a problem that one group's families decide. The other families are held fixed. */
+function partFor({ columns }: HiddenGroup, whole: EmProblem): EmProblem {
+  const involved = whole.settings.fits.map((fit) => involves(fit, columns));
+  const fits = whole.settings.fits.map((fit, f) => (involved[f] ? fit : { ...fit, fixed: true }));
+  const settings = { ...whole.settings, fits };
+  const components = whole.components.filter(({ factors }) => factors.some(({ family }) => involved[family]));
+  return { settings, components, plan: planEStep(components, settings) };
+}
+
+/** The best of the run from the model's own start and the runs from random ones. */
+export async function restart(problem: EmProblem, groups: readonly HiddenGroup[], own: EmRun): Promise<EmRun> {
+  if (groups.length === 1) return runRounds(problem, groups[0], own, own.start);
+  let { nodes } = own.estimate;
+  for (const group of groups) {
+    const part = partFor(group, problem);
+    const present = new EmRun(part.settings, part.plan, nodes);
+    await present.advanceTo(UPDATE_ITERATIONS);
+    const best = await runRounds(part, group, present, own.start);
+    if (best !== present) nodes = best.estimate.nodes;
+  }
+  if (nodes === own.estimate.nodes) return own;
+  const joint = new EmRun(problem.settings, problem.plan, nodes);
+  await joint.advanceTo(problem.settings.maxIterations);
+  return joint.objective > own.objective ? joint : own;
 }

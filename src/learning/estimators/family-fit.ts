@@ -2,6 +2,7 @@
 import { NoAnswerError } from '../../model/errors.ts';
 import type { Node } from '../../model/types.ts';
 import { type Family, type FamilyData, readCase } from '../data/families.ts';
+import { fitsThePast } from '../data/past.ts';
 import type { LearningContext } from '../options.ts';
 import type { Estimator, SufficientStatistics } from './estimator.ts';
 import { gaussianEstimator } from './gaussian.ts';
@@ -17,9 +18,6 @@ export interface FamilyFit {
   /** It is not fitted, and stays as the model has it. */
   readonly fixed: boolean;
 }
-
-/** A series gives only one case of a dynamic network's prior, and a hidden one, so fewer series leave it fixed. */
-const MIN_SERIES_TO_FIT_PRIOR = 20;
 
 function estimatorFor(family: Family): Estimator {
   const { node } = family;
@@ -53,7 +51,7 @@ export async function familyFitsOf(
   const fits: FamilyFit[] = [];
   for (const family of data.families) {
     const estimator = estimatorFor(family);
-    const fixed = family.slice > 0 && data.seriesStarts.length < MIN_SERIES_TO_FIT_PRIOR;
+    const fixed = family.slice > 0 && !fitsThePast(data);
     const fit = { family, estimator, pseudoCounts: estimator.empty(), complete: estimator.empty(), fixed };
     if (family.node.type === 'table') countTable(data, family, fit.complete, scratch);
     else addCompleteCases(data, fit);

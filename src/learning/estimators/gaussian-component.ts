@@ -11,7 +11,7 @@ import { addCovariance, addToBlock, solveBlock, sumOfSquares } from './least-squ
 export type GaussianFamily = Family<GaussianNode>;
 export type GaussianRows = GaussianNode['rows'];
 
-/** The E-step conditions on precision matrices, which lose a noise below this share of what the inputs explain. */
+/** Where two numbers of a case are missing, the E-step loses a noise below this share of what the inputs explain. */
 const MIN_RELATIVE_NOISE = 1e-6;
 
 /** The length of (1, inputs, child). */
@@ -27,7 +27,7 @@ export function blockOf(family: GaussianFamily, sums: Float64Array, row: number,
 
 /** The smallest deviation that a component with these coefficients is given. */
 export function deviationFloor({ variables, inputs, minDeviation }: GaussianFamily, { coefficients }: Linear): number {
-  if (!variables.some(({ states, incomplete }) => incomplete && states.length === 0)) return minDeviation;
+  if (variables.filter(({ states, incomplete }) => incomplete && states.length === 0).length < 2) return minDeviation;
   const explained = Math.hypot(...inputs.map((input, j) => coefficients[j] * variables[input].spread));
   return Math.max(minDeviation, MIN_RELATIVE_NOISE * explained);
 }

@@ -8,7 +8,7 @@ import { rowOf } from '../data/families.ts';
 import type { SufficientStatistics } from './estimator.ts';
 import { addMoments, blockOf, fitComponent, type GaussianFamily, type GaussianRows } from './gaussian-component.ts';
 
-/** A component's share of the cases, and their mean and deviation, as residuals of one regression. */
+/** A component's share of the cases, and their mean and deviation, once the effect of the inputs is taken off. */
 type Cluster = Pick<GaussianComponent, 'weight' | 'intercept' | 'deviation'>;
 
 function momentsOf(values: Float64Array): RunningMoments {
@@ -58,8 +58,8 @@ function clustersOf(parts: readonly Float64Array[], minDeviation: number): Clust
   }));
 }
 
-function evenlySpaced({ deviation }: GaussianComponent, count: number): Cluster[] {
-  const interceptOf = (c: number): number => (count > 1 ? deviation * ((2 * c) / (count - 1) - 1) : 0);
+function evenlySpaced({ intercept, deviation }: GaussianComponent, count: number): Cluster[] {
+  const interceptOf = (c: number): number => intercept + (count > 1 ? deviation * ((2 * c) / (count - 1) - 1) : 0);
   return Array.from({ length: count }, (_, c) => ({
     weight: 1 / count,
     intercept: interceptOf(c),
@@ -77,10 +77,12 @@ export function mixtureStarts(family: GaussianFamily, statistics: SufficientStat
   const sums = new Float64Array(statistics.sums.length);
   statistics.forEachCase(variables.length, (values, weight) => addMoments(family, sums, 0, values, weight));
   const wholes = node.rows.map((row, r) => fitComponent(family, blockOf(family, sums, r, 0), row[0]));
+  // The intercept stays in the residuals, since an outlier can make it so large that they would lose their digits.
+  const slopes = wholes.map((whole) => ({ ...whole, intercept: 0 }));
   const residuals = node.rows.map((): number[] => []);
   statistics.forEachCase(variables.length, (values) => {
     const r = rowOf(family, values);
-    residuals[r].push(values[values.length - 1] - linearAt(wholes[r], inputs, values));
+    residuals[r].push(values[values.length - 1] - linearAt(slopes[r], inputs, values));
   });
   const sorted = residuals.map((row) => Float64Array.from(row).sort());
   return [undefined, cutEvenly, cutByVariance].map((cut) =>
@@ -92,7 +94,7 @@ export function mixtureStarts(family: GaussianFamily, statistics: SufficientStat
           : evenlySpaced(wholes[r], used.length);
       return row.map((given, c) => {
         const cluster = clusters[used.indexOf(c)];
-        return cluster ? { ...wholes[r], ...cluster, intercept: wholes[r].intercept + cluster.intercept } : given;
+        return cluster ? { ...wholes[r], ...cluster } : given;
       });
     }),
   );

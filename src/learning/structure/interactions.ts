@@ -7,7 +7,7 @@
  */
 import { isContinuous } from '../../model/types.ts';
 import { scaleOf } from '../data/column-scale.ts';
-import type { Dataset } from '../data/dataset.ts';
+import { type Dataset, GOLDEN_RATIO } from '../data/dataset.ts';
 import type { LearningContext } from '../options.ts';
 
 export type Triple = readonly [number, number, number];
@@ -39,10 +39,10 @@ function countBoth(a: Int32Array, b: Int32Array): number {
   return count;
 }
 
-/** `count` different rows, one from each equal stretch of the table. The golden ratio avoids any period in the rows. */
+/** `count` different rows, one from each equal stretch of the table. */
 function spreadRows(rows: number, count: number): Int32Array {
   const edge = (i: number): number => Math.floor((i * rows) / count);
-  return new Int32Array(count).map((_, i) => edge(i) + ((i * 0.6180339887498949) % 1) * (edge(i + 1) - edge(i)));
+  return new Int32Array(count).map((_, i) => edge(i) + ((i * GOLDEN_RATIO) % 1) * (edge(i + 1) - edge(i)));
 }
 
 /** Every variable's first indicator comes before any variable's second, so that a wide table loses the later ones. */
@@ -104,6 +104,8 @@ export async function findInteractions(data: Dataset, context: LearningContext):
   const pairs = bits.map((a, i) => bits.map((b, j) => (j < i ? 0 : countBoth(a, b))));
   const shares = pairs.map((row, i) => row[i] / n);
   const variances = shares.map((p) => p * (1 - p));
+  // Among so many triples, chance alone gives about one that has this much.
+  const minInteraction = Math.max(MIN_Z ** 2 / 2, Math.log(size ** 3 / 6));
   const found = new Map<string, { triple: Triple; interaction: number }>();
   for (let i = 0; i < size; i++) {
     for (let j = i + 1; j < size; j++) {
@@ -123,7 +125,7 @@ export async function findInteractions(data: Dataset, context: LearningContext):
           [pairs[i][j], pairs[i][k], pairs[j][k]],
           all,
         );
-        if (interaction < MIN_Z ** 2 / 2) continue;
+        if (interaction < minInteraction) continue;
         const triple = [u, v, w].sort((a, b) => a - b) as [number, number, number];
         const key = triple.join();
         if (interaction > (found.get(key)?.interaction ?? 0)) found.set(key, { triple, interaction });

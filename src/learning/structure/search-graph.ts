@@ -58,7 +58,7 @@ export class SearchGraph {
   private readonly lastWalk: Float64Array;
   private walks = 0;
 
-  constructor(private readonly space: SearchSpace) {
+  constructor(readonly space: SearchSpace) {
     this.lastWalk = new Float64Array(space.candidates.length);
   }
 

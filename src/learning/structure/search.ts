@@ -88,12 +88,21 @@ function reverseCoveredArcs(graph: SearchGraph, random: Random): void {
   }
 }
 
-/** Clears the arcs among a variable and its neighbours, and climbs back with all its arcs pointing out, or all in. */
-async function perturb(graph: SearchGraph, centre: number, options: TabuSearchOptions): Promise<void> {
+/**
+ * Clears the arcs among a variable and its neighbours, and climbs back with all its arcs pointing out, or all in.
+ * @param parities the triples that only a pair of arcs can join
+ */
+async function perturb(
+  graph: SearchGraph,
+  centre: number,
+  parities: readonly Triple[],
+  options: TabuSearchOptions,
+): Promise<void> {
   const { families } = graph;
   reverseCoveredArcs(graph, options.random);
   const children = [...families.keys()].filter((v) => families[v].parents.includes(centre));
-  const region = new Set([centre, ...families[centre].parents, ...children]);
+  const own = parities.filter((triple) => triple.includes(centre));
+  const region = new Set([centre, ...families[centre].parents, ...children, ...own.flat()]);
   for (const v of region) {
     const { parents, gains } = families[v];
     // A parent that is no candidate is required.
@@ -101,6 +110,7 @@ async function perturb(graph: SearchGraph, centre: number, options: TabuSearchOp
     graph.setParents(v, remaining);
   }
   const outwards = options.random() < 0.5;
+  for (const triple of own) addPair(graph, triple, [centre]);
   await climb(graph, { ...options, tabu: 0 }, ({ kind, parent, child }) => {
     const from = kind === 'add' ? parent : child;
     const to = kind === 'add' ? child : parent;
@@ -108,11 +118,11 @@ async function perturb(graph: SearchGraph, centre: number, options: TabuSearchOp
   });
 }
 
-/** Gives one of three variables the other two as parents, beside or in place of its own, if that gains. */
-function addPair(graph: SearchGraph, { score }: SearchSpace, triple: Triple): boolean {
+/** Gives one of `children` the rest of the triple as parents, beside or in place of its own, if that gains. */
+function addPair(graph: SearchGraph, triple: Triple, children: readonly number[] = triple): boolean {
   let best: { child: number; parents: number[] } | undefined;
   let gainToBeat = SCORE_TOLERANCE;
-  for (const child of triple) {
+  for (const child of children) {
     const { parents: present, gains, score: presentScore } = graph.families[child];
     const added = triple.filter((v) => v !== child && !present.includes(v));
     if (added.length === 0 || !added.every((v) => gains.has(v)) || graph.isAncestor(child, [...added])) continue;
@@ -120,7 +130,7 @@ function addPair(graph: SearchGraph, { score }: SearchSpace, triple: Triple): bo
     const needed = present.filter((v) => triple.includes(v) || !gains.has(v));
     for (const kept of [present, needed]) {
       const parents = [...kept, ...added];
-      const gain = score(child, parents) - presentScore;
+      const gain = graph.space.score(child, parents) - presentScore;
       if (gain > gainToBeat) [best, gainToBeat] = [{ child, parents }, gain + SCORE_TOLERANCE];
     }
   }
@@ -128,22 +138,22 @@ function addPair(graph: SearchGraph, { score }: SearchSpace, triple: Triple): bo
   return best !== undefined;
 }
 
-/** Climbs, and climbs again whenever a pair of arcs has gained. */
+/** Climbs, and climbs again whenever a pair of arcs has gained. It adds the triples of such pairs to `parities`. */
 async function climbWithPairs(
   graph: SearchGraph,
-  space: SearchSpace,
+  parities: Triple[],
   options: TabuSearchOptions,
 ): Promise<ScoredGraph> {
   const { interactions, context } = options;
   for (;;) {
     const best = await climb(graph, options);
     await restore(graph, best.parentSets, context);
-    let gained = false;
+    const known = parities.length;
     for (const triple of interactions) {
-      gained = addPair(graph, space, triple) || gained;
+      if (addPair(graph, triple)) parities.push(triple);
       if (context.pauseIsDue) await context.pause();
     }
-    if (!gained) return best;
+    if (parities.length === known) return best;
   }
 }
 
@@ -156,19 +166,20 @@ export async function searchStructure(
   onRestart(0);
   const wide = new SearchGraph(space);
   await restore(wide, start, context);
-  let best = await climbWithPairs(wide, space, { ...options, tabu: 0 });
+  const parities: Triple[] = [];
+  let best = await climbWithPairs(wide, parities, { ...options, tabu: 0 });
   const narrow = new SearchGraph(narrowed(space, best.parentSets));
   // The variables take turns as the centre of a restart, in a random order.
   const centres: number[] = [];
   for (let done = 1; done <= restarts; done++) {
     if (centres.length === 0) for (const v of start.keys()) centres.splice(randomBelow(random, v + 1), 0, v);
     await restore(narrow, best.parentSets, context);
-    await perturb(narrow, centres.pop() as number, options);
+    await perturb(narrow, centres.pop() as number, parities, options);
     const found = await climb(narrow, options);
     if (found.score > best.score - SCORE_TOLERANCE) best = found;
     onRestart(done);
     await context.pause();
   }
   await restore(wide, best.parentSets, context);
-  return climbWithPairs(wide, space, options);
+  return climbWithPairs(wide, parities, options);
 }
