@@ -162,7 +162,7 @@ export function discretise(network: Network, options: DiscretiseOptions = {}): N
       const rows = node.rows.flatMap((row) => inputBins.map((inputs) => mixtureAt(row, inputs)));
       const weights = jointPrior({ ...network, variables: [...variables], nodes: [...nodes] }, parents);
       const result = binRows(rows, weights, { bins, by });
-      variables[v] = { name: variables[v].name, states: result.states };
+      variables[v] = { ...variables[v], states: result.states };
       binMoments[v] = result.moments;
       probabilities = result.probabilities;
     } else {

@@ -1,6 +1,7 @@
 /** Runs that are split over many machines: each shard stores its sums, and `merge` pools them. */
 import { largest } from '../math/log-space.ts';
 import { InputError } from '../model/errors.ts';
+import { withoutNotes } from '../model/notes.ts';
 import type { Problem } from '../model/problem.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
 import type { Sampler, SamplerSettings, SamplerSnapshot } from '../samplers/sampler.ts';
@@ -23,7 +24,8 @@ export async function shardDataOf(
   { shard, samples }: SamplerSettings,
   seed: number,
 ): Promise<ShardData> {
-  const { model, findings, targets, joint } = problem;
+  const { findings, targets, joint } = problem;
+  const model = withoutNotes(problem.model);
   const { sums, sketch, logScale, tail, secondOpinion, diagnostics, warnings } = sampler.snapshot();
   return {
     version: SHARD_VERSION,
@@ -34,7 +36,7 @@ export async function shardDataOf(
       evidence: await digest([[...findings], targets, joint]),
       method: await digest([sampler.method, seed, samples, shard.count]),
     },
-    names: reportedVariables(problem),
+    names: reportedVariables({ ...problem, model }),
     ledger: sampler.layout,
     sums: { ...sums, sum: [...sums.sum], square: [...sums.square], cross: [...sums.cross] },
     sketch: sketch.data(QUANTILE_POINTS),

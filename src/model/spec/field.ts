@@ -6,6 +6,7 @@ import { factorOfLogs } from '../log-factors.ts';
 import { configurationCount } from '../rows.ts';
 import type { Factor, Field } from '../types.ts';
 import { discreteVariable, lookupIn, variableEntries } from './declare.ts';
+import { modelNotes } from './read-notes.ts';
 import { byConfiguration, fail, finite, header, list, nonNegative, oneOf, record, texts, within } from './shape.ts';
 import type { CheckFactors, FactorSpec, FieldSpec, SchemaOf, StateLists } from './types.ts';
 
@@ -43,5 +44,5 @@ export function field<const V extends StateLists, const F extends readonly Facto
     const logs = Float64Array.from(energies, (energy) => min - energy);
     return factorOfLogs(scope, logs);
   });
-  return assembleField(fields.name, variables, factors, logScale) as Field<SchemaOf<V>>;
+  return { ...(assembleField(fields.name, variables, factors, logScale) as Field<SchemaOf<V>>), ...modelNotes(fields) };
 }
