@@ -53,3 +53,10 @@ fn randomBits() -> u32 {
 fn randomUnit() -> f32 {
   return min((f32(i32(randomBits() >> 1u)) + 0.5) * 4.656612873e-10, 0.99999994);
 }
+
+// A number from 1 to 2 that changes erratically with `n`. Adding equal terms to a float32 sum rounds the same way again
+// and again, which is a bias. When each sum has its terms scaled by another such number, the rounding errors are
+// independent instead. They then average out, and count in the standard errors.
+fn dither(n: u32) -> f32 {
+  return bitcast<f32>(0x3f800000u | ((n * 0x9e3779b9u) >> 9u));
+}

@@ -17,9 +17,12 @@ fn passes(guard: u32) -> bool {
 }
 
 fn observe(variable: u32, column: u32) {
-  setState(variable, cases[firstOfCase + column]);
+  assign(variable, cases[firstOfCase + column]);
 }
 
 fn rejectMismatch(variable: u32, column: u32) {
-  logWeight += select(LOG_ZERO, 0.0, stateOf(variable) == cases[firstOfCase + column]);
+  let states = statesOf(variable);
+  for (var s = 0u; s < SAMPLES; s++) {
+    logWeights[s] += select(LOG_ZERO, 0.0, states[s] == cases[firstOfCase + column]);
+  }
 }

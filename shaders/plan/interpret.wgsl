@@ -2,8 +2,13 @@
 // PHASE replaced by the phase's name. The buffer opens with a word for each phase, which says where that phase lists
 // the starts of its parts and the end of the last. A part is a run of STEP records, each followed by its TERM records.
 
-fn PHASETerm(at: u32) -> u32 {
-  return term(steps[at + TERM_VARIABLE], steps[at + TERM_STRIDE]);
+fn PHASEAddTerm(rows: SampleWords, at: u32) -> SampleWords {
+  var sum = statesOf(steps[at + TERM_VARIABLE]);
+  let stride = steps[at + TERM_STRIDE];
+  for (var s = 0u; s < SAMPLES; s++) {
+    sum[s] = rows[s] + sum[s] * stride;
+  }
+  return sum;
 }
 
 fn PHASESteps(part: u32) {
@@ -15,16 +20,16 @@ fn PHASESteps(part: u32) {
     let next = at + STEP_WORDS + terms * TERM_WORDS;
     if PHASEGuard(steps[at + STEP_GUARD]) {
       let code = steps[at + STEP_OPERATION];
-      let base = steps[at + STEP_BASE];
+      let base = sameWords(steps[at + STEP_BASE]);
       if terms == 0u {
         // This row is the same in every lane, which spares the CPU a load for each.
         PHASEUniform(code, base, steps[at + STEP_A], steps[at + STEP_B], steps[at + STEP_C]);
       } else {
-        var row = base + PHASETerm(at + STEP_WORDS);
+        var rows = PHASEAddTerm(base, at + STEP_WORDS);
         for (var i = at + STEP_WORDS + TERM_WORDS; i < next; i += TERM_WORDS) {
-          row += PHASETerm(i);
+          rows = PHASEAddTerm(rows, i);
         }
-        PHASEVarying(code, row, steps[at + STEP_A], steps[at + STEP_B], steps[at + STEP_C]);
+        PHASEVarying(code, rows, steps[at + STEP_A], steps[at + STEP_B], steps[at + STEP_C]);
       }
     }
     at = next;

@@ -13,11 +13,11 @@ const PROPOSALS = 3u;
 var<private> reached: u32;
 
 fn loadParticle(variable: u32, column: u32) {
-  setState(variable, now[column * params.stride + reached]);
+  assign(variable, now[column * params.stride + reached]);
 }
 
 fn loadPath(variable: u32, column: u32) {
-  setState(variable, paths[place(column)]);
+  assign(variable, paths[place(column)]);
 }
 
 fn storePath(variable: u32, column: u32) {
@@ -26,7 +26,7 @@ fn storePath(variable: u32, column: u32) {
 
 fn recordPath(variable: u32, column: u32, discrete: u32) {
   if firstParticle == 0u {
-    let value = select(realOf(variable), f32(i32(stateOf(variable))), discrete == 1u);
+    let value = select(realsOf(variable)[0], f32(i32(stateOf(variable))), discrete == 1u);
     sums[params.firstSum + params.groups * params.slots + column * LANES + invocationLane] = value;
   }
 }
@@ -36,7 +36,7 @@ fn invoke(group: u32, lane: u32) {
   let size = params.blocks * params.rounds * LANES;
   let ancestors = GENERATION_ANCESTOR * params.stride;
   let island = ancestors + group / params.blocks * size;
-  weight = 1.0;
+  weights[0] = 1.0;
   for (var turn = 0u; turn < params.rounds; turn++) {
     firstParticle = (group * params.rounds + turn) * LANES;
     if params.isFirst == 1u {
@@ -46,7 +46,7 @@ fn invoke(group: u32, lane: u32) {
       reached = paths[place(0u)];
     }
     beginTally(params.firstSum + group * params.slots, select(1.0, 0.0, turn == 0u));
-    tally(0u, weight);
+    tally(0u, weights[0]);
     tallySteps(0u);
     endTally(params.slots);
 
@@ -55,11 +55,11 @@ fn invoke(group: u32, lane: u32) {
     for (var i = 0u; i <= PROPOSALS && params.time > 1u; i++) {
       let other = min(u32(i32(randomUnit() * f32(size))), size - 1u);
       ancestor = now[select(island + other, ancestors + reached, i == 0u)];
-      logWeight = 0.0;
+      logWeights[0] = 0.0;
       weighSteps(0u);
-      let accepted = log(randomUnit()) < logWeight - chosenLogWeight && logWeight > IMPOSSIBLE_BELOW;
+      let accepted = log(randomUnit()) < logWeights[0] - chosenLogWeight && logWeights[0] > IMPOSSIBLE_BELOW;
       chosen = select(chosen, ancestor, accepted || i == 0u);
-      chosenLogWeight = select(chosenLogWeight, logWeight, accepted || i == 0u);
+      chosenLogWeight = select(chosenLogWeight, logWeights[0], accepted || i == 0u);
     }
     paths[place(0u)] = chosen;
   }

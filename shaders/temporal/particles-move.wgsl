@@ -23,20 +23,20 @@ fn invoke(group: u32, lane: u32) {
       let mark = before[place(GENERATION_MARK)];
       ancestor = select(mark - 1u, ancestor, mark == 0u);
     }
-    logWeight = 0.0;
+    logWeights[0] = 0.0;
     weighSteps(0u);
-    logWeight = select(LOG_ZERO, logWeight, logWeight > IMPOSSIBLE_BELOW);
+    logWeights[0] = select(LOG_ZERO, logWeights[0], logWeights[0] > IMPOSSIBLE_BELOW);
     after[place(GENERATION_ANCESTOR)] = ancestor;
-    after[place(GENERATION_WEIGHT)] = bitcast<u32>(logWeight);
+    after[place(GENERATION_WEIGHT)] = bitcast<u32>(logWeights[0]);
     after[place(GENERATION_MARK)] = 0u;
 
-    let raisedUnit = max(logUnit, groupMax(logWeight));
+    let raisedUnit = max(logUnit, groupMax(logWeights[0]));
     let carry = select(relativeWeight(logUnit - raisedUnit), 0.0, turn == 0u);
     logUnit = raisedUnit;
-    weight = relativeWeight(logWeight - logUnit);
-    squares = squares * carry * carry + weight * weight;
+    weights[0] = relativeWeight(logWeights[0] - logUnit);
+    squares = squares * carry * carry + weights[0] * weights[0];
     beginTally(first, carry);
-    tally(0u, weight);
+    tally(0u, weights[0]);
     tallySteps(0u);
     endTally(params.slots);
   }

@@ -11,10 +11,15 @@ fn beginBlock(group: u32, lane: u32) {
   useChains(group);
 }
 
+// An invocation carries one particle at a time, so SAMPLES is 1.
+fn stateOf(variable: u32) -> u32 {
+  return statesOf(variable)[0];
+}
+
 fn place(column: u32) -> u32 {
   return column * params.stride + firstParticle + invocationLane;
 }
 
 fn loadFromAncestor(variable: u32, column: u32) {
-  setState(variable, before[column * params.stride + ancestor]);
+  assign(variable, before[column * params.stride + ancestor]);
 }

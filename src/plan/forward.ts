@@ -1,5 +1,5 @@
 /**
- * Plans for `forward.wgsl`. Rejection, likelihood weighting and importance sampling differ only in their proposal: how
+ * Plans for the kernels in `shaders/samplers/forward/`. Rejection, likelihood weighting and importance sampling differ only in their proposal: how
  * they draw the variables that bear on the evidence. A plan adds to a proposal what is tallied or recorded.
  */
 import { miniBuckets } from '../factors/mini-buckets.ts';
@@ -110,10 +110,10 @@ export function miniBucketProposal(prepared: PreparedProblem, cap: number): Prop
   return weighted(nodes, fusedSteps(builder, [...discrete, ...hybrid]), [], logScale);
 }
 
-/** @param selection decides whether a lane records this sample */
-function recordSteps(variables: readonly number[], selection: Step): Step[] {
+/** Each lane keeps these variables of one of its samples. */
+function recordSteps(variables: readonly number[]): Step[] {
   if (variables.length === 0) return [];
-  return [selection, ...variables.map((variable, column) => step('record', { variable, column }))];
+  return [step('selectByWeight', {}), ...variables.map((variable, column) => step('record', { variable, column }))];
 }
 
 function forwardPlan({ nodes, steps, logScale }: Proposal, tally: readonly Step[], slots: TallySlots): ForwardPlan {
@@ -130,13 +130,12 @@ export function tallyPlan(prepared: PreparedProblem, proposal: Proposal): Forwar
     ...planner.tallyJoint(),
   ];
   const slots = planner.finish();
-  return forwardPlan(proposal, [...tally, ...recordSteps(slots.recorded, step('selectByWeight', {}))], slots);
+  return forwardPlan(proposal, [...tally, ...recordSteps(slots.recorded)], slots);
 }
 
-/** Records every sample and tallies nothing. Its blocks must have one sample for each lane. */
+/** For a `Drawer`, which keeps the `recorded` variables of every sample and tallies nothing. */
 export function recordPlan(prepared: PreparedProblem, proposal: Proposal, recorded: readonly number[]): ForwardPlan {
-  const barren = drawAll(proposal.nodes, prepared.barren);
-  const steps = [...proposal.steps, ...barren, ...recordSteps(recorded, step('selectAll', {}))];
+  const steps = [...proposal.steps, ...drawAll(proposal.nodes, prepared.barren)];
   return forwardPlan({ ...proposal, steps }, [], { slotOf: new Map(), slots: 1, recorded });
 }
 

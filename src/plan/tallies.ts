@@ -21,8 +21,6 @@ export interface TallySlots {
 
 /** Hands out slots in the order in which the steps will run, which is the order that the GPU's tally needs. */
 export class TallyPlanner {
-  /** The first slot of the part that is being planned. Steps number their slots from it. */
-  partStart = 0;
   private readonly slotOf = new Map<number, number>();
   /** The continuous targets, whose samples are recorded for their quantiles. */
   private readonly recorded: number[] = [];
@@ -32,13 +30,13 @@ export class TallyPlanner {
   constructor(
     private readonly builder: ProgramBuilder,
     private readonly problem: Problem,
-    public slots: number,
+    private slots: number,
   ) {
     const isUnobserved = (v: number): boolean => !builder.known[v] && problem.findings.get(v)?.type !== 'value';
     this.untallied = new Set(problem.targets.filter(isUnobserved));
   }
 
-  /** Gives slots to a target that has none yet, and returns the first, counted from `partStart`. */
+  /** Gives slots to a target that has none yet, and returns the first. */
   claim(variable: number): number | undefined {
     return this.untallied.delete(variable) ? this.allocate(variable, this.builder.sizes[variable]) : undefined;
   }
@@ -72,6 +70,6 @@ export class TallyPlanner {
     const slot = this.slots;
     this.slotOf.set(variable, slot);
     this.slots += states === 0 ? 2 : states - 1;
-    return slot - this.partStart;
+    return slot;
   }
 }

@@ -12,7 +12,9 @@ import { LANES, MISSING } from '../plan/steps/layouts.ts';
 import type { ResumableJob, RunContext } from '../runtime/context.ts';
 import { STREAMS } from '../runtime/seed.ts';
 import { BlockPool } from '../samplers/forward/block-pool.ts';
-import { BlockRunner, type SampleBlock } from '../samplers/forward/block-runner.ts';
+import { BlockRunner } from '../samplers/forward/block-runner.ts';
+import { type BlockRange, maxBlockSamples } from '../samplers/forward/block-schedule.ts';
+import { MAX_GROUP_SAMPLES } from '../samplers/packing.ts';
 import type { SamplerSettings } from '../samplers/sampler.ts';
 import { tallyLayoutOf } from '../samplers/tally-layout.ts';
 import type { TallyLayout } from '../statistics/estimates.ts';
@@ -23,26 +25,16 @@ import { type QueryAnswer, type ReportedVariables, reportedVariables } from './r
 /** A round has at least this many blocks, whose spread gives the errors. */
 const BLOCKS_PER_ROUND = 20;
 const FIRST_ROUND_SAMPLES = 2 ** 14;
-const MAX_ROUND_SAMPLES = 2 ** 24;
-const MAX_BLOCK_WORK = 2 ** 22;
+const MAX_ROUND_BLOCKS = 512;
 
 /** A case that is being sampled. */
 interface CaseState {
-  /** Its place among all the cases so far, on which its random numbers depend. */
-  readonly number: number;
-  /** Where its findings start in the buffer `cases`. */
-  readonly firstWord: number;
+  /** Its row of the buffer `cases`. */
+  readonly words: Uint32Array;
   readonly variables: ReportedVariables;
   readonly layout: TallyLayout;
   readonly pool: BlockPool;
-  blocksDrawn: number;
-  /** The samples of its next round; 0 once it has finished. */
-  roundSamples: number;
   assessment?: Assessment;
-}
-
-interface CaseBlock extends SampleBlock {
-  readonly pool: BlockPool;
 }
 
 export class CaseSampler implements ResumableJob {
@@ -55,10 +47,14 @@ export class CaseSampler implements ResumableJob {
   private readonly entryOf: ReadonlyMap<number, number>;
   private runner!: BlockRunner;
   private casesSeen = 0;
-  /** The present round: the cases' findings, the blocks of all of them, and how many of those have been drawn. */
-  private caseWords: Uint32Array = new Uint32Array();
-  private blocks: readonly CaseBlock[] = [];
-  private blocksDone = 0;
+  /** The present round: its cases, the blocks that each of them draws, and the samples of those. */
+  private cases: readonly CaseState[] = [];
+  private range!: BlockRange;
+  private roundSamples = 0;
+  /** How many of the cases have their sums for this round. */
+  private casesDone = 0;
+  /** The cases whose blocks the device is gathering, and how many blocks of them all it has been given. */
+  private open?: { readonly cases: readonly CaseState[]; queued: number };
 
   /**
    * @param shared the model with no findings, and every target that some case has
@@ -91,52 +87,88 @@ export class CaseSampler implements ResumableJob {
     const { context } = this;
     const { tolerance, samples, timeLimit } = this.settings;
     const firstRound = tolerance > 0 ? Math.min(FIRST_ROUND_SAMPLES, samples) : samples;
-    const cases = problems.map((problem, index) => this.startCase(problem, index, firstRound));
-    this.caseWords = this.encodeFindings(problems);
+    const cases = problems.map((problem) => this.startCase(problem));
     this.coreSeconds = 1e-9 * this.cost * firstRound * problems.length * (manyFollow ? 100 : 1);
     // The time limit holds for each case, and those in a round share its time equally.
     let secondsPerCase = 0;
+    let [drawn, blocks] = [0, 0];
     let unfinished = cases;
-    while (unfinished.length > 0) {
+    while (unfinished.length > 0 && drawn < samples && (drawn === 0 || secondsPerCase < timeLimit)) {
       const startedAt = context.elapsed;
-      this.blocks = unfinished.flatMap((each) => this.nextRound(each));
-      this.blocksDone = 0;
+      // After the first round, a case that has not finished draws half as many samples again.
+      const wanted = Math.min(samples - drawn, drawn === 0 ? firstRound : Math.ceil(drawn / 2));
+      this.beginRound(unfinished, blocks, wanted);
       await context.run(this);
+      [drawn, blocks] = [drawn + this.roundSamples, blocks + this.range.blocks];
       secondsPerCase += (context.elapsed - startedAt) / unfinished.length;
-      for (const each of unfinished) this.endRound(each);
-      unfinished = secondsPerCase < timeLimit ? unfinished.filter((each) => each.roundSamples > 0) : [];
+      for (const each of unfinished)
+        each.assessment = assess(each.variables, each.layout, each.pool.snapshot(), tolerance);
+      unfinished = unfinished.filter(({ assessment }) => tolerance === 0 || !assessment?.diagnostics.converged);
     }
     return cases.map(({ assessment }) => assessment && sampledAnswer(assessment));
   }
 
   get done(): boolean {
-    return this.blocksDone === this.blocks.length;
+    return this.casesDone === this.cases.length;
   }
 
-  attach(backend: Backend): void {
-    this.runner = new BlockRunner(backend, this.plan, this.context.seed, STREAMS.samples, this.settings.kernel);
+  async attach(backend: Backend): Promise<void> {
+    const { plan, layout } = this;
+    this.open = undefined;
+    this.runner = await BlockRunner.open(backend, { plan, layout, seed: this.context.seed, stream: STREAMS.samples });
   }
 
-  async advance(samples: number): Promise<number> {
-    const { runner, blocksDone } = this;
-    const count = Math.min(runner.maxBlocks, Math.ceil(samples / this.blocks[blocksDone].samples));
-    const batch = this.blocks.slice(blocksDone, blocksDone + count);
-    const results = await runner.run(batch, this.coreSeconds, this.caseWords);
-    for (const [i, { pool }] of batch.entries()) pool.add(results, i);
-    this.blocksDone += batch.length;
-    return batch.reduce((sum, block) => sum + block.samples, 0);
+  async advance(samples: number, perDispatch: number): Promise<number> {
+    const { runner, range } = this;
+    if (!this.open) {
+      const cases = this.cases.slice(
+        this.casesDone,
+        this.casesDone + Math.max(1, Math.floor(runner.capacity / range.blocks)),
+      );
+      const words = new Uint32Array(cases.length * cases[0].words.length);
+      for (const [i, each] of cases.entries()) words.set(each.words, i * each.words.length);
+      runner.begin(range, cases.length, words);
+      this.open = { cases, queued: 0 };
+    }
+    const { cases, queued } = this.open;
+    const end = Math.min(cases.length * range.blocks, queued + Math.ceil(samples / range.firstSize));
+    const drawn = runner.draw(queued, end, Math.ceil(perDispatch / range.firstSize));
+    this.open.queued = end;
+    if (end < cases.length * range.blocks) await drawn;
+    else {
+      for (const [i, pooled] of (await runner.pool()).entries()) cases[i].pool.add(pooled, this.roundSamples);
+      this.casesDone += cases.length;
+      this.open = undefined;
+    }
+    return (end - queued) * range.firstSize;
   }
 
-  private startCase(problem: Problem, index: number, samples: number): CaseState {
+  /** A block is a whole number of rounds of a workgroup on every backend, unless the cases have too few samples. */
+  private beginRound(cases: readonly CaseState[], firstNumber: number, wanted: number): void {
+    const maxSize = maxBlockSamples(this.cost);
+    const samples = Math.min(wanted, MAX_ROUND_BLOCKS * maxSize);
+    const share = Math.min(maxSize, samples / BLOCKS_PER_ROUND);
+    const unit = share < 0.9 * MAX_GROUP_SAMPLES ? LANES : MAX_GROUP_SAMPLES;
+    const firstSize = unit * Math.max(1, Math.floor(share / unit));
+    const blocks = Math.ceil(samples / firstSize);
+    this.range = {
+      blocks,
+      firstNumber,
+      numberStep: 1,
+      firstSize,
+      doublings: 0,
+      lastSize: samples - (blocks - 1) * firstSize,
+    };
+    [this.cases, this.casesDone, this.roundSamples] = [cases, 0, samples];
+  }
+
+  private startCase(problem: Problem): CaseState {
     const layout = this.layoutOf(problem);
     return {
-      number: this.casesSeen++,
-      firstWord: index * this.columns.length,
+      words: this.wordsOf(problem),
       variables: reportedVariables(problem),
       layout,
       pool: new BlockPool(problem, this.plan, layout, new WeightTail(BLOCKS_PER_ROUND * LANES)),
-      blocksDrawn: 0,
-      roundSamples: Math.min(samples, MAX_ROUND_SAMPLES),
     };
   }
 
@@ -147,45 +179,23 @@ export class CaseSampler implements ResumableJob {
       const finding = findings.get(v);
       if (finding?.type === 'value') return { possible: [], centre: finding.value, scale: 1 };
       if (finding?.type !== 'state') return entry;
-      return { ...entry, slot: undefined, possible: entry.possible.map((_, k) => Number(k === finding.state)) };
+      return { ...entry, possible: entry.possible.map((_, k) => Number(k === finding.state)) };
     });
     const joint = this.layout.entries.slice(this.entryOf.size);
     return { entries: entries.concat(joint), slots: this.layout.slots };
   }
 
-  private encodeFindings(problems: readonly Problem[]): Uint32Array {
-    const { columns } = this;
+  /** The case's place among all so far, on which its random numbers depend, and then its findings. */
+  private wordsOf({ findings }: Problem): Uint32Array {
     const { centres, scales } = this.standardisation;
-    const words = new Uint32Array(problems.length * columns.length).fill(MISSING);
-    const floats = new Float32Array(words.buffer);
-    problems.forEach(({ findings }, i) => {
-      columns.forEach((v, column) => {
-        const finding = findings.get(v);
-        if (finding?.type === 'state') words[i * columns.length + column] = finding.state;
-        if (finding?.type === 'value') floats[i * columns.length + column] = (finding.value - centres[v]) / scales[v];
-      });
+    const words = new Uint32Array(1 + this.columns.length).fill(MISSING);
+    words[0] = this.casesSeen++;
+    this.columns.forEach((v, column) => {
+      const finding = findings.get(v);
+      if (finding?.type === 'state') words[1 + column] = finding.state;
+      if (finding?.type === 'value')
+        new Float32Array(words.buffer)[1 + column] = (finding.value - centres[v]) / scales[v];
     });
     return words;
-  }
-
-  private nextRound(state: CaseState): CaseBlock[] {
-    const { roundSamples, pool } = state;
-    const size = LANES * Math.ceil(Math.min(roundSamples / BLOCKS_PER_ROUND, MAX_BLOCK_WORK / this.cost) / LANES);
-    return Array.from({ length: Math.ceil(roundSamples / size) }, (_, i) => ({
-      number: state.blocksDrawn++,
-      samples: Math.min(size, roundSamples - i * size),
-      caseNumber: state.number,
-      caseWord: state.firstWord,
-      pool,
-    }));
-  }
-
-  /** Assesses a case. One that has not finished draws half as many samples again. */
-  private endRound(state: CaseState): void {
-    const { tolerance, samples } = this.settings;
-    const drawn = state.pool.sums.samples;
-    state.assessment = assess(state.variables, state.layout, state.pool.snapshot(), tolerance);
-    const metTolerance = tolerance > 0 && state.assessment?.diagnostics.converged;
-    state.roundSamples = metTolerance ? 0 : Math.min(samples - drawn, Math.ceil(drawn / 2), MAX_ROUND_SAMPLES);
   }
 }

@@ -11,7 +11,6 @@ import {
   type SeededOptions,
 } from '../runtime/options.ts';
 import { DEFAULT_TOLERANCE, type SamplerSettings, type Shard, UNSHARDED } from '../samplers/sampler.ts';
-import { KERNEL_CHOICES, type KernelChoice } from '../samplers/step-kernel.ts';
 
 const EXACT_METHODS = ['exact', 'enumeration', 'elimination', 'junction-tree'] as const;
 export const METHODS = ['auto', ...EXACT_METHODS, 'rejection', 'likelihood-weighting', 'importance', 'gibbs'] as const;
@@ -31,8 +30,6 @@ export interface RunOptions extends SeededOptions, Pick<MonitorOptions, 'signal'
   readonly timeLimit?: number;
   /** Draw only this part of `samples`, with what `merge` needs in the result. */
   readonly shard?: Shard;
-  /** Which form of a sampler's kernel runs. The results are the same. */
-  readonly kernel?: KernelChoice;
   /** For Gibbs, the most entries in a table of a block of variables. 1 draws each variable alone. */
   readonly blockEntries?: number;
 }
@@ -45,7 +42,6 @@ export const RUN_OPTIONS: OptionChecks<Omit<RunOptions, 'shard'> & MonitorOption
   samples: option.integer('samples', 1),
   tolerance: option.number('the tolerance', 0),
   timeLimit: option.number('the time limit', 0),
-  kernel: option.choice('kernel', KERNEL_CHOICES),
   blockEntries: option.integer('blockEntries', 1, 2 ** 22),
 };
 
@@ -55,7 +51,7 @@ export function shardOption(shard: Shard): void {
 }
 
 export function settingsOf(options: RunOptions): SamplerSettings {
-  const { method, samples, tolerance, timeLimit, shard, kernel, blockEntries } = options;
+  const { method, samples, tolerance, timeLimit, shard, blockEntries } = options;
   if (shard && (samples === undefined || options.seed === undefined)) {
     throw new InputError('a shard needs the seed and the total of samples, the same in every shard');
   }
@@ -65,7 +61,6 @@ export function settingsOf(options: RunOptions): SamplerSettings {
     tolerance: tolerance ?? (samples === undefined ? DEFAULT_TOLERANCE : 0),
     timeLimit: timeLimit ?? (samples === undefined ? DEFAULT_TIME_LIMIT : Infinity),
     shard: shard ?? UNSHARDED,
-    kernel,
     blockEntries,
   };
 }

@@ -1,24 +1,28 @@
 /** `sample`: a stream of weighted samples. */
 
+import type { Backend } from '../backends/backend.ts';
+import type { JobShape } from '../backends/choice.ts';
 import { possibleStates } from '../factors/reduce.ts';
 import { InputError } from '../model/errors.ts';
 import { observedValue } from '../model/problem.ts';
-import { isContinuous, type Model, type Schema, type Variable } from '../model/types.ts';
+import type { Model, Schema, Variable } from '../model/types.ts';
 import { type ForwardPlan, likelihoodWeighting, miniBucketProposal, recordPlan, rejection } from '../plan/forward.ts';
 import { type PreparedProblem, prepareProblem } from '../plan/prepare.ts';
-import { IMPOSSIBLE_BELOW, LANES } from '../plan/steps/layouts.ts';
-import { RunContext } from '../runtime/context.ts';
+import { LANES } from '../plan/steps/layouts.ts';
+import { type ResumableJob, RunContext } from '../runtime/context.ts';
 import {
   checkOptions,
   DEFAULT_TIME_LIMIT,
   JOB_OPTIONS,
   type JobOptions,
+  type JobProgress,
   type OptionChecks,
   option,
 } from '../runtime/options.ts';
 import type { JobResult } from '../runtime/result.ts';
 import { STREAMS } from '../runtime/seed.ts';
-import { type BlockResults, BlockRunner, type SampleBlock } from '../samplers/forward/block-runner.ts';
+import { stateArrayOf } from '../samplers/column-copier.ts';
+import { Drawer, type Draws } from '../samplers/forward/drawer.ts';
 import { bestProposal } from '../samplers/importance/proposals.ts';
 import { noWeightError } from './assessment.ts';
 import { RUN_OPTIONS, settingsOf } from './options.ts';
@@ -43,8 +47,11 @@ const SAMPLE_OPTIONS: OptionChecks<SampleOptions> = {
 };
 
 interface SampleColumns {
-  /** For each variable, the index of its state or its value in each sample. */
-  readonly columns: readonly Float64Array[];
+  /**
+   * For each variable, the index of its state or its value in each sample. States are bytes, unless the variable has more
+   * than 256 of them.
+   */
+  readonly columns: readonly (Uint8Array | Uint32Array | Float64Array)[];
   /** The mean of the weights over all that were drawn estimates the probability of the evidence. */
   readonly logWeights: Float64Array;
 }
@@ -56,10 +63,8 @@ export interface SampleBatch extends JobResult<Exclude<SampleMethod, 'auto'>>, S
   readonly drawn: number;
 }
 
-/** The most values in one batch, which bounds the memory of a stream. */
-const MAX_BATCH_VALUES = 2 ** 17;
-/** The nanoseconds that the host takes to unpack one value. */
-const UNPACKING_COST = 5;
+/** The nanoseconds that a CPU core takes to copy one value into its column. */
+const COPYING_COST = 1.5;
 
 async function planSamples(
   prepared: PreparedProblem,
@@ -77,74 +82,81 @@ async function planSamples(
   return { method: cap === 0 ? 'likelihood-weighting' : 'importance', plan: recordPlan(prepared, proposal, recorded) };
 }
 
-/** The samples that have some weight, in the model's own units. */
-function unpack(
-  { problem, standardisation }: PreparedProblem,
-  plan: ForwardPlan,
-  results: BlockResults,
-): SampleColumns {
-  const { sums, states, values } = results;
-  const places: number[] = [];
-  const logWeights: number[] = [];
-  for (let block = 0; block < results.blocks.length; block++) {
-    for (let lane = 0; lane < LANES; lane++) {
-      const logWeight = sums[results.laneLogWeightsAt(block) + lane];
-      if (logWeight <= IMPOSSIBLE_BELOW) continue;
-      places.push(results.recordAt(block, lane, 0));
-      logWeights.push(logWeight + plan.logScale);
-    }
-  }
-  let recordedColumns = 0;
+/** The draws in the model's own units. Columns of states are passed on as they came from the device. */
+function columnsOf({ problem, standardisation }: PreparedProblem, plan: ForwardPlan, draws: Draws): SampleColumns {
+  const { length } = draws.logWeights;
+  let next = 0;
   const columns = problem.targets.map((v) => {
-    const column = new Float64Array(places.length);
+    const { states } = problem.model.variables[v];
     const observed = observedValue(problem.findings, v);
-    if (observed !== undefined) return column.fill(observed);
-    const offset = results.recordAt(0, 0, recordedColumns++);
-    const continuous = isContinuous(problem.model.variables[v]);
-    const [centre, scale] = [standardisation.centres[v], standardisation.scales[v]];
-    for (let i = 0; i < column.length; i++) {
-      column[i] = continuous ? centre + scale * values[places[i] + offset] : states[places[i] + offset];
-    }
-    return column;
+    if (observed !== undefined)
+      return new (states.length === 0 ? Float64Array : stateArrayOf(states.length))(length).fill(observed);
+    const column = draws.columns[next++];
+    return column instanceof Float32Array
+      ? rescaled(column, standardisation.centres[v], standardisation.scales[v])
+      : column;
   });
-  return { columns, logWeights: Float64Array.from(logWeights) };
+  const isWeighted = problem.findings.size > 0 || problem.model.kind === 'field';
+  return { columns, logWeights: isWeighted ? rescaled(draws.logWeights, plan.logScale, 1) : new Float64Array(length) };
 }
 
-/** Draws blocks of one sample for each lane, and yields each batch with the number drawn so far. */
-async function* drawBatches(
-  prepared: PreparedProblem,
-  plan: ForwardPlan,
-  samples: number,
-  context: RunContext,
-): AsyncGenerator<SampleColumns & { drawn: number }> {
-  const columns = prepared.problem.targets.length;
-  let drawn = 0;
-  let runner: BlockRunner;
-  let latest!: BlockResults;
-  const batches = context.batches({
-    cost: plan.cost + UNPACKING_COST * columns,
-    // Every value must come back to the host, so only a sample that costs more to draw than to unpack gains from a GPU.
-    coreSeconds: 1e-9 * samples * (plan.cost - UNPACKING_COST * columns),
-    get done() {
-      return drawn === samples;
-    },
-    attach(backend) {
-      runner = new BlockRunner(backend, plan, context.seed, STREAMS.samples);
-    },
-    async advance(wanted) {
-      const fitting = Math.min(wanted, MAX_BATCH_VALUES / columns, LANES * runner.maxBlocks);
-      const count = Math.min(samples - drawn, LANES * Math.ceil(fitting / LANES));
-      const blockAt = (i: number): SampleBlock => ({
-        number: drawn / LANES + i,
-        samples: Math.min(LANES, count - i * LANES),
-      });
-      latest = await runner.run(Array.from({ length: Math.ceil(count / LANES) }, (_, i) => blockAt(i)));
-      drawn += count;
-      return count;
-    },
-    progress: () => ({ fraction: drawn / samples }),
-  });
-  for await (const _ of batches) yield { ...unpack(prepared, plan, latest), drawn };
+/** The kernels have no float64, so the offset is added here. */
+function rescaled(values: Float32Array, offset: number, scale: number): Float64Array {
+  const result = new Float64Array(values.length);
+  for (let i = 0; i < values.length; i++) result[i] = offset + scale * values[i];
+  return result;
+}
+
+/** Keeps one batch under way on the device while the caller works on the one before. */
+class SampleStream implements ResumableJob {
+  readonly pipelined = true;
+  readonly cost: number;
+  readonly coreSeconds: number;
+  readonly shape: JobShape;
+  /** How many samples have arrived, and the last batch of them if it has not been taken. */
+  drawn = 0;
+  arrived?: Draws;
+  private drawer!: Drawer;
+  private queued = 0;
+  private underWay?: { readonly draws: Promise<Draws>; readonly samples: number };
+
+  constructor(
+    private readonly plan: ForwardPlan,
+    private readonly samples: number,
+    private readonly seed: number,
+  ) {
+    const { recorded, program } = plan;
+    this.cost = plan.cost + COPYING_COST * recorded.length;
+    this.coreSeconds = 1e-9 * samples * this.cost;
+    this.shape = { kernels: 3, bytes: samples * recorded.reduce((sum, v) => sum + (program.sizes[v] > 0 ? 1 : 4), 4) };
+  }
+
+  get done(): boolean {
+    return this.drawn === this.samples;
+  }
+
+  async attach(backend: Backend): Promise<void> {
+    [this.queued, this.underWay] = [this.drawn, undefined];
+    this.drawer = await Drawer.open(backend, this.plan, this.seed, STREAMS.samples);
+  }
+
+  async advance(wanted: number): Promise<number> {
+    const { drawer, queued, underWay } = this;
+    const { blockSamples, maxSamples } = drawer;
+    const samples = Math.min(this.samples - queued, maxSamples, blockSamples * Math.ceil(wanted / blockSamples));
+    // A block has the number of its first sample over LANES, so a stream can go on with blocks of another size.
+    this.underWay = samples > 0 ? { draws: drawer.draw(queued / LANES, samples), samples } : undefined;
+    // The caller may stop before this batch is awaited.
+    this.underWay?.draws.catch(() => undefined);
+    this.queued += samples;
+    this.arrived = await underWay?.draws;
+    this.drawn += underWay?.samples ?? 0;
+    return underWay?.samples ?? 0;
+  }
+
+  progress(): JobProgress {
+    return { fraction: this.drawn / this.samples };
+  }
 }
 
 /** Streams weighted samples in batches, in constant memory. The same seed gives the same samples. */
@@ -163,9 +175,12 @@ export async function* sample<S extends Schema>(
       planSamples(prepared, options as SampleOptions, context),
     );
     let withWeight = 0;
-    for await (const batch of drawBatches(prepared, plan, options.samples, context)) {
-      withWeight += batch.logWeights.length;
-      yield { ...context.result(method), variables, ...batch };
+    const stream = new SampleStream(plan, options.samples, context.seed);
+    for await (const _ of context.batches(stream)) {
+      const { arrived, drawn } = stream;
+      if (!arrived) continue;
+      withWeight += arrived.logWeights.length;
+      yield { ...context.result(method), variables, ...columnsOf(prepared, plan, arrived), drawn };
     }
     if (withWeight === 0) throw noWeightError(options.samples);
   } finally {

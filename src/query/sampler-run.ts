@@ -63,10 +63,10 @@ export class SamplerRun implements ResumableJob {
     return this.sampler.attach(backend);
   }
 
-  async advance(samples: number): Promise<number> {
+  async advance(samples: number, perDispatch: number): Promise<number> {
     const { sampler } = this;
     const completedBefore = sampler.completed;
-    await sampler.advance(Math.max(1, Math.min(samples, this.nextTest - sampler.submitted)), this.secondsToGo());
+    await sampler.advance(Math.max(1, Math.min(samples, this.nextTest - sampler.submitted)), perDispatch);
     const limit = this.limitReached();
     const isTestDue = sampler.submitted >= this.nextTest;
     if (limit || isTestDue) await sampler.flush();
@@ -103,17 +103,6 @@ export class SamplerRun implements ResumableJob {
     const shortfall = (assessment?.diagnostics.largestError ?? Infinity) / this.settings.tolerance;
     this.samplesNeeded = sampler.submitted * Math.max(1.5, shortfall ** 2);
     this.nextTest = sampler.submitted * TEST_GROWTH;
-  }
-
-  /** About how much longer the run will take. */
-  private secondsToGo(): number {
-    const { context, sampler } = this;
-    if (sampler.submitted === 0) return 0;
-    // The first batches are too small to fill a device, so the rate is taken to be at least that of one CPU core.
-    const bySamples = ((this.samplesExpected - sampler.submitted) * this.cost) / Math.max(context.rate, 1e9);
-    // A run that has no fixed length may stop at any test, so it is not counted on to last much longer than it has.
-    const byAge = Number.isFinite(this.samplesWanted) ? Infinity : 20 * context.elapsed;
-    return Math.min(bySamples, byAge, context.secondsLeft);
   }
 
   private throwIfImpossible(): void {

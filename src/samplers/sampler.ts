@@ -5,7 +5,6 @@ import type { RunContext } from '../runtime/context.ts';
 import type { Estimate, TallyLayout } from '../statistics/estimates.ts';
 import type { QuantileSketch } from '../statistics/quantile-sketch.ts';
 import type { PooledSums } from '../statistics/sums.ts';
-import type { KernelChoice } from './step-kernel.ts';
 import type { PossibleStates } from './tally-layout.ts';
 
 export type SamplerMethod = 'rejection' | 'likelihood-weighting' | 'importance' | 'gibbs';
@@ -28,7 +27,6 @@ export interface SamplerSettings {
   /** The seconds that a sampler may count on when it decides how much to spend on planning. */
   readonly timeLimit: number;
   readonly shard: Shard;
-  readonly kernel?: KernelChoice;
   readonly blockEntries?: number;
 }
 
@@ -61,7 +59,7 @@ export interface Sampler {
   readonly layout: TallyLayout;
   /** About how many nanoseconds a sample takes a CPU core. */
   readonly cost: number;
-  /** The samples that have been sent to the device, warm-up included, and those of them whose sums have come back. */
+  /** The samples that have been sent to the device, warm-up included, and about how many it has drawn. */
   readonly submitted: number;
   readonly completed: number;
   /** Whether all the samples that were asked for have been submitted. */
@@ -70,10 +68,10 @@ export interface Sampler {
   attach(backend: Backend): void | Promise<void>;
   /**
    * Submits about `samples` more, and at least some.
-   * @param secondsToGo about how long the run will go on, which decides whether to compile a shader for this model
+   * @param perDispatch the most for one dispatch
    */
-  advance(samples: number, secondsToGo: number): Promise<void>;
-  /** Waits until every submitted sample is completed. */
+  advance(samples: number, perDispatch?: number): Promise<void>;
+  /** Waits until the snapshot has every submitted sample. */
   flush(): Promise<void>;
   /** Makes any costly check of the samples. It is called only when the run would otherwise end. */
   crossCheck?(): Promise<void>;

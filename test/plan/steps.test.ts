@@ -4,18 +4,18 @@ import { STEP } from '../../src/plan/steps/layouts.ts';
 import { OPERATIONS } from '../../src/plan/steps/operations.ts';
 import { step } from '../../src/plan/steps/program.ts';
 
-const wgsl = ['plan', 'samplers', 'temporal']
-  .flatMap((folder) =>
-    readdirSync(`shaders/${folder}`).map((name) => readFileSync(`shaders/${folder}/${name}`, 'utf8')),
-  )
+const wgsl = readdirSync('shaders', { recursive: true })
+  .filter((name) => /^(plan|samplers|temporal).*wgsl$/.test(name))
+  .map((name) => readFileSync(`shaders/${name}`, 'utf8'))
   .join('\n');
 
 test.each(Object.entries(OPERATIONS))(
   '%s is one WGSL function, with the parameters of its table',
   (name, { parameters }) => {
     const signatures = [...wgsl.matchAll(new RegExp(`^fn ${name}\\((.*)\\) \\{`, 'gm'))].map(([, list]) => list);
-    expect(signatures).toEqual([parameters.map((parameter) => `${parameter}: u32`).join(', ')]);
-    // A step has room for three constants, and an unrolled call puts the row before them.
+    const declared = parameters.map((parameter) => (parameter === 'row' ? 'rows: SampleWords' : `${parameter}: u32`));
+    expect(signatures).toEqual([declared.join(', ')]);
+    // A step has room for three constants, which follow the rows.
     expect(parameters.indexOf('row')).toBeLessThan(1);
     expect(parameters.filter((parameter) => parameter !== 'row').length).toBeLessThanOrEqual(
       STEP.words - STEP.offsets.a,

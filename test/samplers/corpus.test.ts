@@ -24,7 +24,6 @@ describe.skipIf(!hasCorpus)('the corpus', () => {
         backend,
         samples,
         seed: 1,
-        kernel: 'table',
       });
       const comparisons = Object.entries(cases[0].marginals).flatMap(([variable, states]) =>
         Object.entries(states).map(([state, p]) => [marginals[variable][state], p, Math.sqrt((p * (1 - p)) / samples)]),

@@ -68,25 +68,6 @@ describe.each(backends)('samplers on the %s', (backend) => {
       ),
   );
 
-  test.each(METHODS)('%s: the per-model shader draws the same samples as the table-driven kernel', async (method) => {
-    const model = randomNetwork(5, { variables: 12, maxStates: 4, zeros: 0, compact: true });
-    const options = {
-      evidence: evidenceOf(model, randomFindings(1, model, 1, 1)),
-      method,
-      backend,
-      samples: 5000,
-      seed: 3,
-    };
-    const [table, unrolled] = [
-      await query(model, { ...options, kernel: 'table' }),
-      await query(model, { ...options, kernel: 'model' }),
-    ];
-    for (const [name, states] of Object.entries(table.marginals)) {
-      for (const [state, p] of Object.entries(states))
-        expect(unrolled.marginals[name][state]).toBeCloseTo(p, backend === 'cpu' ? 14 : 5);
-    }
-  });
-
   test('2,000 observed variables do not underflow', async () => {
     const signs = Array.from({ length: 2000 }, (_, i) => [
       `S${i}`,

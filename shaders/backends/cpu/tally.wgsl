@@ -17,6 +17,10 @@ fn tally(slot: u32, value: f32) {
 
 fn endTally(slots: u32) {}
 
+fn groupSum(value: f32) -> f32 {
+  return subgroupAdd(value);
+}
+
 fn groupMax(value: f32) -> f32 {
   return subgroupMax(value);
 }

@@ -9,7 +9,7 @@ const TALLY_STRIDE = LANES + 1u;
 // LANES is a power of two, so this is also the mask that gives a slot's row.
 const TALLY_LAST_ROW = LANES - 1u;
 var<workgroup> tile: array<f32, LANES * TALLY_STRIDE>;
-var<workgroup> tileMax: f32;
+var<workgroup> tileResult: f32;
 var<private> firstSum: u32;
 var<private> sumCarry: f32;
 
@@ -46,7 +46,20 @@ fn endTally(slots: u32) {
   }
 }
 
-// The largest value of any lane. Not between beginTally and endTally.
+// The sum of the lanes' values, and the largest of them. Call neither between beginTally and endTally.
+fn groupSum(value: f32) -> f32 {
+  tile[invocationLane] = value;
+  workgroupBarrier();
+  if invocationLane == 0u {
+    var total = value;
+    for (var i = 1u; i < LANES; i++) {
+      total += tile[i];
+    }
+    tileResult = total;
+  }
+  return workgroupUniformLoad(&tileResult);
+}
+
 fn groupMax(value: f32) -> f32 {
   tile[invocationLane] = value;
   workgroupBarrier();
@@ -55,7 +68,7 @@ fn groupMax(value: f32) -> f32 {
     for (var i = 1u; i < LANES; i++) {
       largest = max(largest, tile[i]);
     }
-    tileMax = largest;
+    tileResult = largest;
   }
-  return workgroupUniformLoad(&tileMax);
+  return workgroupUniformLoad(&tileResult);
 }

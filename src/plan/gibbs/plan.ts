@@ -1,4 +1,4 @@
-/** Plans for `gibbs.wgsl`: which updates make up a sweep, and which of them can run at the same time. */
+/** Plans for `shaders/samplers/gibbs/sweep.wgsl`: which updates make up a sweep, and which of them can run at the same time. */
 import { keptEntries } from '../../factors/tables.ts';
 import { largest } from '../../math/log-space.ts';
 import { NoAnswerError } from '../../model/errors.ts';
@@ -6,7 +6,8 @@ import type { Network } from '../../model/types.ts';
 import { drawAll } from '../forward.ts';
 import { nodeStepsOf, type PreparedProblem } from '../prepare.ts';
 import type { ProgramBuilder } from '../steps/builder.ts';
-import { costOf, type StepProgram, step } from '../steps/program.ts';
+import { costOf, type StepProgram } from '../steps/program.ts';
+import { cutIntoStages, MAX_UNCUT_STEPS, withOwnSlots } from '../steps/stages.ts';
 import { TallyPlanner, type TallySlots } from '../tallies.ts';
 import { coupledBlocks, singleBlock } from './blocks.ts';
 import { type GibbsUpdate, UpdatePlanner } from './updates.ts';
@@ -15,6 +16,8 @@ export interface GibbsPlan extends TallySlots {
   readonly program: StepProgram;
   /** The variables that a chain carries from one sweep to the next. */
   readonly stateVariables: readonly number[];
+  /** The targets, and then any other variables that are tallied for the diagnostics. */
+  readonly watched: readonly number[];
   /** A sweep is a sequence of stages, and this is how many parts each has. The parts of a stage can run at once. */
   readonly stages: readonly number[];
   /** Whether the sweep is one exact draw from the posterior, so that a chain cannot be trapped. */
@@ -64,16 +67,26 @@ function colourClasses(updates: readonly GibbsUpdate[]): GibbsUpdate[][][] {
   );
 }
 
-/**
- * @param blockEntries the most entries in one table of a block; by default, fewer the larger the model
- * @param power the chains sample the posterior of the discrete variables raised to this
- */
-export function gibbsPlan(prepared: PreparedProblem, blockEntries?: number, power = 1): GibbsPlan {
+interface GibbsOptions {
+  /** The most entries in one table of a block; by default, fewer the larger the model. */
+  readonly blockEntries?: number;
+  /** The chains sample the posterior of the discrete variables raised to this. */
+  readonly power?: number;
+  /** Whether every variable that bears on the evidence is tallied, for the diagnostics. */
+  readonly watches?: boolean;
+}
+
+export function gibbsPlan(prepared: PreparedProblem, options: GibbsOptions = {}): GibbsPlan {
+  const { blockEntries, power = 1, watches = false } = options;
   const { problem, hybrid, barren } = prepared;
   const reduced = prepared.reduced();
   const nodes = nodeStepsOf(prepared, true);
   refusePointMasses(prepared, nodes.builder);
-  const tallies = new TallyPlanner(nodes.builder, problem, 0);
+  // Chains that are stuck may agree about the targets and disagree about what those depend on, so that is tallied too.
+  const isTarget = new Set(problem.targets);
+  const isWatched = (v: number): boolean => watches && v < problem.model.variables.length && !isTarget.has(v);
+  const watched = prepared.relevant.filter(isWatched);
+  const tallies = new TallyPlanner(nodes.builder, { ...problem, targets: problem.targets.concat(watched) }, 0);
   const cap = blockEntries ?? Math.max(32, Math.min(2 ** 15, 2 ** 21 / reduced.variables.length));
   const planner = new UpdatePlanner(prepared, nodes, tallies, cap, power);
 
@@ -85,29 +98,23 @@ export function gibbsPlan(prepared: PreparedProblem, blockEntries?: number, powe
     ...blocks.map((block) => planner.blockUpdate(block)),
     ...continuous.map((v) => planner.continuousUpdate(v)),
   ];
+  const groups = updates.length >= MIN_COLOURED_UPDATES ? colourClasses(updates) : [[updates]];
+  const updateStages = groups.map((parts) => parts.map((part) => part.flatMap((update) => update.steps())));
   // Nothing observed depends on the barren variables, so each sweep ends by drawing them afresh from their own nodes.
-  const drawBarren: GibbsUpdate = {
-    writes: [],
-    reads: [],
-    steps: () => [...drawAll(nodes, barren, (v) => tallies.tally(v)), ...tallies.tallyJoint()],
-  };
-  const stages =
-    updates.length >= MIN_COLOURED_UPDATES ? [...colourClasses(updates), [[drawBarren]]] : [[[...updates, drawBarren]]];
+  const ending = [...drawAll(nodes, barren, (v) => tallies.tally(v)), ...tallies.tallyJoint()];
+  const isOnePart = groups.length === 1 && groups[0].length === 1 && ending.length <= MAX_UNCUT_STEPS;
+  const stages = isOnePart ? [[[...updateStages[0][0], ...ending]]] : [...updateStages, ...cutIntoStages(ending)];
 
-  const sweep = stages.flat().map((part) => {
-    const firstSlot = tallies.slots;
-    tallies.partStart = firstSlot;
-    const steps = part.flatMap((update) => update.steps());
-    return [step('beginPart', { firstSlot }), ...steps, step('endPart', { slots: tallies.slots - firstSlot })];
-  });
-  const slots = tallies.finish();
-  const stateVariables = [...new Set([...updates.flatMap((update) => update.writes), ...slots.recorded])];
-  const restore = [stateVariables.map((variable) => step('restoreState', { variable }))];
-  const save = [stateVariables.map((variable) => step('saveState', { variable }))];
+  const { parts: sweep, newSlots } = withOwnSlots(stages.flat(), 0);
+  const { slotOf, slots, recorded } = tallies.finish();
   return {
-    ...slots,
-    program: nodes.builder.finish({ restore, sweep, save }),
-    stateVariables,
+    slots,
+    // A variable with one state has no slot to renumber.
+    slotOf: new Map([...slotOf].map(([v, slot]) => [v, newSlots[slot] ?? 0])),
+    recorded,
+    program: nodes.builder.finish({ sweep }),
+    stateVariables: [...new Set(updates.flatMap((update) => update.writes))],
+    watched: problem.targets.concat(watched),
     stages: stages.map((parts) => parts.length),
     independent: single !== undefined && continuous.length === 0,
     cost: sweep.reduce((sum, part) => sum + costOf(part), 1),

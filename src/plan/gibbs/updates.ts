@@ -12,7 +12,7 @@ import { blockConditionals, type Conditional } from './conditionals.ts';
 export interface GibbsUpdate {
   readonly writes: readonly number[];
   readonly reads: readonly number[];
-  /** Called once, when the update's place in the sweep is known, since that decides its slots. */
+  /** Called once, in the order of the sweep. */
   steps(): Step[];
 }
 

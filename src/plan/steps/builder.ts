@@ -65,6 +65,6 @@ export class ProgramBuilder {
       tables.set(table, at);
       at += table.length;
     }
-    return { phases, tables, variables: this.sizes.length, maxScores: this.maxScores };
+    return { phases, tables, sizes: [...this.sizes], maxScores: this.maxScores };
   }
 }

@@ -1,7 +1,4 @@
-/**
- * A program as a kernel runs it: as words in a buffer, or unrolled into a shader for one model. The only WGSL that is
- * generated is calls of the operations.
- */
+/** A program as a kernel runs it: as words in a buffer. The only WGSL that is generated is calls of the operations. */
 
 import type { Shader } from '../../backends/backend.ts';
 import { shaderText } from '../../backends/link.ts';
@@ -16,9 +13,13 @@ const CONSTANT_NAMES = ['a', 'b', 'c'] as const;
 
 /** The files that define the operations which all kernels share. */
 export const STEP_SHADERS: Shader[] = [
+  'math/random.wgsl',
+  'math/normal.wgsl',
+  'plan/states.wgsl',
   'plan/discrete.wgsl',
   'plan/compact.wgsl',
   'plan/continuous.wgsl',
+  'plan/tallies.wgsl',
   'plan/cases.wgsl',
 ];
 
@@ -59,14 +60,16 @@ function dispatcher(name: string, steps: readonly Step[]): string {
   const used = new Set(steps.map(({ operation }) => operation));
   const branches = OPERATION_NAMES.filter((operation) => used.has(operation)).map((operation) => {
     const constants = [...CONSTANT_NAMES];
-    const args = OPERATIONS[operation].parameters.map((parameter) => (parameter === 'row' ? 'row' : constants.shift()));
+    const args = OPERATIONS[operation].parameters.map((parameter) =>
+      parameter === 'row' ? 'rows' : constants.shift(),
+    );
     return `if code == ${CODES.get(operation)}u { ${operation}(${args.join(', ')}); }`;
   });
-  return `fn ${name}(code: u32, row: u32, a: u32, b: u32, c: u32) {\n  ${branches.join('\n  else ')}\n}`;
+  return `fn ${name}(code: u32, rows: SampleWords, a: u32, b: u32, c: u32) {\n  ${branches.join('\n  else ')}\n}`;
 }
 
 /** The shaders that read the steps from a buffer. They depend only on which operations occur, so models share them. */
-export function tableDrivenShaders({ phases }: StepProgram): Shader[] {
+export function interpreterShaders({ phases }: StepProgram): Shader[] {
   const interpreter = shaderText('plan/interpret.wgsl');
   const varies = ({ row }: Step): boolean => row !== undefined && row.terms.length > 0;
   const shaders = Object.entries(phases).map(([phase, parts], index) => {
@@ -86,22 +89,4 @@ export function tableDrivenShaders({ phases }: StepProgram): Shader[] {
     return { ...interpreter, source: source.join('\n') };
   });
   return [{ name: 'the steps', source: 'var<storage, read> steps: array<u32>;' }, ...shaders];
-}
-
-function callOf({ operation, row, constants, guard }: Step): string {
-  const args = constants.map((constant) => `${constant}u`);
-  if (row) {
-    const terms = row.terms.map(([variable, stride]) => `term(${variable}u, ${stride}u)`);
-    args.unshift([...terms, `${row.base}u`].join(' + '));
-  }
-  const call = `${operation}(${args.join(', ')});`;
-  return guard ? `if passes(${guard}u) { ${call} }` : call;
-}
-
-/** The steps written out with their constants. Each phase must have one part. */
-export function unrolledShader({ phases }: StepProgram): Shader {
-  const functions = Object.entries(phases).map(
-    ([phase, [steps]]) => `fn ${phase}Steps(part: u32) {\n${steps.map((each) => `  ${callOf(each)}\n`).join('')}}`,
-  );
-  return { name: 'the model', source: functions.join('\n') };
 }

@@ -1,7 +1,8 @@
 /**
  * Every operation that a step can call. Each is a WGSL function of the same name, whose parameters are listed here in
  * their order. `row` is worked out for each sample from its variables' states, and the others are constants of the plan.
- * The WGSL files say what each one does.
+ * The WGSL files say what each one does. A parameter that is a variable is named `variable`, `input` or `child`, which is
+ * how `stages.ts` finds what a step depends on.
  */
 
 /** The constants of a call, by name. */
@@ -28,9 +29,9 @@ const loop = (turns: number): number => Math.max(SIMPLE, 0.1 * turns);
 /** The cost of reading or writing so many of the scores. */
 const scoring = (states: number): number => 0.5 * states;
 
-/** The table-driven kernel tests for operations in this order, so the most frequent come first. */
+/** The kernel tests for operations in this order, so the most frequent come first. */
 export const OPERATIONS = {
-  // shaders/plan/discrete.wgsl
+  // shaders/plan/discrete.wgsl and tallies.wgsl
   tallyState: operation(['variable', 'firstSlot', 'slots'], ({ slots }) => loop(slots)),
   unpack: operation(['variable', 'shift', 'mask']),
   drawJoint: operation(['row', 'mask']),
@@ -74,14 +75,11 @@ export const OPERATIONS = {
   observe: operation(['variable', 'column']),
   rejectMismatch: operation(['variable', 'column']),
 
-  // shaders/samplers/forward.wgsl
+  // shaders/samplers/forward/block.wgsl
   record: operation(['variable', 'column']),
   selectByWeight: operation([]),
-  selectAll: operation([]),
 
-  // shaders/samplers/gibbs.wgsl
-  restoreState: operation(['variable']),
-  saveState: operation(['variable']),
+  // shaders/plan/tallies.wgsl
   beginPart: operation(['firstSlot']),
   endPart: operation(['slots']),
 

@@ -26,7 +26,8 @@ export interface StepProgram {
    */
   readonly phases: Readonly<Record<string, readonly (readonly Step[])[]>>;
   readonly tables: Uint32Array;
-  readonly variables: number;
+  /** The number of states of each variable, and 0 for a continuous one. */
+  readonly sizes: readonly number[];
   /** The most states that a step scores at once. */
   readonly maxScores: number;
 }

@@ -5,16 +5,18 @@ import { type GibbsPlan, gibbsPlan } from '../../plan/gibbs/plan.ts';
 import { type PreparedProblem, prepareProblem } from '../../plan/prepare.ts';
 import { LANES } from '../../plan/steps/layouts.ts';
 import type { RunContext } from '../../runtime/context.ts';
-import { Chains, stateIndex } from '../gibbs/chains.ts';
+import type { KernelColumn } from '../column-copier.ts';
+import { ChainStates } from '../gibbs/chain-states.ts';
 import { startingStates } from '../gibbs/starts.ts';
+import { Sweeper } from '../gibbs/sweeper.ts';
+import { packingOf } from '../packing.ts';
 
 /** The powers that the posterior is raised to in turn. The last leaves each chain at a local optimum. */
 const INVERSE_TEMPERATURES = [0.3, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2, 3, 5, 10, 1000];
 const SUPERCHAINS = 8;
 const CHAINS = SUPERCHAINS * LANES;
-/** The work of one chain at one temperature, and in one round of sweeps. */
+/** The work of one chain at one temperature. */
 const STAGE_WORK = 2 ** 19;
-const ROUND_WORK = 2 ** 16;
 
 export interface Explanation {
   /** The state or value of every variable. */
@@ -33,12 +35,12 @@ function logProbabilityOf({ model, findings }: Problem, values: Float64Array): n
   return sum;
 }
 
-function bestChain(problem: Problem, plan: GibbsPlan, states: Uint32Array): Explanation {
+function bestChain(problem: Problem, columns: readonly KernelColumn[]): Explanation {
   let best = { values: new Float64Array(), logProbability: -Infinity };
   for (let chain = 0; chain < CHAINS; chain++) {
     const values = Float64Array.from(
       problem.model.variables,
-      (_, v) => observedValue(problem.findings, v) ?? states[stateIndex(plan, chain, v)],
+      (_, v) => observedValue(problem.findings, v) ?? columns[v][chain],
     );
     const logProbability = logProbabilityOf(problem, values);
     if (logProbability >= best.logProbability) best = { values, logProbability };
@@ -55,23 +57,17 @@ function prepareAllVariables(problem: Problem): PreparedProblem {
   return prepareProblem({ ...problem, findings: new Map([...neutral, ...problem.findings]), targets: [], joint: [] });
 }
 
-function sweepAtOneTemperature(context: RunContext, chains: Chains, plan: GibbsPlan, isLast: boolean): Promise<void> {
+async function sweepAtOneTemperature(
+  context: RunContext,
+  sweeper: Sweeper,
+  plan: GibbsPlan,
+  isLast: boolean,
+): Promise<void> {
   const sweeps = isLast || plan.independent ? 4 : Math.max(8, Math.min(2000, STAGE_WORK / plan.cost));
-  const roundSweeps = Math.ceil(Math.min(64, ROUND_WORK / plan.cost, sweeps));
-  let roundsLeft = Math.ceil(sweeps / roundSweeps);
-  return context.run({
-    cost: CHAINS * roundSweeps * plan.cost,
-    endsOnAbort: true,
-    get done() {
-      return roundsLeft === 0 || (!isLast && isCutShort(context));
-    },
-    async advance(wanted) {
-      const rounds = Math.min(wanted, roundsLeft);
-      for (let round = 0; round < rounds; round++) await chains.sweep(roundSweeps);
-      roundsLeft -= rounds;
-      return rounds;
-    },
-  });
+  const roundSweeps = Math.min(sweeper.maxRoundSweeps, Math.ceil(sweeps));
+  for (let done = 0; done < sweeps && (isLast || !isCutShort(context)); done += roundSweeps) {
+    await sweeper.runRound(context, roundSweeps);
+  }
 }
 
 export async function anneal(problem: Problem, context: RunContext): Promise<Explanation> {
@@ -79,17 +75,22 @@ export async function anneal(problem: Problem, context: RunContext): Promise<Exp
   const prepared = prepareAllVariables(problem);
   // A few hundred chains are too few to fill a GPU, so `auto` keeps them on the CPU.
   const backend = await context.anyBackend();
-  let states: Uint32Array | undefined;
+  let states: ChainStates | undefined;
   for (let stage = 0; ; stage++) {
     const last = INVERSE_TEMPERATURES.length - 1;
     if (isCutShort(context)) stage = last;
-    const plan = gibbsPlan(prepared, undefined, INVERSE_TEMPERATURES[stage]);
-    states ??= await startingStates(prepared, { backend, plan, superchains: SUPERCHAINS, seed, run: 0 });
-    const chains: Chains = new Chains(backend, plan, states, seed, stage);
-    await sweepAtOneTemperature(context, chains, plan, stage === last);
-    states = await chains.states();
-    chains.free();
+    const plan = gibbsPlan(prepared, { power: INVERSE_TEMPERATURES[stage] });
+    if (!states) {
+      const packing = packingOf(plan.program, 1);
+      states = new ChainStates(backend, { packing, superchains: SUPERCHAINS, chainGroups: SUPERCHAINS });
+      await states.start(await startingStates(prepared, { backend, plan, superchains: SUPERCHAINS, seed, run: 0 }));
+    }
+    const sweeper = await Sweeper.open(states, plan, seed, stage);
+    await sweepAtOneTemperature(context, sweeper, plan, stage === last);
+    sweeper.free();
     context.report({ fraction: (stage + 1) / INVERSE_TEMPERATURES.length });
-    if (stage === last) return bestChain(problem, plan, states);
+    if (stage < last) continue;
+    const read = await states.reader([...problem.model.variables.keys()], plan.program.sizes);
+    return bestChain(problem, await read());
   }
 }

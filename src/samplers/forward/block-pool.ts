@@ -1,22 +1,68 @@
-/** Pools the float32 results of one case's blocks in float64. */
+/** Adds up, in float64, what `pool.wgsl` has made of one case's blocks. */
+import { recordLayout } from '../../backends/layout.ts';
 import type { Problem } from '../../model/problem.ts';
 import type { ForwardPlan } from '../../plan/forward.ts';
-import { IMPOSSIBLE_BELOW, LANES } from '../../plan/steps/layouts.ts';
-import { emptySumsFor, lastStatesOf, type TallyLayout } from '../../statistics/estimates.ts';
+import { IMPOSSIBLE_BELOW, LANES, WEIGHTS } from '../../plan/steps/layouts.ts';
+import { emptySumsFor, type TallyLayout } from '../../statistics/estimates.ts';
 import { QuantileSketch } from '../../statistics/quantile-sketch.ts';
-import { addGroup, type PooledSums, rescaleTo, type StateSlots } from '../../statistics/sums.ts';
+import { type PooledSums, rescaleTo } from '../../statistics/sums.ts';
 import { WeightTail } from '../../statistics/weights.ts';
 import type { SamplerSnapshot } from '../sampler.ts';
 import { sketchedVariables } from '../tally-layout.ts';
-import type { BlockResults } from './block-runner.ts';
+
+/** A statistic's ratio r, and the sums of D, D² and D W over the blocks, where D = S − r W. */
+export const RESIDUALS = recordLayout('RESIDUALS', ['ratio', 'sum', 'square', 'cross']);
 
 /** Beyond this size, a float32 log weight is rounded by more than 0.1%. */
 const MAX_LOG_WEIGHT = 2 ** 15;
 const ROUNDED = 'the evidence is so far from what the samples predict that float32 cannot resolve their weights';
 
+interface PooledShape {
+  readonly blocks: number;
+  readonly statistics: number;
+  readonly rows: number;
+  /** Of a record: the recorded variables and their log weight, or 0 if none is recorded. */
+  readonly columns: number;
+}
+
+/** One case's part of the buffer `pooled`. */
+export interface PooledBlocks {
+  readonly shape: PooledShape;
+  readonly numbers: Float32Array;
+}
+
+/** Where a row starts, and for the row after the last, the length of the whole. */
+function rowStart({ statistics, columns }: PooledShape, row: number): number {
+  return WEIGHTS.words + statistics * RESIDUALS.words + row * (1 + columns) * LANES;
+}
+
+export function pooledWords(shape: PooledShape): number {
+  return rowStart(shape, shape.rows);
+}
+
+/** Rebuilds ΣS, ΣS² and ΣSW of each statistic from its residuals, and adds them to the sums. */
+function addResiduals(sums: PooledSums, { shape, numbers }: PooledBlocks, scale: number): void {
+  const { offsets } = RESIDUALS;
+  // The first statistic is the weight, whose residuals are about its mean. Those of the others are about the weight.
+  let [weight, weightSquares] = [shape.blocks, shape.blocks];
+  for (let i = 0, at = WEIGHTS.words; i < shape.statistics; i++, at += RESIDUALS.words) {
+    const ratio = numbers[at + offsets.ratio];
+    const residualCross = numbers[at + offsets.cross];
+    const sum = ratio * weight + numbers[at + offsets.sum];
+    const square = numbers[at + offsets.square] + 2 * ratio * residualCross + ratio * ratio * weightSquares;
+    const cross = i === 0 ? square : residualCross + ratio * weightSquares;
+    if (i === 0) [weight, weightSquares] = [sum, square];
+    sums.sum[i] += scale * sum;
+    sums.square[i] += scale * scale * square;
+    sums.cross[i] += scale * scale * cross;
+  }
+  sums.weight += scale * weight;
+  sums.weightSquares += scale * scale * weightSquares;
+  sums.sampleSquares += scale * scale * numbers[WEIGHTS.offsets.sumOfSquares];
+}
+
 export class BlockPool {
   readonly sums: PooledSums;
-  private readonly lastStates: StateSlots[];
   private readonly sketch: QuantileSketch;
   /** For each column of the sketch, its column in the records. */
   private readonly recordColumns: number[];
@@ -27,30 +73,25 @@ export class BlockPool {
     layout: TallyLayout,
     private readonly tail = new WeightTail(),
   ) {
-    this.lastStates = lastStatesOf(layout);
     this.sums = emptySumsFor(layout);
     const columnOf = new Map(plan.recorded.map((v, column) => [v, column]));
     this.recordColumns = sketchedVariables(problem, layout).map((v) => columnOf.get(v) as number);
     this.sketch = new QuantileSketch(this.recordColumns.length);
   }
 
-  add(results: BlockResults, block: number): void {
-    const { sums, recordColumns } = this;
-    const logUnit = results.weights(block, 'logUnit');
-    sums.samples += results.blocks[block].samples;
-    sums.groups++;
+  /** @param samples how many the blocks had together */
+  add(pooled: PooledBlocks, samples: number): void {
+    const { sums } = this;
+    const { shape, numbers } = pooled;
+    const logUnit = numbers[WEIGHTS.offsets.logUnit];
+    sums.samples += samples;
+    sums.groups += shape.blocks;
     if (!(logUnit > IMPOSSIBLE_BELOW)) return;
-    const scale = rescaleTo(sums, logUnit);
-    const slots = results.slotsAt(block);
-    sums.sampleSquares += results.weights(block, 'sumOfSquares') * scale * scale;
-    addGroup(sums, this.lastStates, results.sums, slots, results.sums[slots], scale);
-    const lanes = results.laneLogWeightsAt(block);
-    this.tail.add(results.sums, lanes, lanes + LANES);
-    if (recordColumns.length === 0) return;
-    for (let lane = 0; lane < LANES; lane++) {
-      const weight = results.recordWeight(block, lane);
-      const placeOf = (column: number): number => results.recordAt(block, lane, recordColumns[column]);
-      if (weight > 0) this.sketch.add(logUnit + Math.log(weight), results.values, placeOf);
+    addResiduals(sums, pooled, rescaleTo(sums, logUnit));
+    for (let row = 0; row < shape.rows; row++) {
+      const start = rowStart(shape, row);
+      this.tail.add(numbers, start, start + LANES);
+      if (this.recordColumns.length > 0) this.addRecords(pooled, start + LANES);
     }
   }
 
@@ -58,5 +99,13 @@ export class BlockPool {
     const { sums, sketch, plan } = this;
     const warnings = sums.weight > 0 && Math.abs(sums.logUnit) > MAX_LOG_WEIGHT ? [ROUNDED] : [];
     return { sums, sketch, logScale: plan.logScale, tail: this.tail.largest(), diagnostics: {}, warnings };
+  }
+
+  private addRecords({ shape, numbers }: PooledBlocks, start: number): void {
+    for (let at = start; at < start + LANES; at++) {
+      const logWeight = numbers[at + (shape.columns - 1) * LANES];
+      if (logWeight > IMPOSSIBLE_BELOW)
+        this.sketch.add(logWeight, numbers, (column) => at + this.recordColumns[column] * LANES);
+    }
   }
 }

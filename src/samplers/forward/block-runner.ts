@@ -1,162 +1,163 @@
-/** Runs blocks of a forward plan on a device, and knows the layout of the buffers of `forward.wgsl`. */
-
-import type { Backend, DeviceBuffer } from '../../backends/backend.ts';
+/**
+ * Draws blocks of a forward plan on a device. Their sums stay there until `pool` adds them up, so how the blocks are cut
+ * into dispatches changes nothing.
+ */
+import type { Backend, Dispatch, Kernel } from '../../backends/backend.ts';
+import { BufferSet } from '../../backends/buffer-set.ts';
 import { recordLayout } from '../../backends/layout.ts';
 import type { ForwardPlan } from '../../plan/forward.ts';
-import { LANES, WEIGHTS } from '../../plan/steps/layouts.ts';
+import { LANES, STEP_CONSTANTS, WEIGHTS } from '../../plan/steps/layouts.ts';
 import { seedParams } from '../../runtime/seed.ts';
-import { type KernelChoice, type MainShader, StepKernel } from '../step-kernel.ts';
+import { lastStatesOf, type TallyLayout } from '../../statistics/estimates.ts';
+import { type Packing, packingFor } from '../packing.ts';
+import { compileSteps, stepBuffers } from '../step-kernel.ts';
+import { type PooledBlocks, pooledWords, RESIDUALS } from './block-pool.ts';
+import { type BlockRange, numberParams } from './block-schedule.ts';
+import { type BlockProgram, blockProgramFor } from './staged.ts';
 
-/** Samples that one workgroup draws. Their random numbers depend on `number` and `caseNumber`, and never on timing. */
-export interface SampleBlock {
-  readonly number: number;
-  readonly samples: number;
-  readonly caseNumber?: number;
-  /** Where the block's case starts in the buffer `cases`. */
-  readonly caseWord?: number;
+/** A statistic is a slot, or with `otherStates`, what so many slots from there leave of the weight. */
+const STATISTIC = recordLayout('STATISTIC', ['slot', 'otherStates']);
+
+/** The most words that hold the sums of the blocks that are pooled together, and the variables of one dispatch. */
+const MAX_SUM_WORDS = { cpu: 2 ** 22, gpu: 2 ** 26 };
+const MAX_STATE_WORDS = { cpu: 2 ** 22, gpu: 2 ** 29 };
+/** The most rows of lanes whose largest weights and records come back for one case. */
+const MAX_ROWS = 256;
+
+/** What a runner is made from. */
+export interface BlockJob {
+  readonly plan: ForwardPlan;
+  readonly layout: TallyLayout;
+  readonly seed: number;
+  readonly stream: number;
 }
 
-const BLOCK = recordLayout<keyof SampleBlock>('BLOCK', ['number', 'samples', 'caseNumber', 'caseWord']);
-const FORWARD_SHADER: MainShader = { shaders: ['samplers/forward.wgsl'], constants: BLOCK.constants };
-
-/** The most words that one batch reads back, or keeps its samples' variables in. */
-const MAX_BATCH_WORDS = { cpu: 2 ** 20, gpu: 2 ** 24 };
-
-/** The words of sums for one block, and the columns of its records. */
-function sizesOf({ slots, recorded }: ForwardPlan): { sumWords: number; columns: number } {
-  return { sumWords: slots + WEIGHTS.words + LANES, columns: recorded.length === 0 ? 0 : recorded.length + 1 };
-}
-
-/** What the kernel wrote for a batch of blocks, and where to find each number in it. */
-export class BlockResults {
-  readonly sums: Float32Array;
-  /** The records, as the states of discrete variables and as the values of continuous ones. */
-  readonly states: Uint32Array;
-  readonly values: Float32Array;
-  private readonly sumWords: number;
-  private readonly columns: number;
-
-  constructor(
-    private readonly plan: ForwardPlan,
-    readonly blocks: readonly SampleBlock[],
-    sums: ArrayBuffer,
-    records: ArrayBuffer,
-  ) {
-    this.sums = new Float32Array(sums);
-    this.states = new Uint32Array(records);
-    this.values = new Float32Array(records);
-    ({ sumWords: this.sumWords, columns: this.columns } = sizesOf(plan));
+function statisticsOf(layout: TallyLayout, { kernelSlotOf }: BlockProgram): Uint32Array {
+  const lastStates = lastStatesOf(layout);
+  const words = new Uint32Array((layout.slots + lastStates.length) * STATISTIC.words);
+  for (let slot = 0; slot < layout.slots; slot++)
+    words[slot * STATISTIC.words + STATISTIC.offsets.slot] = kernelSlotOf(slot);
+  for (const [i, { slot, states }] of lastStates.entries()) {
+    const at = (layout.slots + i) * STATISTIC.words;
+    words[at + STATISTIC.offsets.slot] = kernelSlotOf(slot);
+    words[at + STATISTIC.offsets.otherStates] = states - 1;
   }
-
-  /** Where a block's slots start in `sums`. */
-  slotsAt(block: number): number {
-    return block * this.sumWords;
-  }
-
-  weights(block: number, member: keyof typeof WEIGHTS.offsets): number {
-    return this.sums[this.slotsAt(block) + this.plan.slots + WEIGHTS.offsets[member]];
-  }
-
-  /** Where `sums` has the largest log weight of a block's first lane. Those of the other lanes follow. */
-  laneLogWeightsAt(block: number): number {
-    return this.slotsAt(block) + this.plan.slots + WEIGHTS.words;
-  }
-
-  /** Where the records have a lane's value of the plan's `recorded[column]`. */
-  recordAt(block: number, lane: number, column: number): number {
-    return (block * this.columns + column) * LANES + lane;
-  }
-
-  /** The weight that a lane's recorded sample stands for, in its block's unit. */
-  recordWeight(block: number, lane: number): number {
-    return this.values[this.recordAt(block, lane, this.columns - 1)];
-  }
-}
-
-function encodeBlocks(blocks: readonly SampleBlock[]): Uint32Array {
-  const words = new Uint32Array(blocks.length * BLOCK.words);
-  const { offsets } = BLOCK;
-  blocks.forEach(({ number, samples, caseNumber = 0, caseWord = 0 }, i) => {
-    const at = i * BLOCK.words;
-    words[at + offsets.number] = number;
-    words[at + offsets.samples] = samples;
-    words[at + offsets.caseNumber] = caseNumber;
-    words[at + offsets.caseWord] = caseWord;
-  });
   return words;
 }
 
 export class BlockRunner {
-  /** In one batch. */
-  readonly maxBlocks: number;
-  private readonly steps: StepKernel;
-  /** The words of the buffer `chains` for one block. */
-  private readonly stateWords: number;
-  private readonly buffers: Record<string, DeviceBuffer> = {};
+  /** The most blocks, of all cases together, that can be drawn before they are pooled. */
+  readonly capacity: number;
+  /** The most blocks of one dispatch. */
+  private readonly maxPositions: number;
+  private readonly set: BufferSet;
+  /** The words of each buffer for one block: of those that last until it is pooled, and of those that do not. */
+  private readonly sumWords: Readonly<Record<string, number>>;
+  private readonly stateWords: Readonly<Record<string, number>>;
+  private readonly params: Readonly<Record<string, number>>;
+  private range!: BlockRange;
+  private cases = 1;
+  private caseWords = 1;
 
-  constructor(
+  static async open(backend: Backend, job: BlockJob): Promise<BlockRunner> {
+    const packing = packingFor(backend, job.plan.program);
+    const program = blockProgramFor(backend, job.plan, packing);
+    const [draw, pool] = await Promise.all([
+      compileSteps(backend, program.main, program.program, packing),
+      backend.compile({
+        shaders: [backend.tally, 'math/random.wgsl', 'samplers/forward/pool.wgsl'],
+        lanes: LANES,
+        constants: { ...STEP_CONSTANTS, ...STATISTIC.constants, ...RESIDUALS.constants },
+      }),
+    ]);
+    return new BlockRunner(backend, { draw, pool }, program, job, packing);
+  }
+
+  private constructor(
     readonly backend: Backend,
-    private readonly plan: ForwardPlan,
-    private readonly seed: number,
-    private readonly stream: number,
-    choice?: KernelChoice,
+    private readonly kernels: Readonly<Record<'draw' | 'pool', Kernel>>,
+    private readonly program: BlockProgram,
+    { plan, layout, seed, stream }: BlockJob,
+    packing: Packing,
   ) {
-    this.steps = new StepKernel(backend, FORWARD_SHADER, plan.program, choice);
-    this.stateWords = this.steps.stateIsStored ? LANES * plan.program.variables : 0;
-    const { sumWords, columns } = sizesOf(plan);
-    const wordsPerBlock = Math.max(sumWords, LANES * columns, this.stateWords);
-    this.maxBlocks = Math.max(8, Math.floor(MAX_BATCH_WORDS[backend.kind] / wordsPerBlock));
-  }
-
-  /** Queues the blocks. The outer promise settles as soon as that is done, so that the next batch can follow at once. */
-  async submit(
-    blocks: readonly SampleBlock[],
-    secondsToGo = 0,
-    cases?: Uint32Array,
-  ): Promise<{ results: Promise<BlockResults> }> {
-    const { backend, plan, stream } = this;
-    const { sumWords, columns } = sizesOf(plan);
-    const kernel = await this.steps.kernel(secondsToGo);
-    const groups = blocks.length;
-    const sizes = {
-      sums: groups * sumWords,
-      records: groups * columns * LANES,
-      chains: groups * this.stateWords,
-      blocks: groups * BLOCK.words,
-      cases: cases?.length ?? 0,
+    const { slots, recorded } = plan;
+    const { weighParts } = program;
+    const statistics = backend.buffer(statisticsOf(layout, program));
+    this.set = new BufferSet(backend, { ...stepBuffers(backend, program.program), statistics });
+    const columns = recorded.length === 0 ? 0 : recorded.length + 1;
+    this.sumWords = { sums: slots + WEIGHTS.words + LANES, records: columns * LANES };
+    const isStaged = program.passes.length > 1;
+    this.stateWords = {
+      chains: packing.groupWords,
+      partLogWeights: isStaged ? (1 + weighParts) * packing.groupSamples : 0,
     };
-    const buffers = this.growBuffers(sizes);
-    backend.write(buffers.blocks, encodeBlocks(blocks));
-    if (cases) backend.write(buffers.cases, cases);
-    const params = { ...seedParams(this.seed), stream, variables: plan.program.variables, slots: plan.slots, columns };
-    const results = Promise.all([
-      backend.run([{ kernel, buffers: { ...this.steps.buffers, ...buffers }, params, groups }]),
-      backend.read(buffers.sums, 0, sizes.sums),
-      columns > 0 ? backend.read(buffers.records, 0, sizes.records) : new ArrayBuffer(0),
-    ]).then(([, sums, records]) => new BlockResults(plan, blocks, sums, records));
-    // A batch may fail while the caller still waits for the one before it, which must not count as unhandled.
-    results.catch(() => undefined);
-    return { results };
+    const fitting = (words: Readonly<Record<string, number>>, wanted: number, min: number): number => {
+      const largest = Math.max(...Object.values(words));
+      return Math.floor(Math.max(1, Math.min(Math.max(min, wanted / largest), backend.bufferWords / largest)));
+    };
+    this.capacity = fitting(this.sumWords, MAX_SUM_WORDS[backend.kind], LANES);
+    // On the CPU every thread needs a block, however large the model is.
+    const minPositions = backend.kind === 'cpu' ? backend.width / LANES : 1;
+    this.maxPositions = fitting(this.stateWords, MAX_STATE_WORDS[backend.kind], minPositions);
+    const dithers = Number(plan.program.phases.weigh[0].length > 0);
+    const sizes = { variables: packing.variables, slots, columns, statistics: statistics.words / STATISTIC.words };
+    this.params = { ...seedParams(seed), stream, ...sizes, dithers, weighParts };
   }
 
-  async run(blocks: readonly SampleBlock[], secondsToGo = 0, cases?: Uint32Array): Promise<BlockResults> {
-    return (await this.submit(blocks, secondsToGo, cases)).results;
+  /**
+   * Starts on a range of blocks, in place of those before.
+   * @param words for each of the `cases`, its number and then its findings. Without them there is a single case.
+   */
+  begin(range: BlockRange, cases = 1, words?: Uint32Array): void {
+    [this.range, this.cases] = [range, cases];
+    this.reserve(this.sumWords, range.blocks * cases);
+    if (!words) return;
+    this.caseWords = words.length / cases;
+    this.set.reserve({ cases: words.length });
+    this.backend.write(this.set.buffers.cases, words);
+  }
+
+  /** Queues the blocks from one position up to another, with at most `perDispatch` in a dispatch. */
+  draw(from: number, end: number, perDispatch: number): Promise<void> {
+    const { range, caseWords, kernels } = this;
+    const pieces = Math.ceil((end - from) / Math.min(perDispatch, this.maxPositions));
+    const length = Math.ceil((end - from) / pieces);
+    this.reserve(this.stateWords, length);
+    const buffers = { ...this.set.buffers };
+    const shared = { ...this.params, ...range, ...numberParams(range.firstNumber), caseWords };
+    const dispatches: Dispatch[] = [];
+    for (let firstPosition = from; firstPosition < end; firstPosition += length) {
+      const positions = Math.min(length, end - firstPosition);
+      for (const { task, firstPart, parts } of this.program.passes) {
+        const params = { ...shared, firstPosition, positions, task, firstPart };
+        dispatches.push({ kernel: kernels.draw, buffers, params, groups: parts * positions });
+      }
+    }
+    return this.backend.run(dispatches);
+  }
+
+  /** Pools the blocks of each case. A single case may have drawn only the first few of its range. */
+  async pool(blocks = this.range.blocks): Promise<PooledBlocks[]> {
+    const { backend, set, cases } = this;
+    const { statistics, columns } = this.params;
+    const shape = { statistics, columns, blocks, rows: Math.min(blocks, MAX_ROWS) };
+    const words = pooledWords(shape);
+    set.reserve({ pooled: cases * words });
+    const params = { ...this.params, ...shape, ...numberParams(this.range.firstNumber) };
+    const groups = cases * (statistics + shape.rows);
+    backend.run([{ kernel: this.kernels.pool, buffers: { ...set.buffers }, params, groups }]);
+    const pooled = await backend.read(set.buffers.pooled, 0, cases * words);
+    return Array.from({ length: cases }, (_, i) => ({
+      shape,
+      numbers: new Float32Array(pooled, 4 * i * words, words),
+    }));
   }
 
   free(): void {
-    this.steps.free();
-    for (const buffer of Object.values(this.buffers)) this.backend.free(buffer);
+    this.set.free();
   }
 
-  /** Replaces each buffer that has fewer words than it needs. A small one doubles, so that it is seldom replaced. */
-  private growBuffers(sizes: Record<string, number>): Record<string, DeviceBuffer> {
-    for (const [name, words] of Object.entries(sizes)) {
-      const old = this.buffers[name];
-      if (old?.words >= words) continue;
-      if (old) this.backend.free(old);
-      const doubled = Math.min(2 * (old?.words ?? 0), MAX_BATCH_WORDS.cpu);
-      this.buffers[name] = this.backend.buffer(Math.max(1, words, doubled));
-    }
-    return this.buffers;
+  private reserve(wordsPerBlock: Readonly<Record<string, number>>, blocks: number): void {
+    for (const [name, words] of Object.entries(wordsPerBlock)) this.set.reserve({ [name]: blocks * words });
   }
 }

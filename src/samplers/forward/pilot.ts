@@ -14,8 +14,8 @@ export async function runPilot(setup: SamplingSetup, plan: ForwardPlan): Promise
   const samples = Math.round(Math.max(256, Math.min(2 ** 15, PILOT_COST / plan.cost)));
   const settings = { ...setup.settings, samples, shard: UNSHARDED };
   const sampler = new ForwardSampler('importance', { ...setup, settings }, plan, STREAMS.pilot);
-  sampler.attach(await setup.context.anyBackend());
-  while (!sampler.finished) await sampler.advance(samples, 0);
+  await sampler.attach(await setup.context.anyBackend());
+  while (!sampler.finished) await sampler.advance(samples);
   await sampler.flush();
   sampler.detach();
   return sampler;

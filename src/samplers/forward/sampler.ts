@@ -2,38 +2,32 @@
 import type { Backend } from '../../backends/backend.ts';
 import type { ForwardPlan } from '../../plan/forward.ts';
 import { weighsPointMass } from '../../plan/likelihoods.ts';
-import { LANES } from '../../plan/steps/layouts.ts';
 import { STREAMS } from '../../runtime/seed.ts';
 import type { TallyLayout } from '../../statistics/estimates.ts';
 import type { Sampler, SamplerMethod, SamplerSnapshot, SamplingSetup } from '../sampler.ts';
 import { tallyLayoutOf } from '../tally-layout.ts';
 import { BlockPool } from './block-pool.ts';
-import { type BlockResults, BlockRunner, type SampleBlock } from './block-runner.ts';
+import { BlockRunner } from './block-runner.ts';
+import { BlockSchedule } from './block-schedule.ts';
 
-/** Blocks start small and double in size after this many, so that a short run has enough of them for its errors. */
-const BLOCKS_PER_SIZE = 256;
-/** The work of one lane in a full-size block, which takes a CPU core a millisecond or two, and a GPU about ten. */
-const MAX_LANE_WORK = 2 ** 16;
-const MAX_LANE_SAMPLES = 1024;
-
-/** A place in the sequence of the blocks of all shards. */
-interface BlockCursor {
-  number: number;
-  /** The samples before it: of all shards, and of this one. */
-  allSamples: number;
-  ownSamples: number;
-}
+/** The blocks that are pooled together on the device: enough to keep all its cores busy until they are. */
+const POOLED_BLOCKS = { cpu: 256, gpu: 4096 };
 
 export class ForwardSampler implements Sampler {
   readonly layout: TallyLayout;
   readonly cost: number;
   private readonly pool: BlockPool;
+  private readonly schedule: BlockSchedule;
   private readonly estimatesEvidence: boolean;
-  private readonly maxDoublings: number;
   private runner!: BlockRunner;
-  private submittedTo: BlockCursor = { number: 0, allSamples: 0, ownSamples: 0 };
-  private completedTo: BlockCursor = { ...this.submittedTo };
-  private pending?: { readonly results: Promise<BlockResults>; readonly end: BlockCursor };
+  /** How many of this shard's blocks have been queued, how many are drawn, and how many are in the host's sums. */
+  private queuedTo = 0;
+  private drawnTo = 0;
+  private addedTo = 0;
+  /** The blocks that the device is gathering to pool next. */
+  private open?: { readonly from: number; readonly end: number };
+  /** For what has been queued, in order: each waits for a piece of work and takes in its results. */
+  private underWay: (() => Promise<void>)[] = [];
 
   constructor(
     readonly method: SamplerMethod,
@@ -44,29 +38,28 @@ export class ForwardSampler implements Sampler {
     const { problem, network, hybrid } = setup.prepared;
     this.layout = tallyLayoutOf(setup.prepared, plan, setup.possible);
     this.pool = new BlockPool(problem, plan, this.layout);
+    this.schedule = new BlockSchedule(setup.settings.samples, plan.cost, setup.settings.shard);
     this.estimatesEvidence = !(network && weighsPointMass(network, problem.findings, hybrid));
     this.cost = plan.cost;
-    this.maxDoublings = Math.max(0, Math.floor(Math.log2(Math.min(MAX_LANE_SAMPLES, MAX_LANE_WORK / plan.cost))));
   }
 
   get submitted(): number {
-    return this.submittedTo.ownSamples;
+    return this.schedule.samplesBefore(this.queuedTo);
   }
 
   get completed(): number {
-    return this.completedTo.ownSamples;
+    return this.schedule.samplesBefore(this.drawnTo);
   }
 
   get finished(): boolean {
-    return this.submittedTo.allSamples >= this.setup.settings.samples;
+    return this.queuedTo >= this.schedule.blocks;
   }
 
-  attach(backend: Backend): void {
-    const { context, settings } = this.setup;
-    this.runner = new BlockRunner(backend, this.plan, context.seed, this.stream, settings.kernel);
-    // Blocks that were on a device which failed are drawn again.
-    this.submittedTo = { ...this.completedTo };
-    this.pending = undefined;
+  async attach(backend: Backend): Promise<void> {
+    const { plan, layout, stream } = this;
+    // Blocks whose sums were still on the last device are drawn again.
+    [this.queuedTo, this.drawnTo, this.open, this.underWay] = [this.addedTo, this.addedTo, undefined, []];
+    this.runner = await BlockRunner.open(backend, { plan, layout, seed: this.setup.context.seed, stream });
   }
 
   /** Frees the device's buffers while its backend stays open. */
@@ -74,20 +67,22 @@ export class ForwardSampler implements Sampler {
     this.runner.free();
   }
 
-  async advance(samples: number, secondsToGo: number): Promise<void> {
-    const blocks = this.nextBlocks(samples);
-    // One batch runs while the one before it is read back and pooled.
-    const next = blocks.length > 0 ? await this.runner.submit(blocks, secondsToGo) : undefined;
-    await this.flush();
-    this.pending = next && { ...next, end: { ...this.submittedTo } };
+  async advance(samples: number, perDispatch = samples): Promise<void> {
+    // One batch runs while the one before it is read back.
+    const earlier = this.underWay.splice(0);
+    const goal = this.submitted + samples;
+    while (!this.finished && this.submitted < goal) {
+      const hasQueued = this.underWay.length > 0;
+      // A batch that has filled one pool leaves a part of the next to the following batch, which has more to add to it.
+      if (hasQueued && this.schedule.samplesBefore(this.endOfNextPool()) > goal) break;
+      this.queueBlocks(goal - this.submitted, perDispatch);
+    }
+    for (const takeIn of earlier) await takeIn();
   }
 
   async flush(): Promise<void> {
-    if (!this.pending) return;
-    const results = await this.pending.results;
-    for (let block = 0; block < results.blocks.length; block++) this.pool.add(results, block);
-    this.completedTo = this.pending.end;
-    this.pending = undefined;
+    this.queuePooling();
+    for (const takeIn of this.underWay.splice(0)) await takeIn();
   }
 
   snapshot(): SamplerSnapshot {
@@ -95,22 +90,41 @@ export class ForwardSampler implements Sampler {
     return this.estimatesEvidence ? snapshot : { ...snapshot, logScale: undefined };
   }
 
-  /** This shard's next blocks. A block's size depends on its number alone. */
-  private nextBlocks(wanted: number): SampleBlock[] {
-    const { shard, samples: total } = this.setup.settings;
-    const cursor = this.submittedTo;
-    const goal = cursor.ownSamples + wanted;
-    const blocks: SampleBlock[] = [];
-    while (!this.finished && cursor.ownSamples < goal && blocks.length < this.runner.maxBlocks) {
-      const number = cursor.number++;
-      const size = LANES * 2 ** Math.min(this.maxDoublings, Math.floor(number / BLOCKS_PER_SIZE));
-      const samples = Math.min(size, total - cursor.allSamples);
-      cursor.allSamples += samples;
-      if (number % shard.count !== shard.index) continue;
-      cursor.ownSamples += samples;
-      // A query has one case, so the case's number is free to hold the high word of the block's.
-      blocks.push({ number, samples, caseNumber: Math.floor(number / 2 ** 32) });
+  private endOfNextPool(): number {
+    const { runner, schedule, queuedTo } = this;
+    return Math.min(schedule.blocks, queuedTo + Math.min(POOLED_BLOCKS[runner.backend.kind], runner.capacity));
+  }
+
+  /** Queues blocks with about so many samples, or as many as complete the open pool. */
+  private queueBlocks(samples: number, perDispatch: number): void {
+    const { runner, schedule, queuedTo } = this;
+    if (!this.open) {
+      this.open = { from: queuedTo, end: this.endOfNextPool() };
+      runner.begin(schedule.range(this.open.from, this.open.end));
     }
-    return blocks;
+    const { from, end } = this.open;
+    const to = schedule.indexAfter(queuedTo, samples, end);
+    const drawn = runner.draw(queuedTo - from, to - from, schedule.indexAfter(queuedTo, perDispatch, end) - queuedTo);
+    this.queuedTo = to;
+    this.whenDone(drawn, () => {
+      this.drawnTo = to;
+    });
+    if (to === end) this.queuePooling();
+  }
+
+  private queuePooling(): void {
+    const { open, schedule, queuedTo } = this;
+    if (!open) return;
+    this.open = undefined;
+    this.whenDone(this.runner.pool(queuedTo - open.from), ([pooled]) => {
+      this.pool.add(pooled, schedule.samplesBefore(queuedTo) - schedule.samplesBefore(open.from));
+      this.addedTo = queuedTo;
+    });
+  }
+
+  private whenDone<Result>(work: Promise<Result>, takeIn: (result: Result) => void): void {
+    // It may fail while the sampler still waits for earlier work, which must not count as unhandled.
+    work.catch(() => undefined);
+    this.underWay.push(() => work.then(takeIn));
   }
 }

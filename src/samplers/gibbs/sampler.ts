@@ -4,30 +4,45 @@
  */
 import type { Backend } from '../../backends/backend.ts';
 import { type GibbsPlan, gibbsPlan } from '../../plan/gibbs/plan.ts';
-import { LANES } from '../../plan/steps/layouts.ts';
 import { emptySumsFor, estimatesOf, lastStatesOf, type TallyLayout } from '../../statistics/estimates.ts';
 import { QuantileSketch } from '../../statistics/quantile-sketch.ts';
 import { addGroup, addSums, type PooledSums } from '../../statistics/sums.ts';
+import type { KernelColumn } from '../column-copier.ts';
 import type { Sampler, SamplerSnapshot, SamplingSetup } from '../sampler.ts';
 import { sketchedVariables, tallyLayoutOf } from '../tally-layout.ts';
-import { Chains, stateIndex, superchainsFor } from './chains.ts';
+import { type ChainReader, ChainStates, chainCountsFor } from './chain-states.ts';
 import { startingStates } from './starts.ts';
+import { Sweeper } from './sweeper.ts';
 import { WarmUp } from './warm-up.ts';
 
-/** A round is the sweeps between two reads of the float32 sums. These bound one chain's work and sweeps in it. */
-const MAX_ROUND_WORK = 2 ** 14;
-const MAX_ROUND_SWEEPS = 128;
 /** With a number of samples to draw, warm-up may take this many sweeps, or as many as are to be kept if that is more. */
 const WARM_UP_ALLOWANCE = 2048;
-/** The superchains whose states feed the quantiles. */
-const SKETCHED_SUPERCHAINS = 256;
+/** A run that has only a tolerance is taken to need this many times the samples that independent draws would. */
+const EXPECTED_AUTOCORRELATION = 16;
+/** A probability this near to 1 cannot be told from it in float32. */
+const CERTAIN = 1 - 3e-7;
+
+/** Sweeps that every chain makes between two reads of the float32 sums. */
+interface SweepRound {
+  readonly sweeps: number;
+  /** How many of the chains are tallied. The last sweep of a run may need only some of them. */
+  readonly counted: number;
+}
+
+/** A round that has been queued whole, with its sums and the chains' values for the quantiles. */
+interface QueuedRound extends SweepRound {
+  readonly results: Promise<[Float32Array, KernelColumn[] | undefined]>;
+}
 
 export class GibbsSampler implements Sampler {
   readonly method = 'gibbs';
   readonly layout: TallyLayout;
   readonly cost: number;
+  submitted = 0;
   completed = 0;
   private readonly plan: GibbsPlan;
+  /** The layout of all the variables that the diagnostics watch. */
+  private readonly watchedLayout: TallyLayout;
   private readonly sketched: number[];
   /** This shard's part of the samples. */
   private readonly wanted: number;
@@ -35,22 +50,24 @@ export class GibbsSampler implements Sampler {
   private readonly earlierSums: PooledSums;
   private sketch: QuantileSketch;
   private attachments = 0;
-  private chains!: Chains;
+  private states!: ChainStates;
+  private sweeper!: Sweeper;
+  private readSketched?: ChainReader;
+  private round?: SweepRound;
+  private queued: QueuedRound[] = [];
   private warmUp!: WarmUp;
 
   constructor(private readonly setup: SamplingSetup) {
     const { prepared, possible, settings } = setup;
-    this.plan = gibbsPlan(prepared, settings.blockEntries);
+    this.plan = gibbsPlan(prepared, { blockEntries: settings.blockEntries, watches: true });
     this.layout = tallyLayoutOf(prepared, this.plan, possible);
+    const watching = { ...prepared, problem: { ...prepared.problem, targets: this.plan.watched } };
+    this.watchedLayout = tallyLayoutOf(watching, this.plan, possible);
     this.cost = this.plan.cost;
     this.sketched = sketchedVariables(prepared.problem, this.layout);
     this.sketch = new QuantileSketch(this.sketched.length);
     this.earlierSums = emptySumsFor(this.layout);
     this.wanted = Math.ceil((settings.samples - settings.shard.index) / settings.shard.count);
-  }
-
-  get submitted(): number {
-    return this.completed;
   }
 
   get finished(): boolean {
@@ -66,30 +83,53 @@ export class GibbsSampler implements Sampler {
     const { prepared, settings, context } = this.setup;
     if (this.warmUp?.hasSamples) addSums(this.earlierSums, this.presentSums());
     const run = settings.shard.index + settings.shard.count * this.attachments++;
-    const superchains = superchainsFor(backend, plan, this.wanted);
-    this.warmUp = new WarmUp(this.layout, superchains, Math.max(WARM_UP_ALLOWANCE, this.wanted / superchains / LANES));
-    const states = await startingStates(prepared, { backend, plan, superchains, seed: context.seed, run });
-    this.chains = new Chains(backend, plan, states, context.seed, run, settings.kernel);
+    const expected = Math.min(this.wanted, EXPECTED_AUTOCORRELATION / settings.tolerance ** 2);
+    const counts = chainCountsFor(backend, plan, expected);
+    const { superchains } = counts;
+    const states = new ChainStates(backend, counts);
+    [this.states, this.round, this.queued] = [states, undefined, []];
+    this.warmUp = new WarmUp(this.watchedLayout, superchains, Math.max(WARM_UP_ALLOWANCE, this.wanted / states.chains));
+    const starts = startingStates(prepared, { backend, plan, superchains, seed: context.seed, run });
+    [this.sweeper, this.readSketched] = await Promise.all([
+      Sweeper.open(states, plan, context.seed, run),
+      this.sketched.length > 0 ? states.reader(this.sketched, plan.program.sizes) : undefined,
+      starts.then((words) => states.start(words)),
+    ]);
   }
 
-  async advance(samples: number, secondsToGo: number): Promise<void> {
-    const goal = this.completed + samples;
-    do await this.runRound(secondsToGo);
-    while (this.completed < goal && !this.finished);
+  /** Several rounds are queued without a wait, as far as their lengths do not depend on the diagnostics. */
+  async advance(samples: number, perDispatch = samples): Promise<void> {
+    const goal = this.submitted + samples;
+    let lastQueued: Promise<void> | undefined;
+    for (let left = samples; left > 0 && this.submitted < goal && !this.finished; ) {
+      this.round ??= this.beginRound();
+      if (!this.round) {
+        await this.collect();
+        continue;
+      }
+      const piece = this.sweeper.queue(left, perDispatch);
+      lastQueued = piece.done;
+      left -= piece.samples;
+      this.completed += piece.samples;
+      if (this.sweeper.roundIsQueued) this.endRound(this.round);
+    }
+    await Promise.all([lastQueued, this.collect()]);
   }
 
-  /** A round is complete when `advance` returns, so there is nothing to wait for. */
-  async flush(): Promise<void> {}
+  /** A round that is under way does not count as submitted, but the first is completed so that there is an estimate. */
+  async flush(): Promise<void> {
+    if (this.submitted === 0 && this.round) await this.advance(this.round.sweeps * this.states.chains);
+  }
 
   snapshot(): SamplerSnapshot {
     const { layout, warmUp, sketch } = this;
-    const { model, targets } = this.setup.prepared.problem;
-    const nameOf = (entry: number): string => model.variables[targets[entry]]?.name ?? 'the joint posterior';
+    const { variables } = this.setup.prepared.problem.model;
+    const nameOf = (entry: number): string => variables[this.plan.watched[entry]]?.name ?? 'the joint posterior';
     const sums = this.presentSums();
     addSums(sums, this.earlierSums);
     const { rHat, warning = this.diagnoseFrozen(sums, nameOf) } = warmUp.diagnose(nameOf);
-    const diagnostics = { nestedRHat: rHat, chains: warmUp.kept.counts.length * LANES, warmUpSweeps: warmUp.discarded };
-    const hasEstimates = layout.slots > 0 && this.wanted > 0;
+    const diagnostics = { nestedRHat: rHat, chains: this.states.chains, warmUpSweeps: warmUp.discarded };
+    const hasEstimates = layout.entries.some(({ slot }) => slot !== undefined) && this.wanted > 0;
     return { sums, sketch, diagnostics, warnings: warning !== undefined && hasEstimates ? [warning] : [] };
   }
 
@@ -100,7 +140,7 @@ export class GibbsSampler implements Sampler {
     const isRelevant = new Set(relevant);
     const frozen = estimatesOf(this.layout, sums).estimates.findIndex(
       ({ values, errors }, i) =>
-        isRelevant.has(problem.targets[i]) && errors.length > 1 && errors[values.indexOf(1)] > 0,
+        isRelevant.has(problem.targets[i]) && errors.length > 1 && errors[values.findIndex((p) => p > CERTAIN)] > 0,
     );
     return frozen < 0 ? undefined : `no chain can move ${nameOf(frozen)}, so they may all be trapped`;
   }
@@ -119,32 +159,43 @@ export class GibbsSampler implements Sampler {
     return { ...sums, samples: sums.weight, sampleSquares: sums.weight };
   }
 
-  private async runRound(secondsToGo: number): Promise<void> {
-    const { chains, warmUp, sketched } = this;
-    const { superchains } = chains;
-    const allChains = superchains * LANES;
-    const left = warmUp.warmedUp ? this.samplesLeft : Infinity;
-    const maxSweeps = Math.min(
-      MAX_ROUND_SWEEPS,
-      MAX_ROUND_WORK / this.cost,
-      warmUp.sweepsLeftInEpoch,
-      left / allChains,
-    );
-    const sweeps = Math.max(1, Math.floor(maxSweeps));
-    // The last sweep may need only some of the chains, and takes them from the superchains in turn.
-    const counted = Math.min(allChains, left);
-    const counts = Array.from({ length: superchains }, (_, g) => sweeps * Math.ceil((counted - g) / superchains));
-    const sums = await chains.sweep(sweeps, secondsToGo, counted);
-    const states = sketched.length > 0 && (await chains.states(Math.min(superchains, SKETCHED_SUPERCHAINS)));
-    this.completed += sweeps * allChains;
-    if (warmUp.add(sweeps, sums, counts)) this.sketch = new QuantileSketch(sketched.length);
-    if (states) this.addToSketch(new Float32Array(states.buffer));
+  /** Nothing, if the rounds that are queued end an epoch or the run, so that the next depends on their results. */
+  private beginRound(): SweepRound | undefined {
+    const { warmUp, queued, sweeper } = this;
+    const { chains } = this.states;
+    const leftInEpoch = queued.reduce((left, { sweeps }) => left - sweeps, warmUp.sweepsLeftInEpoch);
+    const wanted = warmUp.warmedUp ? this.samplesLeft : Infinity;
+    const samplesLeft = queued.reduce((left, { sweeps, counted }) => left - sweeps * counted, wanted);
+    if (leftInEpoch <= 0 || samplesLeft <= 0) return undefined;
+    const sweeps = Math.max(1, Math.floor(Math.min(sweeper.maxRoundSweeps, leftInEpoch, samplesLeft / chains)));
+    const counted = Math.min(chains, samplesLeft);
+    sweeper.beginRound(sweeps, counted);
+    return { sweeps, counted };
   }
 
-  private addToSketch(values: Float32Array): void {
-    const { plan, sketched } = this;
-    for (let chain = 0; chain < values.length / plan.program.variables; chain++) {
-      this.sketch.add(0, values, (column) => stateIndex(plan, chain, sketched[column]));
+  private endRound(round: SweepRound): void {
+    const results = Promise.all([this.sweeper.sums(), this.readSketched?.()]);
+    // It may fail while an earlier round is awaited, which must not count as unhandled.
+    results.catch(() => undefined);
+    this.queued.push({ ...round, results });
+    this.submitted += round.sweeps * this.states.chains;
+    this.round = undefined;
+  }
+
+  private async collect(): Promise<void> {
+    const { superchains } = this.states.counts;
+    for (const { sweeps, counted, results } of this.queued.splice(0)) {
+      const [sums, columns] = await results;
+      const counts = Array.from({ length: superchains }, (_, g) => sweeps * Math.ceil((counted - g) / superchains));
+      if (this.warmUp.add(sweeps, sums, counts)) this.sketch = new QuantileSketch(this.sketched.length);
+      if (columns) this.addToSketch(columns);
+    }
+  }
+
+  private addToSketch(columns: readonly KernelColumn[]): void {
+    const values = new Float32Array(columns[0].buffer);
+    for (let chain = 0; chain < columns[0].length; chain++) {
+      this.sketch.add(0, values, (column) => columns[column].byteOffset / 4 + chain);
     }
   }
 }

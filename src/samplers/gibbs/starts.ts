@@ -8,10 +8,9 @@ import { NoAnswerError } from '../../model/errors.ts';
 import { miniBucketProposal, recordPlan } from '../../plan/forward.ts';
 import type { GibbsPlan } from '../../plan/gibbs/plan.ts';
 import type { PreparedProblem } from '../../plan/prepare.ts';
-import { IMPOSSIBLE_BELOW, LANES } from '../../plan/steps/layouts.ts';
+import { LANES } from '../../plan/steps/layouts.ts';
 import { STREAMS } from '../../runtime/seed.ts';
-import { BlockRunner } from '../forward/block-runner.ts';
-import { stateIndex } from './chains.ts';
+import { Drawer } from '../forward/drawer.ts';
 
 const ROUGH_CAP = 2 ** 6;
 /** A proposal's cap also numbers its blocks, so this differs from the rough one to get other random numbers. */
@@ -22,7 +21,9 @@ const AFFORDABLE_ENTRIES = 2 ** 20;
 /** The power to which the flattened proposal raises the factors. Zeros stay zeros. */
 const FLATTENING = 0.1;
 const MAX_BATCHES = 4;
-const MAX_BLOCKS = 64;
+/** A large model gets smaller batches. */
+const BATCH_SAMPLES = 2048;
+const MIN_BATCH_SAMPLES = 256;
 
 interface PossibleDraw {
   readonly logWeight: number;
@@ -43,21 +44,19 @@ export interface StartRequest {
 async function possibleDraws(prepared: PreparedProblem, cap: number, request: StartRequest): Promise<PossibleDraw[]> {
   const { backend, superchains, seed, run } = request;
   const plan = recordPlan({ ...prepared, barren: [] }, miniBucketProposal(prepared, cap), request.plan.stateVariables);
-  const runner = new BlockRunner(backend, plan, seed, STREAMS.gibbsStarts);
-  const length = Math.min(MAX_BLOCKS, runner.maxBlocks);
+  const drawer = await Drawer.open(backend, plan, seed, STREAMS.gibbsStarts);
+  const samples = Math.min(BATCH_SAMPLES, Math.max(drawer.maxSamples, MIN_BATCH_SAMPLES));
   const draws: PossibleDraw[] = [];
   for (let batch = 0; batch < MAX_BATCHES && draws.length < superchains; batch++) {
-    const first = (cap * MAX_BATCHES + batch) * MAX_BLOCKS;
-    const blocks = Array.from({ length }, (_, i) => ({ number: first + i, samples: LANES, caseNumber: run }));
-    const results = await runner.run(blocks);
-    for (let i = 0; i < length * LANES; i++) {
-      const [block, lane] = [Math.floor(i / LANES), i % LANES];
-      const logWeight = results.sums[results.laneLogWeightsAt(block) + lane];
-      const valueAt = (column: number): number => results.states[results.recordAt(block, lane, column)];
-      if (logWeight > IMPOSSIBLE_BELOW) draws.push({ logWeight, valueAt });
-    }
+    const firstNumber = run * 2 ** 32 + ((cap * MAX_BATCHES + batch) * BATCH_SAMPLES) / LANES;
+    const { columns, logWeights } = await drawer.draw(firstNumber, samples);
+    // A continuous value is passed on as its bits.
+    const words = columns.map((each) =>
+      each instanceof Float32Array ? new Uint32Array(each.buffer, each.byteOffset, each.length) : each,
+    );
+    for (const [i, logWeight] of logWeights.entries()) draws.push({ logWeight, valueAt: (column) => words[column][i] });
   }
-  runner.free();
+  drawer.free();
   return draws;
 }
 
@@ -90,10 +89,11 @@ async function drawsByProposal(prepared: PreparedProblem, request: StartRequest)
   return found;
 }
 
-/** The chains' states, with all the chains of a superchain in one state that agrees with the evidence. */
+/** By superchain and variable, a state that agrees with the evidence. */
 export async function startingStates(prepared: PreparedProblem, request: StartRequest): Promise<Uint32Array> {
   const { plan, superchains } = request;
-  const states = new Uint32Array(stateIndex(plan, superchains * LANES, 0));
+  const variables = plan.program.sizes.length;
+  const states = new Uint32Array(superchains * variables);
   if (plan.stateVariables.length === 0) return states;
   const found = await drawsByProposal(prepared, request);
   if (found.length === 0) {
@@ -108,8 +108,7 @@ export async function startingStates(prepared: PreparedProblem, request: StartRe
     const [draws, index] = turn % 4 === 3 ? [byWeight[proposal], turn >> 2] : [found[proposal], turn];
     const { valueAt } = draws[index % draws.length];
     plan.stateVariables.forEach((variable, column) => {
-      const first = stateIndex(plan, superchain * LANES, variable);
-      states.fill(valueAt(column), first, first + LANES);
+      states[superchain * variables + variable] = valueAt(column);
     });
   }
   return states;

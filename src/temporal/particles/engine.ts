@@ -23,8 +23,6 @@ const QUEUE_DEPTH = { cpu: 1, gpu: 8 };
 const MAX_KEPT_WORDS = 2 ** 26;
 /** What a stream is taken to last, in choosing its backend. */
 const STREAM_STEPS = 1000;
-/** A run waits for a shader of the model's own only if the program has fewer steps than this. */
-const MAX_UNROLLED_STEPS = 500;
 
 interface ParticleSetup extends ParticleConfig, ParticleProblem, SeriesTask {
   readonly counter: StepCounter;
@@ -138,12 +136,12 @@ class ParticleEngine implements SeriesEngine {
     listener?: StepListener,
   ): Promise<void> {
     const { filterKernel } = this;
-    const { queueDepth, centres, counter, coreSeconds, kind } = this.setup;
+    const { queueDepth, centres, counter, kind } = this.setup;
     const isNew = timeBefore + first === this.time;
     // These times are fixed, so that the results do not depend on how the readings are cut into batches.
     const waitsAt = (time: number): boolean => time < queueDepth || time % queueDepth === 0;
     for (let row = first; row < first + count; ) {
-      await filterKernel.prepare(coreSeconds);
+      await filterKernel.prepare();
       const firstQueued = row;
       do {
         const time = timeBefore + row + 1;
@@ -180,9 +178,9 @@ class ParticleEngine implements SeriesEngine {
     paths: DeviceBuffer,
     listener: StepListener,
   ): Promise<void> {
-    const { queueDepth, counter, coreSeconds } = this.setup;
+    const { queueDepth, counter } = this.setup;
     for (let last = count - 1; last >= 0; last -= queueDepth) {
-      await kernel.prepare(coreSeconds);
+      await kernel.prepare();
       for (let i = last; i >= 0 && i > last - queueDepth; i--) {
         const [before, now] = [this.generation(from + i), this.generation(from + i + 1)];
         kernel.queue(readings, first + i, first + i + 1, { before, now, paths });
@@ -200,7 +198,7 @@ class ParticleEngine implements SeriesEngine {
   private async forwardBackward(readings: Readings, listener: StepListener): Promise<void> {
     const { setup } = this;
     const plan = backwardPlan(setup);
-    const kernel = new ParticleKernel(setup, 'back', plan, 'auto');
+    const kernel = new ParticleKernel(setup, 'back', plan);
     const paths = setup.backend.buffer(plan.pathColumns * setup.counts.stride);
     for (const segment of checkpointSchedule(readings.count, MAX_KEPT_WORDS / this.generationWords).segments) {
       await this.forward(readings, segment.first, segment.count, 0, (steps) => slotAfter(segment, steps));
@@ -232,8 +230,5 @@ export async function particleEngine(
   const backend = await counter.context.openBackend(coreSeconds);
   const config = { backend, counts, centres, seed: counter.context.seed, queueDepth: QUEUE_DEPTH[backend.kind] };
   const setup = { ...task, ...problem, ...config, counter, tolerance, coreSeconds };
-  // Steps that are taken again must round as they did at first, so a run that goes back keeps to one form of the kernel.
-  const fixedForm =
-    backend.kind === 'gpu' && coreSeconds > 3 && program.length < MAX_UNROLLED_STEPS ? 'model' : 'table';
-  return new ParticleEngine(setup, new ParticleKernel(setup, 'move', plan, goesBack ? fixedForm : 'auto'));
+  return new ParticleEngine(setup, new ParticleKernel(setup, 'move', plan));
 }

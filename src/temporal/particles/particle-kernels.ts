@@ -5,7 +5,8 @@ import { type DynamicNetwork, isContinuous } from '../../model/types.ts';
 import { GENERATION, type ParticlePlan } from '../../plan/particles.ts';
 import { LANES, MISSING, WEIGHTS } from '../../plan/steps/layouts.ts';
 import { STREAMS, seedParams } from '../../runtime/seed.ts';
-import { type KernelChoice, StepKernel } from '../../samplers/step-kernel.ts';
+import { type Packing, packingOf } from '../../samplers/packing.ts';
+import { compileSteps, type MainShader, stepBuffers } from '../../samplers/step-kernel.ts';
 import { type Readings, readingAt } from '../readings.ts';
 import type { Centres } from './centres.ts';
 
@@ -56,7 +57,8 @@ export interface ParticleConfig {
 export class ParticleKernel {
   /** The words of sums of one step. */
   private readonly words: number;
-  private readonly steps: StepKernel;
+  private readonly shader: MainShader;
+  private readonly packing: Packing;
   private readonly buffers: Record<string, DeviceBuffer>;
   private readonly case: Uint32Array;
   private queued: Promise<void>[] = [];
@@ -67,28 +69,31 @@ export class ParticleKernel {
     private readonly config: ParticleConfig,
     private readonly direction: 'move' | 'back',
     readonly plan: ParticlePlan,
-    choice: KernelChoice,
   ) {
     const { model, backend, counts, queueDepth } = config;
     const n = model.variables.length;
     const blocks = GROUPS * counts.blocks;
     const main = direction === 'move' ? 'temporal/particles-move.wgsl' : 'temporal/particles-back.wgsl';
     const shaders: Shader[] = ['temporal/particles.wgsl', 'temporal/particles-steps.wgsl', main];
-    this.steps = new StepKernel(backend, { shaders, constants: GENERATION.constants }, plan.program, choice);
+    this.shader = { shaders, constants: GENERATION.constants };
+    this.packing = packingOf(plan.program, 1);
     this.words = direction === 'move' ? blocks * (plan.slots + WEIGHTS.words) : blocks * plan.slots + n * LANES;
     this.case = new Uint32Array(plan.slices * (n + 1));
     this.buffers = {
-      ...this.steps.buffers,
+      ...stepBuffers(backend, plan.program),
       sums: backend.buffer(queueDepth * this.words),
       cases: backend.buffer(this.case.length),
-      chains: backend.buffer(this.steps.stateIsStored ? blocks * plan.program.variables * LANES : 1),
+      chains: backend.buffer(blocks * this.packing.groupWords),
     };
   }
 
-  /** @param secondsLeft about how long the run will go on, which decides whether the model gets a shader of its own */
-  async prepare(secondsLeft: number): Promise<void> {
-    const resampler = this.direction === 'move' ? (this.resampler ?? this.config.backend.compile(RESAMPLE)) : undefined;
-    [this.main, this.resampler] = await Promise.all([this.steps.kernel(secondsLeft), resampler]);
+  async prepare(): Promise<void> {
+    if (this.main) return;
+    const { backend } = this.config;
+    [this.main, this.resampler] = await Promise.all([
+      compileSteps(backend, this.shader, this.plan.program, this.packing),
+      this.direction === 'move' ? backend.compile(RESAMPLE) : undefined,
+    ]);
   }
 
   /** Queues the step of one row, which is at `time`. */
@@ -100,7 +105,7 @@ export class ParticleKernel {
     if (tables) backend.write(this.buffers.tables, tables.words, tables.first);
     backend.write(this.buffers.cases, this.caseOf(readings, row, direction === 'back' || isFirst));
     const firstSum = this.queued.length * this.words;
-    const sizes = { ...counts, slots: plan.slots, variables: plan.program.variables };
+    const sizes = { ...counts, slots: plan.slots, variables: this.packing.variables };
     const params = { ...seedParams(seed), ...sizes, time, firstSum, isFirst: Number(isFirst) };
     const buffers = { ...this.buffers, ...generations };
     const dispatch = (kernel: Kernel, stream: number): Dispatch => ({

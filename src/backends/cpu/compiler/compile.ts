@@ -17,7 +17,7 @@ import { Emitter } from './emitter.ts';
 import { evaluate, snapshotAll, withTypesOf } from './expressions.ts';
 import { Flow } from './flow.ts';
 import { innerScope, type LoweringContext, type Scope, scalarType, zeroOf } from './scope.ts';
-import { declare, declareMutable, located, lowerBlock, lowerStatement } from './statements.ts';
+import { contains, declare, declareMutable, located, lowerBlock, lowerStatement } from './statements.ts';
 import { constant, mapLeaves, type Scalar, type ScalarType, UnsupportedError, uniform, type Value } from './values.ts';
 
 interface WasmKernel {
@@ -28,12 +28,6 @@ interface WasmKernel {
   readonly binary: Uint8Array<ArrayBuffer>;
   /** What one thread needs for private arrays. */
   readonly scratchBytes: number;
-}
-
-/** Whether any node at or under this one passes the test. */
-function contains(node: unknown, test: (node: Ast.Node) => boolean): boolean {
-  if (Array.isArray(node)) return node.some((each) => contains(each, test));
-  return node instanceof Ast.Node && (test(node) || contains(Object.values(node), test));
 }
 
 /** What every pass over a program shares. */
@@ -48,7 +42,7 @@ interface ParsedProgram {
 
 /** The source with the functions that `invoke` cannot reach left blank, which spares the parser most of a library. */
 function reachable(source: string): string {
-  const parts = source.split(/^(?=fn |var\b|const |struct |@)/m);
+  const parts = source.split(/^(?=fn |var\b|const |alias |struct |@)/m);
   const nameOf = (part: string): string | undefined => /^fn (\w+)/.exec(part)?.[1];
   const bodies = new Map(parts.map((part) => [nameOf(part), part]));
   const called = (text = ''): string[] => text.match(/\w+(?=\()/g) ?? [];

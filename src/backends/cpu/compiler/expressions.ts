@@ -97,7 +97,8 @@ export function selectMembers<Part extends object>(
   value: Part | Composite<Part>,
   postfix: Ast.Expression | null,
 ): Part | Composite<Part> {
-  if (!postfix) return value;
+  // An array of one element is lowered as that element, so its index means nothing.
+  if (!postfix || (postfix instanceof Ast.ArrayIndex && !isComposite(value))) return value;
   if (!(postfix instanceof Ast.StringExpr))
     throw new UnsupportedError('an index into anything but an array of scalars');
   return selectMembers(member(value, postfix.value), postfix.postfix);

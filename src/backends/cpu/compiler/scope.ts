@@ -53,6 +53,8 @@ const SUFFIXES: Record<string, ScalarType> = { u: 'u32', i: 'i32', f: 'f32' };
 
 /** The zero of a type, which also serves as its shape. */
 export function zeroOf(context: LoweringContext, type: Ast.Type): Value {
+  const { count, format } = type as Partial<Ast.ArrayType>;
+  if (count === 1 && format) return zeroOf(context, format);
   const members = context.structs.get(type.name)?.members;
   if (members) {
     return { names: members.map(({ name }) => name), parts: members.map((m) => zeroOf(context, m.type as Ast.Type)) };

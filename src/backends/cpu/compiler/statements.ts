@@ -10,6 +10,12 @@ import { constant, leaves, mapLeaves, type Scalar, scalar, UnsupportedError, typ
 /** With this many vectors, one varying value fills half the registers, so global variables are kept in memory. */
 const WIDE_VECTORS = 8;
 
+/** Whether any node at or under this one passes the test. */
+export function contains(node: unknown, test: (node: Ast.Node) => boolean): boolean {
+  if (Array.isArray(node)) return node.some((each) => contains(each, test));
+  return node instanceof Ast.Node && (test(node) || contains(Object.values(node), test));
+}
+
 export function declareMutable(scope: Scope, key: string, initial: Value): MutableValue {
   const { flow, out } = scope.context;
   const inMemory = scope.outer === undefined && out.vectors >= WIDE_VECTORS;
@@ -34,7 +40,7 @@ function declareArray(scope: Scope, name: string, type: Ast.ArrayType): void {
 }
 
 export function declare(scope: Scope, node: Ast.Var | Ast.Let | Ast.Const): void {
-  if (node.type instanceof Ast.ArrayType && !node.value) {
+  if (node.type instanceof Ast.ArrayType && node.type.count !== 1 && !node.value) {
     declareArray(scope, node.name, node.type);
     return;
   }
@@ -90,7 +96,40 @@ function ifChain(scope: Scope, [arm, ...rest]: (Ast.If | Ast.ElseIf)[], last: As
   branch(scope, condition, () => lowerBlock(scope, arm.body), rest.length > 0 || last ? otherwise : undefined);
 }
 
+/**
+ * Lowers a loop such as `for (var s = 0u; s < SAMPLES; s++)` without any branch, if its constant bounds allow one turn
+ * at most. Returns whether it did.
+ */
+function lowerSingleTurn(outer: Scope, node: Ast.For): boolean {
+  const { init, condition, increment, body } = node;
+  if (!(init instanceof Ast.Var && init.value instanceof Ast.LiteralExpr && increment instanceof Ast.Increment))
+    return false;
+  const isCounter = (each: Ast.Node): boolean => each instanceof Ast.VariableExpr && each.name === init.name;
+  if (!(condition instanceof Ast.BinaryOperator && condition.operator === '<' && isCounter(condition.left)))
+    return false;
+  const disturbs = (each: Ast.Node): boolean =>
+    each instanceof Ast.Break ||
+    each instanceof Ast.Continue ||
+    ((each instanceof Ast.Assign || each instanceof Ast.Increment) && isCounter(each.variable));
+  const first = scalar(evaluate(outer, init.value));
+  const end = constantOf(outer, condition.right) ?? Infinity;
+  const turns = end - (first.constant as number);
+  if (turns > 1 || !isCounter(increment.variable) || contains(body, disturbs)) return false;
+  const scope = innerScope(outer);
+  scope.names.set(init.name, { value: first });
+  if (turns === 1) lowerBlock(scope, body);
+  return true;
+}
+
+/** The value of an expression that is the name of a constant. */
+function constantOf(scope: Scope, node: Ast.Expression): number | undefined {
+  if (!(node instanceof Ast.ConstExpr || node instanceof Ast.VariableExpr) || node.postfix) return undefined;
+  const meaning = lookUp(scope, node.name);
+  return 'value' in meaning ? scalar(meaning.value).constant : undefined;
+}
+
 function loop(outer: Scope, node: Ast.For | Ast.While | Ast.Loop): void {
+  if (node instanceof Ast.For && lowerSingleTurn(outer, node)) return;
   const { out, flow } = outer.context;
   const { init, condition, increment } = node as Partial<Ast.For>;
   flow.region(`${outer.path}/${node.id}`, (whole) => {

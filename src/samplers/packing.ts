@@ -1,0 +1,51 @@
+/** How the variables of many samples are packed into the buffer `chains`. `shaders/plan/states.wgsl` reads it. */
+import type { Backend } from '../backends/backend.ts';
+import { LANES } from '../plan/steps/layouts.ts';
+import type { StepProgram } from '../plan/steps/program.ts';
+
+/**
+ * On a GPU the samples of an invocation share the cost of reading a step, and hide the time that its loads take. On
+ * the CPU the lanes of a workgroup do that already.
+ */
+const SAMPLES_PER_INVOCATION = { cpu: 1, gpu: 16 };
+/** A workgroup has at most so many samples on any backend. */
+export const MAX_GROUP_SAMPLES = SAMPLES_PER_INVOCATION.gpu * LANES;
+/** The private words that an invocation needs for each sample, besides its scores. */
+const PRIVATE_WORDS_PER_SAMPLE = 16;
+
+export interface Packing {
+  readonly variables: number;
+  /** The samples of one workgroup, and the words that their variables take. */
+  readonly groupSamples: number;
+  readonly groupWords: number;
+  /** For every program that includes `states.wgsl`. */
+  readonly constants: { readonly SAMPLES: number; readonly STATE_BITS: number };
+}
+
+export function nextPowerOfTwo(n: number): number {
+  return 2 ** Math.ceil(Math.log2(n));
+}
+
+/** A state takes 1, 2, 4, 8, 16 or 32 bits, and an invocation's states of one variable take at least a word. */
+export function packingOf({ sizes }: StepProgram, samples: number): Packing {
+  const variables = sizes.length;
+  const maxStates = sizes.reduce((max, states) => Math.max(max, states || Infinity), 1);
+  const bits = Math.min(32, nextPowerOfTwo(Math.max(Math.log2(maxStates), 32 / samples)));
+  const groupSamples = samples * LANES;
+  const groupWords = (variables * groupSamples * bits) / 32;
+  return { variables, groupSamples, groupWords, constants: { SAMPLES: samples, STATE_BITS: bits } };
+}
+
+/**
+ * The backend's number of samples for each invocation, or fewer where their scores or their variables would not fit.
+ * @param minGroups how many workgroups must fit in one buffer
+ */
+export function packingFor(backend: Backend, program: StepProgram, minGroups = 1): Packing {
+  const privateWords = 2 * nextPowerOfTwo(program.maxScores) + PRIVATE_WORDS_PER_SAMPLE;
+  const fits = (samples: number): boolean =>
+    samples * privateWords <= backend.privateWords &&
+    packingOf(program, samples).groupWords * minGroups <= backend.bufferWords;
+  let samples = SAMPLES_PER_INVOCATION[backend.kind];
+  while (samples > 1 && !fits(samples)) samples /= 2;
+  return packingOf(program, samples);
+}
