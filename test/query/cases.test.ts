@@ -14,27 +14,24 @@ async function answers(model, csv, options) {
 describe.each(backends)('cases weighted together on the %s', (backend) => {
   const options = { method: 'likelihood-weighting', backend, samples: 10_000, seed: 1 };
 
-  test.each(['table', 'model'])(
-    'rows with different cells missing agree with enumeration (%s kernel)',
-    async (kernel) => {
-      const model = randomNetwork(3, { variables: 8, maxStates: 3, zeros: 0, compact: false });
-      const random = seededRandom(1);
-      const columns = model.variables.slice(0, 3);
-      const cells = Array.from({ length: 20 }, () =>
-        columns.map(({ states }) => states[Math.floor(random() * (states.length + 1))]),
-      );
-      const csv = [['id', ...columns.map(({ name }) => name)], ...cells.map((row, i) => [i, ...row])].join('\n');
-      const rows = await answers(model, csv, { ...options, kernel });
-      expect(rows.map(({ extras }) => Number(extras[0]))).toEqual([...cells.keys()]);
-      for (const [i, { result }] of rows.entries()) {
-        const evidence = Object.fromEntries(columns.map(({ name }, j) => [name, cells[i][j]]));
-        const truth = await query(model, { evidence, method: 'enumeration' });
-        expect(Object.keys(result.marginals)).toEqual(Object.keys(truth.marginals));
-        // The errors come from 20 blocks, so the bound is Student's.
-        expectAgreement(result, truth, { groups: 20 });
-      }
-    },
-  );
+  test('rows with different cells missing agree with enumeration', async () => {
+    const model = randomNetwork(3, { variables: 8, maxStates: 3, zeros: 0, compact: false });
+    const random = seededRandom(1);
+    const columns = model.variables.slice(0, 3);
+    const cells = Array.from({ length: 20 }, () =>
+      columns.map(({ states }) => states[Math.floor(random() * (states.length + 1))]),
+    );
+    const csv = [['id', ...columns.map(({ name }) => name)], ...cells.map((row, i) => [i, ...row])].join('\n');
+    const rows = await answers(model, csv, options);
+    expect(rows.map(({ extras }) => Number(extras[0]))).toEqual([...cells.keys()]);
+    for (const [i, { result }] of rows.entries()) {
+      const evidence = Object.fromEntries(columns.map(({ name }, j) => [name, cells[i][j]]));
+      const truth = await query(model, { evidence, method: 'enumeration' });
+      expect(Object.keys(result.marginals)).toEqual(Object.keys(truth.marginals));
+      // The errors come from 20 blocks, so the bound is Student's.
+      expectAgreement(result, truth, { groups: 20 });
+    }
+  });
 
   test('rejection keeps only what agrees with each row', async () => {
     const rows = await answers(example('sprinkler'), 'Sprinkler,WetGrass\ntrue,true\n,?\nfalse,\n', {

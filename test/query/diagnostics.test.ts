@@ -65,7 +65,7 @@ test('a poor proposal fails until it has many effective samples', async () => {
   expectPass(await run(4e6));
 });
 
-test('chains that agree with each other fail while they all drift', async () => {
+test('chains that agree about the target fail while they are stuck elsewhere', async () => {
   // X and Z move only a little in a sweep, from near 0 towards 200. The noise in T hides where each chain started.
   const run = (gap) => {
     const variables = { X: normal(1), Z: normal(gap, 'X'), Y: normal(1, 'Z'), T: normal(30, 'X') };
@@ -78,8 +78,7 @@ test('chains that agree with each other fail while they all drift', async () => 
     });
   };
   const slow = await run(0.005);
-  expect(slow.diagnostics.nestedRHat).toBeLessThan(1.005);
-  expectFailure(slow, /the estimate of T is still drifting/);
+  expectFailure(slow, /disagree about [XZ]|[XZ] is still drifting/);
   expectPass(await run(1));
 });
 

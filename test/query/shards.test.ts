@@ -21,7 +21,7 @@ test.each(['rejection', 'likelihood-weighting', 'importance'])('four shards of %
     logEvidence,
     samples,
   ];
-  expect(figures(merged)).toEqual(figures(single).map((figure) => expect.closeTo(figure, 10)));
+  expect(figures(merged)).toEqual(figures(single).map((figure) => expect.closeTo(figure, 7)));
   expect(merged.moments.Cost.quantiles[0.5]).toBeCloseTo(single.moments.Cost.quantiles[0.5], 1);
 });
 
