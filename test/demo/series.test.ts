@@ -43,6 +43,12 @@ inBothBrowsers((visit, { webgpu, place }) => {
     expect(await user.messages()).toMatch(/^wrong\.csv:3.*perhaps/);
   });
 
+  test('a file can be dropped on what has just come under the pointer', async () => {
+    const user = await visit('series?model=umbrella');
+    await user.drop('days.csv', 'Umbrella\ntrue\nfalse\ntrue\n', ['dragEnter', 'drop']);
+    await user.until(() => user.figures()).toMatchObject({ Steps: '3' });
+  });
+
   test('a dropped model goes to the view that suits it', async () => {
     const user = await visit('network');
     await user.drop('bearing.json', readFileSync('examples/bearing.json'));

@@ -7,7 +7,7 @@ import { afterAll, afterEach, beforeAll, describe, expect } from 'vitest';
 import { buildDemo, chromium, launch, serve } from './browser.ts';
 
 /** Far beyond what any step needs, on a busy machine with a software adapter. */
-const PATIENCE_MS = 90_000;
+const PATIENCE_MS = 240_000;
 
 /** Makes the device of a worker fail at its next command, as a driver's reset would. */
 function destroyDeviceOnNextUse() {
@@ -66,11 +66,11 @@ export class Visitor {
   }
 
   /** Drags a file onto the page. */
-  async drop(name, content) {
+  async drop(name, content, events = ['dragEnter', 'dragOver', 'dragOver', 'drop']) {
     writeFileSync(join(this.folder, name), content);
     const session = await this.page.createCDPSession();
     const data = { items: [], files: [join(this.folder, name)], dragOperationsMask: 1 };
-    for (const type of ['dragEnter', 'dragOver', 'dragOver', 'drop']) {
+    for (const type of events) {
       await session.send('Input.dispatchDragEvent', { type, x: 600, y: 300, data });
     }
   }
