@@ -55,14 +55,16 @@ export interface Drawing extends Pick<Program, 'constants'> {
 const ROW_ALIGNMENT = 64;
 const MAX_VIEWPORT_SIDE = 8192;
 const TILE_SIDE = 2048;
+/** Enough for 60 frames a second under a driver that reports finished work every tenth of a second. */
+const MAX_QUEUED_FRAMES = 8;
 /** GPUTextureUsage.COPY_DST and RENDER_ATTACHMENT. */
 const CANVAS_USAGE = 2 | 16;
 
 export class GridRenderer {
   private pixels?: DeviceBuffer;
   private readonly configured = new WeakSet<GPUCanvasContext>();
-  /** Resolves when the device has drawn the last frame that was presented. */
-  private lastFrame?: Promise<unknown>;
+  /** For each of the last frames that were presented, when the device has drawn it. */
+  private readonly frames: Promise<unknown>[] = [];
 
   constructor(private readonly grid: Checkerboard) {}
 
@@ -79,12 +81,11 @@ export class GridRenderer {
   async present(drawing: Drawing, context: GPUCanvasContext, panAndZoom: PanAndZoom): Promise<void> {
     const device = this.grid.backend.device as GPUDevice;
     const { width, height } = context.canvas;
-    // Waiting for the frame before, and not for this one, bounds the queue without waiting for the driver's report.
-    await this.lastFrame;
+    if (this.frames.length >= MAX_QUEUED_FRAMES) await this.frames.shift();
     // Firefox on Linux crashes on any other format. Node has no preference.
     const format = globalThis.navigator?.gpu?.getPreferredCanvasFormat() ?? 'rgba8unorm';
     const { pixels, pitch } = await this.render(drawing, { ...panAndZoom, width, height }, format === 'bgra8unorm');
-    this.lastFrame = this.grid.finished;
+    this.frames.push(this.grid.finished);
     if (!this.configured.has(context)) {
       context.configure({ device, format, usage: CANVAS_USAGE, alphaMode: 'premultiplied' });
       this.configured.add(context);

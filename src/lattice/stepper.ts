@@ -1,6 +1,7 @@
 /** Takes a grid through a schedule, as a job of the run's context. The size of the batches changes no result. */
 import type { Backend } from '../backends/backend.ts';
 import type { JobShape } from '../backends/choice.ts';
+import type { TimedBackend } from '../backends/timing.ts';
 import type { RunContext } from '../runtime/context.ts';
 import type { JobProgress } from '../runtime/options.ts';
 import type { Checkerboard, GridShape } from './lattice.ts';
@@ -13,6 +14,10 @@ const MIN_DESCENT_SWEEPS = { cpu: 2, gpu: 16 };
 /** About how many nanoseconds a sweep takes a CPU core: to dispatch, and for each word of the grid. */
 const DISPATCH_COST = 2e4;
 const WORD_COST = 10;
+/** A driver that takes this long to report finished work holds back an animation. */
+const SLOW_REPORT_SECONDS = 0.02;
+/** How much work `step` may leave to such a driver, in nanoseconds of one core. Even a weak GPU is faster than that. */
+const MAX_QUEUED_COST = 3e8;
 /** Threads wait for each other after every half-sweep, which costs a grid of fewer words more than they save. */
 const MIN_THREADED_WORDS = 2 ** 15;
 
@@ -61,6 +66,8 @@ export class Stepper {
   averaged = 0;
   private position = 0;
   private atLocalMinimum = false;
+  /** The sweeps of calls of `step` that have returned, but which the device has not reported yet. */
+  private queued = 0;
   /** The batch that the device may still be working on. */
   private underWay?: { readonly length: number; readonly finished: Promise<unknown> };
 
@@ -91,10 +98,26 @@ export class Stepper {
     return this.schedule.at(this.position);
   }
 
-  /** Runs so many sweeps, or fewer if descent stops. */
-  step(sweeps: number): Promise<void> {
+  /**
+   * Runs so many sweeps, or fewer if descent stops. A driver that is slow to report would allow only a few calls a
+   * second, so there a short call returns once its sweeps are queued.
+   */
+  async step(sweeps: number): Promise<void> {
+    const { grid } = this.model;
+    const { latency = 0 } = grid.backend as TimedBackend;
     const end = this.position + sweeps;
-    return this.run(() => (this.atLocalMinimum ? 0 : end - this.position));
+    const isShort = (this.queued + sweeps) * sweepCost(grid.lattice) <= MAX_QUEUED_COST;
+    if (latency < SLOW_REPORT_SECONDS || !isShort || sweeps === 0 || descends(this.schedule.at(end - 1))) {
+      return this.run(() => (this.atLocalMinimum ? 0 : end - this.position));
+    }
+    await this.context.pause();
+    await this.submit(sweeps);
+    this.queued += sweeps;
+    grid.track(
+      grid.finished.then(() => {
+        this.queued -= sweeps;
+      }),
+    );
   }
 
   /** Runs until `done`, and reports progress. */
@@ -133,14 +156,8 @@ export class Stepper {
    * @param mayOverlap whether to wait only for the batch before, so that the device is busy while the next is prepared
    */
   private async runBatch(length: number, mayOverlap: boolean): Promise<number> {
-    const { grid, maxAveraged = MAX_SWEEPS } = this.model;
-    const sweeps = Array.from({ length }, (): ScheduledSweep => {
-      const { temperature, relaxation, average: wanted } = this.schedule.at(this.position++);
-      const average = wanted && this.averaged < maxAveraged;
-      const averaged = average ? this.averaged++ : this.averaged;
-      return { temperature, relaxation, average, index: this.sweeps++, averaged };
-    });
-    await this.model.sweep(sweeps);
+    const { grid } = this.model;
+    const sweeps = await this.submit(length);
     const previous = this.underWay;
     const firstDescent = sweeps.find(descends);
     if (mayOverlap && !firstDescent) {
@@ -151,6 +168,18 @@ export class Stepper {
     this.underWay = undefined;
     await Promise.all([grid.finished, firstDescent && this.checkDescent(firstDescent)]);
     return length + (previous?.length ?? 0);
+  }
+
+  private async submit(length: number): Promise<ScheduledSweep[]> {
+    const { maxAveraged = MAX_SWEEPS } = this.model;
+    const sweeps = Array.from({ length }, (): ScheduledSweep => {
+      const { temperature, relaxation, average: wanted } = this.schedule.at(this.position++);
+      const average = wanted && this.averaged < maxAveraged;
+      const averaged = average ? this.averaged++ : this.averaged;
+      return { temperature, relaxation, average, index: this.sweeps++, averaged };
+    });
+    await this.model.sweep(sweeps);
+    return sweeps;
   }
 
   private async checkDescent(firstDescent: ScheduledSweep): Promise<void> {

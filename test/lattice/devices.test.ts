@@ -1,8 +1,12 @@
 /** Lattice jobs on a GPU that is slow to report, fails, or wants another format for its canvas. */
+import { setTimeout } from 'node:timers/promises';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { openBackend } from '../../src/backends/open.ts';
-import { DeviceError, ising, openIsing, segment } from '../../src/index.ts';
+import { DeviceError, ising, openDenoise, openIsing, segment } from '../../src/index.ts';
 import { RunHistory } from '../../src/lattice/history.ts';
+import { IsingModel } from '../../src/lattice/ising/ising-model.ts';
+import { Stepper } from '../../src/lattice/stepper.ts';
+import { RunContext } from '../../src/runtime/context.ts';
 import { hasAdapter } from '../backends.ts';
 
 const setup = { size: 40, temperature: 3, start: 'random', seed: 1 };
@@ -61,7 +65,6 @@ describe.skipIf(!hasAdapter)('on a GPU', () => {
   );
 
   it('presents in the format that the browser prefers', async () => {
-    const { openDenoise } = await import('../../src/images/index.ts');
     const data = Uint8Array.from({ length: 3 * 64 }, (_, i) => (i * 37) % 256);
     const run = await openDenoise({ width: 8, height: 8, data }, { backend: 'gpu' });
     vi.stubGlobal('navigator', { gpu: { getPreferredCanvasFormat: () => 'bgra8unorm' } });
@@ -87,6 +90,24 @@ async function presented(run, view, canvas) {
   await buffer.mapAsync(1);
   return { format: texture.format, bytes: new Uint8ClampedArray(buffer.getMappedRange().slice(0)) };
 }
+
+it('does not wait for a slow driver in short steps, until much work is queued', async () => {
+  const cpu = await openBackend({ backend: 'cpu' });
+  let report = null;
+  const reported = new Promise((resolve) => {
+    report = resolve;
+  });
+  const slow = { ...cpu, latency: 0.1, run: () => reported };
+  const model = new IsingModel(slow, { size: 1024, temperature: 2 }, 1);
+  const stepper = new Stepper(new RunContext({}), model, model.schedule);
+  for (let call = 0; call < 50; call++) await stepper.step(2);
+  const long = stepper.step(1000).then(() => 'returned');
+  expect(await Promise.race([long, setTimeout(20, 'waiting')])).toBe('waiting');
+  report();
+  await long;
+  expect(stepper.sweeps).toBe(1100);
+  cpu.close();
+});
 
 it('forgets the calls of a run once the CPU would need over a minute to repeat them', () => {
   const history = new RunHistory(1e9);
