@@ -37,7 +37,7 @@ slurmd -D >"$work/slurmd.log" 2>&1 &
 
 within() {
   for _ in $(seq "$1"); do eval "$2" && return; sleep 1; done
-  tail "$work"/*.log "$work"/out/*.log >&2
+  tail "$work"/*.log "$work"/out/*/*.log >&2
   echo "gave up waiting for: $2" >&2
   exit 1
 }
