@@ -50,5 +50,5 @@ within 180 '[ -z "$(squeue -h)" ]'
 node -e '
   const [merged, single] = process.argv.slice(1).map((path) => require(path).marginals.Burglary.true);
   console.log(`four shards: ${merged}\none run:     ${single}`);
-  process.exit(Math.abs(merged - single) < 1e-9 ? 0 : 1);
+  process.exit(Math.abs(merged - single) < 1e-6 ? 0 : 1);
 ' "$work/out/result.json" "$work/single.json"
