@@ -7,7 +7,9 @@ import { Command } from 'commander';
 import { afterAll, expect, test, vi } from 'vitest';
 import { addFit } from '../../src/cli/commands/fit.ts';
 import { addLearn } from '../../src/cli/commands/learn.ts';
+import { addSample } from '../../src/cli/commands/sample.ts';
 import { loadModel } from '../../src/cli/files/model-file.ts';
+import { expectWithinErrors } from '../error-bound.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'ergodic-learning-'));
 const path = (name) => join(folder, name);
@@ -16,7 +18,7 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 async function run(...args) {
   const program = new Command().exitOverride();
-  for (const add of [addFit, addLearn]) add(program);
+  for (const add of [addFit, addLearn, addSample]) add(program);
   const [out, err] = [process.stdout, process.stderr].map((stream) => vi.spyOn(stream, 'write').mockReturnValue(true));
   try {
     await program.parseAsync(args, { from: 'user' });
@@ -72,6 +74,17 @@ test('learn takes arcs in both spellings and prints each family', async () => {
     path('c.json'),
   );
   expect(printed).toContain('Cloudy (2 states) <- Rain\nSprinkler (2 states) <- Cloudy');
+});
+
+test('what sample writes is read back with its weights', async () => {
+  const draw = 'sample sprinkler -e WetGrass=true --method likelihood-weighting --samples 4000 --seed 1 --threads 1';
+  await run(...draw.split(' '), '--backend', 'cpu', '-o', path('wet.csv'));
+  await run('fit', 'sprinkler', path('wet.csv'), '-o', path('wet.json'));
+  // Without its weights a sample is cloudy half the time. About 2,900 of these count.
+  const cloudy = (await loadModel(path('wet.json'))).nodes[0].probabilities[0];
+  expectWithinErrors([[cloudy, 0.3726 / 0.6471, Math.sqrt(0.25 / 2900)]]);
+  const { printed } = await run('learn', path('wet.csv'), '-o', path('wet.json'));
+  expect(printed).not.toContain('logWeight');
 });
 
 test('a file that cannot be read leaves no output', async () => {

@@ -142,7 +142,9 @@ describe('tables', () => {
 
   test('take weighted samples', async () => {
     const weighted = `A,B,logWeight\ntrue,true,${Math.log(3) - 900}\nfalse,true,-900\nfalse,false,-Infinity\n`;
-    expect((await fitTo(coin, weighted, { priorWeight: 0, logWeights: 'logWeight' })).model.nodes[0].probabilities[0]).toBeCloseTo(0.75, 9);
+    expect(
+      (await fitTo(coin, weighted, { priorWeight: 0, logWeights: 'logWeight' })).model.nodes[0].probabilities[0],
+    ).toBeCloseTo(0.75, 9);
   });
 });
 

@@ -5,7 +5,7 @@ import type { CsvRow } from '../../formats/tables/csv-rows.ts';
 import { isSummaryLabel, isTotalLabel, summaryProblem } from '../../formats/tables/summary-rows.ts';
 import { InputError } from '../../model/errors.ts';
 import type { ColumnReader } from './column-reader.ts';
-import { cellAt, type Dataset } from './dataset.ts';
+import type { Dataset } from './dataset.ts';
 import { looksNumeric } from './labels.ts';
 
 /** In a shorter table, a last row that is unlike those above is no surprise. */
@@ -51,25 +51,25 @@ export function checkHeader({ name, headerLine }: CsvTable, readers: readonly Co
   throw new InputError(`${name}:${headerLine}: this line looks like the rows below it; ${causes}`);
 }
 
-/** Whether in most numeric columns a row holds the sum of the other rows from `first` to `end`. */
+/** Whether in at least half of the numeric columns a row holds the sum of the other rows from `first` to `end`. */
 function holdsSums({ variables, columns }: Dataset, row: number, first: number, end: number): boolean {
-  let [matches, mismatches] = [0, 0];
-  for (const [v, { states }] of variables.entries()) {
-    const values = states.map((state) => parseNumber(state));
-    const valueAt = (at: number): number => (states.length > 0 ? values[columns[v][at]] : cellAt(columns[v], at));
-    const total = valueAt(row);
-    if (!Number.isFinite(total)) continue;
-    let [sum, largest] = [0, 0];
-    for (let at = first; at < end; at++) {
-      const value = at === row ? 0 : valueAt(at) || 0;
-      sum += value;
-      largest = Math.max(largest, Math.abs(value));
-    }
-    if (Math.abs(total - sum) > SUM_TOLERANCE * Math.abs(total)) mismatches++;
-    // A sum that is no larger than its terms may be a coincidence.
-    else if (Math.abs(total) > 2 * largest) matches++;
-  }
-  return matches > 0 && matches >= mismatches;
+  const numeric = variables.flatMap(({ states }, v) => {
+    const [cells, values] = [columns[v].subarray(first, end), states.map((state) => parseNumber(state))];
+    const valueAt = (i: number): number => (states.length > 0 ? values[cells[i]] : cells[i]);
+    const total = valueAt(row - first);
+    const termAt = (i: number): number => (i === row - first ? 0 : valueAt(i) || 0);
+    if (!Number.isFinite(total)) return [];
+    // A sum that is no larger than its terms may be a coincidence. In most tables this ends the check after a few rows.
+    const standsOut = cells.every((_, i) => 2 * Math.abs(termAt(i)) < Math.abs(total));
+    return { total, termAt, standsOut };
+  });
+  if (!numeric.some(({ standsOut }) => standsOut)) return false;
+  const sums = numeric.filter(({ total, termAt }) => {
+    let sum = 0;
+    for (let i = 0; i < end - first; i++) sum += termAt(i);
+    return Math.abs(total - sum) <= SUM_TOLERANCE * Math.abs(total);
+  });
+  return sums.some(({ standsOut }) => standsOut) && 2 * sums.length >= numeric.length;
 }
 
 /** The first row of the group that the last row closes, if that and an earlier row have a label such as "Total". */

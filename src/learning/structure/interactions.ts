@@ -17,8 +17,9 @@ const MAX_INDICATORS_PER_VARIABLE = 8;
 /** The work grows with the cube of this number. */
 const MAX_INDICATORS = 512;
 /** The words that may be counted: this many, or for a large table a share of what scoring every pair of columns takes. */
-const MIN_BUDGET = 2 ** 24;
-const MIN_WORDS = 8;
+const MIN_BUDGET = 2 ** 23;
+const MIN_ROWS = 256;
+const MAX_ROWS = 2 ** 16;
 /** A triple is looked at only if the count of its rows is this many standard errors from what its pairs predict. */
 const MIN_Z = 3;
 
@@ -63,26 +64,28 @@ function indicatorsOf({ variables, columns, lines }: Dataset): Indicator[] {
   return ranks.flatMap((rank) => byVariable.flatMap((own) => own[rank] ?? [])).slice(0, MAX_INDICATORS);
 }
 
-function nLogN(...counts: number[]): number {
-  return counts.reduce((sum, n) => (n > 0 ? sum + n * Math.log(n) : sum), 0);
-}
-
-/** Rows times the interaction information, from the counts of all rows, and of those where one, two or three hold. */
-function interactionOf(n: number, [a, b, c]: Triple, [ab, ac, bc]: Triple, abc: number): number {
-  const single = (x: number): number => nLogN(x, n - x);
-  const pair = (x: number, y: number, both: number): number => nLogN(both, x - both, y - both, n - x - y + both);
-  const none = n - a - b - c + ab + ac + bc - abc;
-  const triple = nLogN(
-    abc,
-    ab - abc,
-    ac - abc,
-    bc - abc,
-    a - ab - ac + abc,
-    b - ab - bc + abc,
-    c - ac - bc + abc,
-    none,
-  );
-  return triple - pair(a, b, ab) - pair(a, c, ac) - pair(b, c, bc) + single(a) + single(b) + single(c) - nLogN(n);
+/**
+ * Rows times the interaction information, from the counts of the rows where one, two or three indicators hold.
+ * @param f x log x for each count x, up to that of all rows
+ */
+function interactionOf(
+  f: Float64Array,
+  a: number,
+  b: number,
+  c: number,
+  ab: number,
+  ac: number,
+  bc: number,
+  abc: number,
+): number {
+  const n = f.length - 1;
+  const singles = f[a] + f[n - a] + f[b] + f[n - b] + f[c] + f[n - c];
+  const pair = (x: number, y: number, both: number): number =>
+    f[both] + f[x - both] + f[y - both] + f[n - x - y + both];
+  const withTwo = f[ab - abc] + f[ac - abc] + f[bc - abc];
+  const withOne = f[a - ab - ac + abc] + f[b - ab - bc + abc] + f[c - ac - bc + abc];
+  const triple = f[abc] + withTwo + withOne + f[n - a - b - c + ab + ac + bc - abc];
+  return triple - pair(a, b, ab) - pair(a, c, ac) - pair(b, c, bc) + singles - f[n];
 }
 
 /** The triples that are most worth scoring, best first. */
@@ -94,7 +97,7 @@ export async function findInteractions(data: Dataset, context: LearningContext):
   const indicators = indicatorsOf(data);
   const size = indicators.length;
   const budget = Math.max(MIN_BUDGET, (lines.length * variables.length ** 2) / 8);
-  const n = Math.min(lines.length, 32 * Math.max(MIN_WORDS, Math.floor((6 * budget) / size ** 3)));
+  const n = Math.min(lines.length, MAX_ROWS, Math.max(MIN_ROWS, 32 * Math.floor((6 * budget) / size ** 3)));
   const rows = spreadRows(lines.length, n);
   const bits = indicators.map(({ holdsIn }) => {
     const words = new Int32Array(Math.ceil(n / 32));
@@ -102,7 +105,9 @@ export async function findInteractions(data: Dataset, context: LearningContext):
     return words;
   });
   const pairs = bits.map((a, i) => bits.map((b, j) => (j < i ? 0 : countBoth(a, b))));
-  const shares = pairs.map((row, i) => row[i] / n);
+  const counts = pairs.map((row, i) => row[i]);
+  const shares = counts.map((count) => count / n);
+  const xLogX = new Float64Array(n + 1).map((_, x) => x && x * Math.log(x));
   const variances = shares.map((p) => p * (1 - p));
   // Among so many triples, chance alone gives about one that has this much.
   const minInteraction = Math.max(MIN_Z ** 2 / 2, Math.log(size ** 3 / 6));
@@ -120,9 +125,13 @@ export async function findInteractions(data: Dataset, context: LearningContext):
         const excess = all - fromPairs + 2 * n * shares[i] * shares[j] * shares[k];
         if (excess ** 2 <= MIN_Z ** 2 * n * variances[i] * variances[j] * variances[k]) continue;
         const interaction = interactionOf(
-          n,
-          [pairs[i][i], pairs[j][j], pairs[k][k]],
-          [pairs[i][j], pairs[i][k], pairs[j][k]],
+          xLogX,
+          counts[i],
+          counts[j],
+          counts[k],
+          pairs[i][j],
+          pairs[i][k],
+          pairs[j][k],
           all,
         );
         if (interaction < minInteraction) continue;

@@ -186,3 +186,31 @@ test('a quoted name in the header may span lines', async () => {
   const { value } = await cases.batches[Symbol.asyncIterator]().next();
   expect([value.lines, [...value.values], value.errors.size]).toEqual([[3], [1], 0]);
 });
+
+test('what other programs write for a missing cell is missing, unless it is a state', async () => {
+  const markers = ['NaN', 'n/a', '#N/A', 'null', 'None', '<NA>', '\\N', '.'];
+  const { rows, errors } = await read(`Rain,Cost\n${markers.map((marker) => `${marker},${marker}\n`).join('')}`);
+  expect([rows.flat().filter(Number.isNaN).length, errors]).toEqual([16, []]);
+  const model = { variables: [{ name: 'Pain', states: ['none', 'null', 'Na'] }] };
+  expect((await read('Pain\nNone\nNULL\nNA\nNa\n', {}, model)).rows.flat()).toEqual([0, 1, Number.NaN, 2]);
+});
+
+test('a point that may group thousands is not taken for a decimal mark', async () => {
+  expect((await read('Rain;Cost\ntrue;2.500\ntrue;1.200.000\n')).rows.map((row) => row[1])).toEqual([2500, 1.2e6]);
+  expect((await read('Rain;Cost\ntrue;2.500\ntrue;980\n')).errors[0]).toMatch(/"2.500" is ambiguous among the whole/);
+  const late = await read(inChunks('Rain;Cost\ntrue;2.500\ntrue;0,5\n', 1));
+  expect(late.errors).toEqual([expect.stringMatching(/:3: .*"2.500" is ambiguous further up/)]);
+});
+
+test('a column t is not the variable T', async () => {
+  const model = { variables: ['T', 'P'].map((name) => ({ name, states: [] })) };
+  expect(await read('t,T\n1,20.5\n', {}, model)).toMatchObject({ rows: [[20.5]], extraColumns: ['t'] });
+  await expect(read('t,P\n1,3\n', {}, model)).rejects.toThrow(/column 1: "t" is ambiguous/);
+  expect((await read('t,p\n1,3\n', {}, model)).rows).toEqual([[1, 3]]);
+});
+
+test('a summary is told from a case with such a label', async () => {
+  const { errors } = await read('name,Cost\nAda,1\nBo,2\nMax,3\nMean,2\nMax,3\n');
+  expect(errors).toEqual([/:5: .*statistics/, /:6: .*statistics/].map((message) => expect.stringMatching(message)));
+  expect((await read('Loss,Rain\nPartial,true\nTotal,false\n')).errors).toEqual([]);
+});
