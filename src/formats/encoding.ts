@@ -3,17 +3,16 @@
  * harm. In a name they are refused, and they are named as the cause of whatever else they break.
  */
 import { InputError } from '../model/errors.ts';
+import { notesOf } from '../model/notes.ts';
 import { fail } from '../model/spec/shape.ts';
 import type { Model } from '../model/types.ts';
 import { placeOf } from './models/scanner.ts';
-
-/** What decoding leaves in place of bytes that are not UTF-8. */
-export const NOT_DECODED = '\uFFFD';
+import { NOT_DECODED } from './text.ts';
 
 const REPAIR = 'save the file with that encoding';
 
-export function checkingEncoding(text: string, fileName: string, read: () => Model): Model {
-  if (!text.includes(NOT_DECODED)) return read();
+/** Runs a reader on a text that was decoded with losses. */
+export function readGarbled(text: string, fileName: string, read: () => Model): Model {
   const firstLine = placeOf(text, fileName, text.indexOf(NOT_DECODED));
   let model: Model;
   try {
@@ -26,6 +25,8 @@ export function checkingEncoding(text: string, fileName: string, read: () => Mod
   }
   const names = model.variables.flatMap(({ name, states }) => [name, ...states]);
   const garbled = names.find((name) => name.includes(NOT_DECODED));
-  if (garbled === undefined) return model;
-  return fail(placeOf(text, fileName, text.indexOf(garbled)), `the name ${garbled} is not UTF-8; ${REPAIR}`);
+  if (garbled !== undefined)
+    fail(placeOf(text, fileName, text.indexOf(garbled)), `the name ${garbled} is not UTF-8; ${REPAIR}`);
+  if (!JSON.stringify([model, ...model.variables].map(notesOf)).includes(NOT_DECODED)) return model;
+  return { ...model, omitted: [...(model.omitted ?? []), 'characters of labels and descriptions that are not UTF-8'] };
 }

@@ -4,10 +4,10 @@ import { checkLimit, LIMITS } from '../model/limits.ts';
 import { fail } from '../model/spec/shape.ts';
 import { allParents, type Model, type Node } from '../model/types.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
-import { checkingEncoding, NOT_DECODED } from './encoding.ts';
+import { readGarbled } from './encoding.ts';
 import { refuseForeign } from './foreign.ts';
 import type { Warn } from './models/network-builder.ts';
-import { textOf } from './text.ts';
+import { decodeFile } from './text.ts';
 
 export { readEvidence } from './evidence.ts';
 export { jsonOf } from './json-text.ts';
@@ -121,7 +121,8 @@ export async function readModel(
   checkOptions('readModel', options, READ_OPTIONS);
   const { onWarning = () => {} } = options;
   refuseForeign(fileName, extensionOf(fileName));
-  const text = await textOf(content instanceof ArrayBuffer ? new Uint8Array(content) : content, fileName);
+  const bytes = content instanceof ArrayBuffer ? new Uint8Array(content) : content;
+  const { text, garbled } = await decodeFile(bytes, fileName);
   const head = text.slice(0, 4096);
   refuseForeign(fileName, '', head);
   // Weka saves XMLBIF as .bif.
@@ -131,8 +132,9 @@ export async function readModel(
     FORMATS.find(({ signature }) => signature.test(head));
   const known = FORMATS.map(({ extensions }) => `.${extensions[0]}`);
   if (!format) fail(fileName, `not a known format of model; those are ${known.join(', ')}`);
-  const read = await format.reader();
-  const model = checkingEncoding(text, fileName, () => read(text, fileName, onWarning, options.dynamic));
+  const reader = await format.reader();
+  const read = (): Model => reader(text, fileName, onWarning, options.dynamic);
+  const model = garbled ? readGarbled(text, fileName, read) : read();
   warnOfAgrum(text, fileName, model, onWarning);
   return model;
 }
@@ -157,7 +159,5 @@ export async function writeModel(model: Model, format: string, options: FileOpti
   const { onWarning = () => {} } = options;
   const text = (await writer())(model, onWarning);
   if (model.omitted?.length) onWarning(`these parts of the model's own file are not kept: ${quoteSome(model.omitted)}`);
-  if (text.includes(NOT_DECODED))
-    onWarning("the model's own file is not UTF-8, so some characters of its labels or descriptions are lost");
   return text;
 }

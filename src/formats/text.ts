@@ -38,13 +38,33 @@ function decode(bytes: Uint8Array, fileName: string): string {
   }
 }
 
-/** The text of a file, which may be gzipped. */
-export async function textOf(content: string | Uint8Array, fileName: string): Promise<string> {
+function isUtf8(bytes: Uint8Array): boolean {
+  try {
+    new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** What decoding leaves in place of bytes that are not UTF-8. */
+export const NOT_DECODED = '\uFFFD';
+
+/** The text of a file, which may be gzipped, and whether some of its bytes were not UTF-8. */
+export async function decodeFile(
+  content: string | Uint8Array,
+  fileName: string,
+): Promise<{ text: string; garbled: boolean }> {
   checkFileSize(content.length, fileName);
-  const zipped = content[0] === 0x1f && content[1] === 0x8b;
-  const text =
-    typeof content === 'string' ? content : decode(zipped ? await gunzip(content, fileName) : content, fileName);
+  const zipped = typeof content !== 'string' && content[0] === 0x1f && content[1] === 0x8b;
+  const plain = zipped ? await gunzip(content, fileName) : content;
+  const text = typeof plain === 'string' ? plain : decode(plain, fileName);
   if (text.includes('\0')) fail(fileName, 'the file is binary or UTF-16; save it as UTF-8 text');
   if (!/\S/.test(text)) fail(fileName, 'the file is empty');
-  return text.replace(/^\uFEFF/, '');
+  const garbled = typeof plain !== 'string' && text.includes(NOT_DECODED) && !isUtf8(plain);
+  return { text: text.replace(/^\uFEFF/, ''), garbled };
+}
+
+export async function textOf(content: string | Uint8Array, fileName: string): Promise<string> {
+  return (await decodeFile(content, fileName)).text;
 }

@@ -122,3 +122,10 @@ it.each([
 ])('says that %s is not UTF-8 (%#)', (file, change) =>
   expect(readModel(Buffer.from(change(dialects[file]), 'latin1'), file)).rejects.toThrow(/:\d+:? .*not UTF-8/),
 );
+
+it('reads a replacement character that is really there, and a label that is not UTF-8', async () => {
+  const stored = await readModel(Buffer.from(dialects['own.json'].replace('"C"', '"\uFFFD"')), 'a.json');
+  expect(stored.variables[2].name).toBe('\uFFFD');
+  const text = dialects['counts.net'].replace('node A {', 'node A { label = "é";');
+  expect((await readModel(Buffer.from(text, 'latin1'), 'a.net')).omitted.join()).toContain('not UTF-8');
+});
