@@ -41,12 +41,19 @@ fn setStates(variable: u32, states: SampleWords) {
   }
 }
 
-// The state of a variable in the sample of any number.
-fn stateOfSample(sample: u32, variable: u32) -> u32 {
+// Where `chains` has a variable of the sample of any number.
+fn wordOfSample(sample: u32, variable: u32) -> u32 {
   let group = sample / (SAMPLES * LANES);
   let s = sample / LANES % SAMPLES;
-  let word = chains[((group * params.variables + variable) * STATE_WORDS + s / STATES_PER_WORD) * LANES + sample % LANES];
-  return (word >> (s % STATES_PER_WORD * STATE_BITS)) & STATE_MASK;
+  return ((group * params.variables + variable) * STATE_WORDS + s / STATES_PER_WORD) * LANES + sample % LANES;
+}
+
+fn stateInWord(word: u32, sample: u32) -> u32 {
+  return (word >> (sample / LANES % STATES_PER_WORD * STATE_BITS)) & STATE_MASK;
+}
+
+fn stateOfSample(sample: u32, variable: u32) -> u32 {
+  return stateInWord(chains[wordOfSample(sample, variable)], sample);
 }
 
 fn sameWords(value: u32) -> SampleWords {

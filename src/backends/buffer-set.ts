@@ -10,6 +10,10 @@ export class BufferSet {
     readonly buffers: Record<string, DeviceBuffer> = {},
   ) {}
 
+  get words(): number {
+    return Object.values(this.buffers).reduce((sum, { words }) => sum + words, 0);
+  }
+
   /** Makes sure that each buffer has at least so many words. One that is replaced loses its contents. */
   reserve(sizes: Readonly<Record<string, number>>): void {
     for (const [name, words] of Object.entries(sizes)) {

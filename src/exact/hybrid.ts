@@ -7,6 +7,8 @@
  * 2. The likelihood of those observations becomes a factor over the group's discrete parents, in a discrete problem.
  * 3. The posterior of that problem weights the cases, so each continuous target is a mixture of normals.
  */
+
+import { gaussianGroup, POINT_MASS_LOG } from '../factors/linear-gaussian.ts';
 import { entryOf, setStates, tableSize } from '../factors/loops.ts';
 import { tabulate, unionOf } from '../factors/tables.ts';
 import { softmax } from '../math/log-space.ts';
@@ -15,7 +17,6 @@ import { relevantVariables, type Scopes, scopeSearch } from '../model/graph.ts';
 import type { Findings, Moments, Problem } from '../model/problem.ts';
 import { type GaussianNode, isContinuous, type Network, stateCounts } from '../model/types.ts';
 import { MAX_STORED_ENTRIES } from './junction-tree.ts';
-import { gaussianGroup, POINT_MASS_LOG } from '../factors/linear-gaussian.ts';
 import { type MixtureComponent, momentsOf } from './mixture.ts';
 
 /** A problem with its continuous variables integrated out. */

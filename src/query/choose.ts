@@ -12,6 +12,7 @@ import { bestProposal, EXACT_UNIT_COST } from '../samplers/importance/proposals.
 import { importanceSampler } from '../samplers/importance/sampler.ts';
 import { rejectionSampler } from '../samplers/rejection/sampler.ts';
 import type { Sampler, SamplerMethod, SamplerSettings, SamplingSetup } from '../samplers/sampler.ts';
+import { TemperingSampler } from '../samplers/tempering/sampler.ts';
 import { weightingSampler } from '../samplers/weighting/sampler.ts';
 import { isExactMethod, type Method } from './options.ts';
 
@@ -20,6 +21,7 @@ const SAMPLERS: Record<SamplerMethod, (setup: SamplingSetup) => Sampler | Promis
   'likelihood-weighting': weightingSampler,
   importance: importanceSampler,
   gibbs: (setup) => new GibbsSampler(setup),
+  tempering: (setup) => new TemperingSampler(setup),
 };
 
 /** An exact answer that costs less than this is not worth weighing against sampling. */

@@ -13,7 +13,15 @@ import {
 import { DEFAULT_TOLERANCE, type SamplerSettings, type Shard, UNSHARDED } from '../samplers/sampler.ts';
 
 const EXACT_METHODS = ['exact', 'enumeration', 'elimination', 'junction-tree'] as const;
-export const METHODS = ['auto', ...EXACT_METHODS, 'rejection', 'likelihood-weighting', 'importance', 'gibbs'] as const;
+export const METHODS = [
+  'auto',
+  ...EXACT_METHODS,
+  'rejection',
+  'likelihood-weighting',
+  'importance',
+  'gibbs',
+  'tempering',
+] as const;
 export type Method = (typeof METHODS)[number];
 
 export function isExactMethod(method?: Method): method is (typeof EXACT_METHODS)[number] {

@@ -7,7 +7,7 @@ import type { QuantileSketch } from '../statistics/quantile-sketch.ts';
 import type { PooledSums } from '../statistics/sums.ts';
 import type { PossibleStates } from './tally-layout.ts';
 
-export type SamplerMethod = 'rejection' | 'likelihood-weighting' | 'importance' | 'gibbs';
+export type SamplerMethod = 'rejection' | 'likelihood-weighting' | 'importance' | 'gibbs' | 'tempering';
 
 export interface Shard {
   readonly index: number;

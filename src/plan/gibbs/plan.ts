@@ -2,14 +2,14 @@
 import { keptEntries } from '../../factors/tables.ts';
 import { largest } from '../../math/log-space.ts';
 import { NoAnswerError } from '../../model/errors.ts';
-import type { Network } from '../../model/types.ts';
+import { allParents, type Network } from '../../model/types.ts';
 import { drawAll } from '../forward.ts';
 import { nodeStepsOf, type PreparedProblem } from '../prepare.ts';
 import type { ProgramBuilder } from '../steps/builder.ts';
 import { costOf, type StepProgram } from '../steps/program.ts';
 import { cutIntoStages, MAX_UNCUT_STEPS, withOwnSlots } from '../steps/stages.ts';
 import { TallyPlanner, type TallySlots } from '../tallies.ts';
-import { coupledBlocks, singleBlock } from './blocks.ts';
+import { coupledBlocks, type GibbsBlock, singleBlock } from './blocks.ts';
 import { type GibbsUpdate, UpdatePlanner } from './updates.ts';
 
 export interface GibbsPlan extends TallySlots {
@@ -67,7 +67,19 @@ function colourClasses(updates: readonly GibbsUpdate[]): GibbsUpdate[][][] {
   );
 }
 
+/** The blocks of the discrete variables, and whether they are one block that is drawn exactly. */
+export function gibbsBlocks(prepared: PreparedProblem, cap: number): { blocks: GibbsBlock[]; isExact: boolean } {
+  const reduced = prepared.reduced();
+  const nodes = prepared.network?.nodes ?? [];
+  const aroundHybrid = new Set(prepared.hybrid.flatMap((v) => [v, ...allParents(nodes[v])]));
+  const inHybridNodes = new Set(reduced.variables.filter((v) => aroundHybrid.has(v)));
+  const single = inHybridNodes.size === 0 ? singleBlock(reduced, cap) : undefined;
+  return { blocks: single ? [single] : coupledBlocks(reduced, inHybridNodes, cap), isExact: single !== undefined };
+}
+
 interface GibbsOptions {
+  /** From `gibbsBlocks`, for plans that differ only in their numbers. */
+  readonly blocks?: readonly GibbsBlock[];
   /** The most entries in one table of a block; by default, fewer the larger the model. */
   readonly blockEntries?: number;
   /** The chains sample the posterior of the discrete variables raised to this. */
@@ -90,10 +102,8 @@ export function gibbsPlan(prepared: PreparedProblem, options: GibbsOptions = {})
   const cap = blockEntries ?? Math.max(32, Math.min(2 ** 15, 2 ** 21 / reduced.variables.length));
   const planner = new UpdatePlanner(prepared, nodes, tallies, cap, power);
 
-  const inHybridNodes = new Set(reduced.variables.filter((v) => planner.hybridNodesOf(v).length > 0));
   const continuous = hybrid.filter((v) => reduced.sizes[v] === 0 && problem.findings.get(v)?.type !== 'value');
-  const single = inHybridNodes.size === 0 ? singleBlock(reduced, cap) : undefined;
-  const blocks = single ? [single] : coupledBlocks(reduced, inHybridNodes, cap);
+  const { blocks, isExact } = options.blocks ? { blocks: options.blocks, isExact: false } : gibbsBlocks(prepared, cap);
   const updates = [
     ...blocks.map((block) => planner.blockUpdate(block)),
     ...continuous.map((v) => planner.continuousUpdate(v)),
@@ -116,7 +126,7 @@ export function gibbsPlan(prepared: PreparedProblem, options: GibbsOptions = {})
     stateVariables: [...new Set(updates.flatMap((update) => update.writes))],
     watched: problem.targets.concat(watched),
     stages: stages.map((parts) => parts.length),
-    independent: single !== undefined && continuous.length === 0,
+    independent: isExact && continuous.length === 0,
     cost: sweep.reduce((sum, part) => sum + costOf(part), 1),
   };
 }

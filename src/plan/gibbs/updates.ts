@@ -47,7 +47,7 @@ export class UpdatePlanner {
   }
 
   /** The nodes that hold a variable and are not factors, because they involve a continuous variable. */
-  hybridNodesOf(v: number): number[] {
+  private hybridNodesOf(v: number): number[] {
     return [v, ...(this.children[v] ?? [])].filter((u) => this.hybrid.has(u));
   }
 

@@ -66,7 +66,8 @@ async function sweepAtOneTemperature(
   const sweeps = isLast || plan.independent ? 4 : Math.max(8, Math.min(2000, STAGE_WORK / plan.cost));
   const roundSweeps = Math.min(sweeper.maxRoundSweeps, Math.ceil(sweeps));
   for (let done = 0; done < sweeps && (isLast || !isCutShort(context)); done += roundSweeps) {
-    await sweeper.runRound(context, roundSweeps);
+    sweeper.beginRound(roundSweeps);
+    await sweeper.runRound(context);
   }
 }
 
@@ -83,7 +84,7 @@ export async function anneal(problem: Problem, context: RunContext): Promise<Exp
     if (!states) {
       const packing = packingOf(plan.program, 1);
       states = new ChainStates(backend, { packing, superchains: SUPERCHAINS, chainGroups: SUPERCHAINS });
-      await states.start(await startingStates(prepared, { backend, plan, superchains: SUPERCHAINS, seed, run: 0 }));
+      await states.start(await startingStates(prepared, { backend, plan, superchains: SUPERCHAINS, context, run: 0 }));
     }
     const sweeper = await Sweeper.open(states, plan, seed, stage);
     await sweepAtOneTemperature(context, sweeper, plan, stage === last);

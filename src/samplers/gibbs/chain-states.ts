@@ -2,8 +2,10 @@
 import type { Backend, DeviceBuffer } from '../../backends/backend.ts';
 import type { GibbsPlan } from '../../plan/gibbs/plan.ts';
 import { LANES } from '../../plan/steps/layouts.ts';
+import type { QuantileSketch } from '../../statistics/quantile-sketch.ts';
 import { ColumnCopier, type KernelColumn } from '../column-copier.ts';
 import { type Packing, packingFor } from '../packing.ts';
+import type { SamplerSettings } from '../sampler.ts';
 
 /** Enough for errors and diagnostics. A model so large that its sweep has stages gets fewer on a small device. */
 const SUPERCHAINS = 64;
@@ -12,6 +14,19 @@ const MAX_WORDS = 2 ** 28;
 /** Every chain pays for its own warm-up, so each should then make about this many sweeps that count. */
 const MIN_SWEEPS = 16;
 const VARIABLES_PER_GROUP = 256;
+
+/** A run that has only a tolerance is taken to need this many times the samples that independent draws would. */
+const EXPECTED_AUTOCORRELATION = 16;
+
+/** This shard's part of the samples that were asked for. */
+export function samplesOfShard({ samples, shard }: SamplerSettings): number {
+  return Math.ceil((samples - shard.index) / shard.count);
+}
+
+/** About how many sweeps of single chains a run will keep. */
+export function expectedChainSamples(settings: SamplerSettings): number {
+  return Math.min(samplesOfShard(settings), EXPECTED_AUTOCORRELATION / settings.tolerance ** 2);
+}
 
 export interface ChainCounts {
   readonly packing: Packing;
@@ -39,9 +54,23 @@ export function chainCountsFor(backend: Backend, { stages, slots, program }: Gib
 /** Reads some variables of some chains, as they are after all that has been queued. */
 export type ChainReader = () => Promise<KernelColumn[]>;
 
+/** Adds the chains that a reader has given to a sketch of their quantiles. */
+export function addChainsTo(
+  sketch: QuantileSketch,
+  columns: readonly KernelColumn[],
+  logWeightOf: (superchain: number) => number,
+): void {
+  const values = new Float32Array(columns[0].buffer);
+  for (let chain = 0; chain < columns[0].length; chain++) {
+    const logWeight = logWeightOf(Math.floor(chain / LANES));
+    if (logWeight > -Infinity) sketch.add(logWeight, values, (column) => columns[column].byteOffset / 4 + chain);
+  }
+}
+
 export class ChainStates {
   readonly chains: number;
-  readonly buffer: DeviceBuffer;
+  /** Resampling puts another buffer in its place. */
+  buffer: DeviceBuffer;
 
   constructor(
     readonly backend: Backend,

@@ -10,24 +10,22 @@ import { addGroup, addSums, type PooledSums } from '../../statistics/sums.ts';
 import type { KernelColumn } from '../column-copier.ts';
 import type { Sampler, SamplerSnapshot, SamplingSetup } from '../sampler.ts';
 import { sketchedVariables, tallyLayoutOf } from '../tally-layout.ts';
-import { type ChainReader, ChainStates, chainCountsFor } from './chain-states.ts';
+import {
+  addChainsTo,
+  type ChainReader,
+  ChainStates,
+  chainCountsFor,
+  expectedChainSamples,
+  samplesOfShard,
+} from './chain-states.ts';
 import { startingStates } from './starts.ts';
-import { Sweeper } from './sweeper.ts';
+import { nextRound, Sweeper, type SweepRound, sweepCounts } from './sweeper.ts';
 import { WarmUp } from './warm-up.ts';
 
 /** With a number of samples to draw, warm-up may take this many sweeps, or as many as are to be kept if that is more. */
 const WARM_UP_ALLOWANCE = 2048;
-/** A run that has only a tolerance is taken to need this many times the samples that independent draws would. */
-const EXPECTED_AUTOCORRELATION = 16;
 /** A probability this near to 1 cannot be told from it in float32. */
 const CERTAIN = 1 - 3e-7;
-
-/** Sweeps that every chain makes between two reads of the float32 sums. */
-interface SweepRound {
-  readonly sweeps: number;
-  /** How many of the chains are tallied. The last sweep of a run may need only some of them. */
-  readonly counted: number;
-}
 
 /** A round that has been queued whole, with its sums and the chains' values for the quantiles. */
 interface QueuedRound extends SweepRound {
@@ -67,7 +65,7 @@ export class GibbsSampler implements Sampler {
     this.sketched = sketchedVariables(prepared.problem, this.layout);
     this.sketch = new QuantileSketch(this.sketched.length);
     this.earlierSums = emptySumsFor(this.layout);
-    this.wanted = Math.ceil((settings.samples - settings.shard.index) / settings.shard.count);
+    this.wanted = samplesOfShard(settings);
   }
 
   get finished(): boolean {
@@ -83,13 +81,12 @@ export class GibbsSampler implements Sampler {
     const { prepared, settings, context } = this.setup;
     if (this.warmUp?.hasSamples) addSums(this.earlierSums, this.presentSums());
     const run = settings.shard.index + settings.shard.count * this.attachments++;
-    const expected = Math.min(this.wanted, EXPECTED_AUTOCORRELATION / settings.tolerance ** 2);
-    const counts = chainCountsFor(backend, plan, expected);
+    const counts = chainCountsFor(backend, plan, expectedChainSamples(settings));
     const { superchains } = counts;
     const states = new ChainStates(backend, counts);
     [this.states, this.round, this.queued] = [states, undefined, []];
     this.warmUp = new WarmUp(this.watchedLayout, superchains, Math.max(WARM_UP_ALLOWANCE, this.wanted / states.chains));
-    const starts = startingStates(prepared, { backend, plan, superchains, seed: context.seed, run });
+    const starts = startingStates(prepared, { backend, plan, superchains, context, run });
     [this.sweeper, this.readSketched] = await Promise.all([
       Sweeper.open(states, plan, context.seed, run),
       this.sketched.length > 0 ? states.reader(this.sketched, plan.program.sizes) : undefined,
@@ -118,7 +115,7 @@ export class GibbsSampler implements Sampler {
 
   /** A round that is under way does not count as submitted, but the first is completed so that there is an estimate. */
   async flush(): Promise<void> {
-    if (this.submitted === 0 && this.round) await this.advance(this.round.sweeps * this.states.chains);
+    if (this.submitted === 0 && this.round) await this.advance(this.sweeper.roundSamples);
   }
 
   snapshot(): SamplerSnapshot {
@@ -167,10 +164,9 @@ export class GibbsSampler implements Sampler {
     const wanted = warmUp.warmedUp ? this.samplesLeft : Infinity;
     const samplesLeft = queued.reduce((left, { sweeps, counted }) => left - sweeps * counted, wanted);
     if (leftInEpoch <= 0 || samplesLeft <= 0) return undefined;
-    const sweeps = Math.max(1, Math.floor(Math.min(sweeper.maxRoundSweeps, leftInEpoch, samplesLeft / chains)));
-    const counted = Math.min(chains, samplesLeft);
-    sweeper.beginRound(sweeps, counted);
-    return { sweeps, counted };
+    const round = nextRound(Math.min(sweeper.maxRoundSweeps, leftInEpoch), samplesLeft, chains);
+    sweeper.beginRound(round.sweeps, round.counted);
+    return round;
   }
 
   private endRound(round: SweepRound): void {
@@ -178,24 +174,17 @@ export class GibbsSampler implements Sampler {
     // It may fail while an earlier round is awaited, which must not count as unhandled.
     results.catch(() => undefined);
     this.queued.push({ ...round, results });
-    this.submitted += round.sweeps * this.states.chains;
+    this.submitted += this.sweeper.roundSamples;
     this.round = undefined;
   }
 
   private async collect(): Promise<void> {
     const { superchains } = this.states.counts;
-    for (const { sweeps, counted, results } of this.queued.splice(0)) {
-      const [sums, columns] = await results;
-      const counts = Array.from({ length: superchains }, (_, g) => sweeps * Math.ceil((counted - g) / superchains));
-      if (this.warmUp.add(sweeps, sums, counts)) this.sketch = new QuantileSketch(this.sketched.length);
-      if (columns) this.addToSketch(columns);
-    }
-  }
-
-  private addToSketch(columns: readonly KernelColumn[]): void {
-    const values = new Float32Array(columns[0].buffer);
-    for (let chain = 0; chain < columns[0].length; chain++) {
-      this.sketch.add(0, values, (column) => columns[column].byteOffset / 4 + chain);
+    for (const round of this.queued.splice(0)) {
+      const [sums, columns] = await round.results;
+      const hasRestarted = this.warmUp.add(round.sweeps, sums, sweepCounts(round, superchains));
+      if (hasRestarted) this.sketch = new QuantileSketch(this.sketched.length);
+      if (columns) addChainsTo(this.sketch, columns, () => 0);
     }
   }
 }

@@ -1,6 +1,7 @@
 /**
  * Where Gibbs chains start. Chains that cannot cross between modes are found out only if they start in different ones,
  * the true one among them. So the starts come from three proposals: a rough one, a flattened one and a fine one.
+ * If none of them finds a state that agrees with the evidence, tempering looks for one.
  */
 import type { Backend } from '../../backends/backend.ts';
 import { miniBucketWork } from '../../factors/mini-buckets.ts';
@@ -9,8 +10,12 @@ import { miniBucketProposal, recordPlan } from '../../plan/forward.ts';
 import type { GibbsPlan } from '../../plan/gibbs/plan.ts';
 import type { PreparedProblem } from '../../plan/prepare.ts';
 import { LANES } from '../../plan/steps/layouts.ts';
+import type { RunContext } from '../../runtime/context.ts';
 import { STREAMS } from '../../runtime/seed.ts';
+import type { KernelColumn } from '../column-copier.ts';
 import { Drawer } from '../forward/drawer.ts';
+import { Ladder } from '../tempering/ladder.ts';
+import { populationCountsFor } from '../tempering/populations.ts';
 
 const ROUGH_CAP = 2 ** 6;
 /** A proposal's cap also numbers its blocks, so this differs from the rough one to get other random numbers. */
@@ -20,6 +25,9 @@ const FINE_CAPS = [2 ** 9, 2 ** 12, 2 ** 15, 2 ** 18];
 const AFFORDABLE_ENTRIES = 2 ** 20;
 /** The power to which the flattened proposal raises the factors. Zeros stay zeros. */
 const FLATTENING = 0.1;
+/** These size the populations of tempering, and their sweeps at each level. */
+const TEMPERED_SAMPLES = 2 ** 14;
+const TEMPERED_SWEEPS = 8;
 const MAX_BATCHES = 4;
 /** A large model gets smaller batches. */
 const BATCH_SAMPLES = 2048;
@@ -35,26 +43,61 @@ export interface StartRequest {
   readonly backend: Backend;
   readonly plan: GibbsPlan;
   readonly superchains: number;
-  readonly seed: number;
+  readonly context: RunContext;
   /** Tells apart the sets of chains that share a seed. */
   readonly run: number;
 }
 
+function drawsOf(columns: readonly KernelColumn[], logWeights: ArrayLike<number>): PossibleDraw[] {
+  // A continuous value is passed on as its bits.
+  const words = columns.map((each) =>
+    each instanceof Float32Array ? new Uint32Array(each.buffer, each.byteOffset, each.length) : each,
+  );
+  return Array.from(logWeights, (logWeight, i) => ({ logWeight, valueAt: (column: number) => words[column][i] }));
+}
+
+/** The chains of the populations that survive one climb of tempering, in which the hard evidence is relaxed. */
+async function temperedDraws(prepared: PreparedProblem, request: StartRequest): Promise<PossibleDraw[]> {
+  const { backend, plan, context, run } = request;
+  const ladder = await Ladder.open(
+    backend,
+    prepared,
+    populationCountsFor(backend, plan, TEMPERED_SAMPLES),
+    context.seed,
+    run,
+  );
+  const climb = ladder.climb(TEMPERED_SWEEPS);
+  let next = await climb.next();
+  for (; !next.done; next = await climb.next()) {
+    await next.value.runRound(context);
+    ladder.isRushed = context.aborted || context.secondsLeft <= 0;
+  }
+  const logEvidence = next.value;
+  const read = await ladder.populations.states.reader(plan.stateVariables, plan.program.sizes);
+  const logWeights = Array.from(
+    { length: logEvidence.length * LANES },
+    (_, chain) => logEvidence[Math.floor(chain / LANES)],
+  );
+  const draws = drawsOf(await read(), logWeights);
+  // The first chain of every population comes first, so that the starts are as different as they can be.
+  const byLane = Array.from(
+    draws,
+    (_, i) => draws[(i % logEvidence.length) * LANES + Math.floor(i / logEvidence.length)],
+  );
+  return byLane.filter(({ logWeight }) => logWeight > -Infinity);
+}
+
 /** Draws from a mini-bucket proposal until it has given a possible state for each superchain, or seems unable to. */
 async function possibleDraws(prepared: PreparedProblem, cap: number, request: StartRequest): Promise<PossibleDraw[]> {
-  const { backend, superchains, seed, run } = request;
+  const { backend, superchains, context, run } = request;
   const plan = recordPlan({ ...prepared, barren: [] }, miniBucketProposal(prepared, cap), request.plan.stateVariables);
-  const drawer = await Drawer.open(backend, plan, seed, STREAMS.gibbsStarts);
+  const drawer = await Drawer.open(backend, plan, context.seed, STREAMS.gibbsStarts);
   const samples = Math.min(BATCH_SAMPLES, Math.max(drawer.maxSamples, MIN_BATCH_SAMPLES));
   const draws: PossibleDraw[] = [];
   for (let batch = 0; batch < MAX_BATCHES && draws.length < superchains; batch++) {
     const firstNumber = run * 2 ** 32 + ((cap * MAX_BATCHES + batch) * BATCH_SAMPLES) / LANES;
     const { columns, logWeights } = await drawer.draw(firstNumber, samples);
-    // A continuous value is passed on as its bits.
-    const words = columns.map((each) =>
-      each instanceof Float32Array ? new Uint32Array(each.buffer, each.byteOffset, each.length) : each,
-    );
-    for (const [i, logWeight] of logWeights.entries()) draws.push({ logWeight, valueAt: (column) => words[column][i] });
+    draws.push(...drawsOf(columns, logWeights));
   }
   drawer.free();
   return draws;
@@ -86,7 +129,7 @@ async function drawsByProposal(prepared: PreparedProblem, request: StartRequest)
   while (affordable < FINE_CAPS.length && entriesAt(FINE_CAPS[affordable]) <= AFFORDABLE_ENTRIES) affordable++;
   if (affordable > 0) await drawFrom(prepared, FINE_CAPS[affordable - 1]);
   for (const cap of FINE_CAPS.slice(affordable)) if (found.length === 0) await drawFrom(prepared, cap);
-  return found;
+  return found.length > 0 ? found : [await temperedDraws(prepared, request)].filter(({ length }) => length > 0);
 }
 
 /** By superchain and variable, a state that agrees with the evidence. */

@@ -25,25 +25,53 @@ interface SweepPass {
   firstGroup: number;
 }
 
+/** Sweeps that every chain makes between two reads of the float32 sums. */
+export interface SweepRound {
+  readonly sweeps: number;
+  /** How many of the chains are tallied, taken from the superchains in turn. */
+  readonly counted: number;
+}
+
+/** The longest round that draws no more than the samples that are left. The last sweep may need only some chains. */
+export function nextRound(maxSweeps: number, samplesLeft: number, chains: number): SweepRound {
+  return {
+    sweeps: Math.max(1, Math.floor(Math.min(maxSweeps, samplesLeft / chains))),
+    counted: Math.min(chains, samplesLeft),
+  };
+}
+
+/** How many sweeps of single chains a round adds to the sums of each superchain. */
+export function sweepCounts({ sweeps, counted }: SweepRound, superchains: number): number[] {
+  return Array.from({ length: superchains }, (_, g) => sweeps * Math.ceil((counted - g) / superchains));
+}
+
 export class Sweeper {
   readonly maxRoundSweeps: number;
   private readonly set: BufferSet;
   private readonly params: Readonly<Record<string, number>>;
-  /** The number of the present round's first sweep, and that of the next round's. */
+  /** The number of the present round's first sweep. */
   private round = 0;
-  private nextRound = 0;
   /** What is left to queue of the present round, the next pass last, and the samples that one workgroup stands for. */
   private passes: SweepPass[] = [];
   private groupShare = 0;
 
-  /** @param run tells apart the sets of chains that share a seed */
-  static async open(states: ChainStates, plan: GibbsPlan, seed: number, run: number): Promise<Sweeper> {
+  /**
+   * @param run tells apart the sets of chains that share a seed
+   * @param firstSweep the number from which the sweeps are counted
+   */
+  static async open(states: ChainStates, plan: GibbsPlan, seed: number, run: number, firstSweep = 0): Promise<Sweeper> {
     const { backend, counts } = states;
     const [sweep, addUp] = await Promise.all([
       compileSteps(backend, { shaders: ['samplers/gibbs/sweep.wgsl'] }, plan.program, counts.packing),
       backend.compile({ shaders: ['math/random.wgsl', 'samplers/gibbs/superchains.wgsl'], lanes: LANES }),
     ]);
-    return new Sweeper(states, plan, { sweep, addUp }, { ...seedParams(seed), stream: STREAMS.gibbsChains + run });
+    return new Sweeper(
+      states,
+      plan,
+      { sweep, addUp },
+      { ...seedParams(seed), stream: STREAMS.gibbsChains + run },
+      firstSweep,
+    );
   }
 
   private constructor(
@@ -51,6 +79,7 @@ export class Sweeper {
     private readonly plan: GibbsPlan,
     private readonly kernels: Readonly<Record<'sweep' | 'addUp', Kernel>>,
     random: Readonly<Record<string, number>>,
+    private nextSweep: number,
   ) {
     const { backend, counts } = states;
     const { packing, superchains, chainGroups } = counts;
@@ -62,16 +91,24 @@ export class Sweeper {
     this.maxRoundSweeps = stages.length > 1 ? STAGED_ROUND_SWEEPS : byWork;
   }
 
+  /** What its buffers take. */
+  get words(): number {
+    return this.set.words;
+  }
+
+  get roundSamples(): number {
+    return (this.nextSweep - this.round) * this.states.chains;
+  }
+
   get roundIsQueued(): boolean {
     return this.passes.length === 0;
   }
 
-  /** @param counted how many of the chains are tallied, taken from the superchains in turn */
   beginRound(count: number, counted = this.states.chains): void {
     const { stages } = this.plan;
     const { packing, chainGroups } = this.states.counts;
-    const round = this.nextRound;
-    [this.round, this.nextRound] = [round, round + count];
+    const round = this.nextSweep;
+    [this.round, this.nextSweep] = [round, round + count];
     // Stages wait for each other, so each needs a dispatch of its own in every sweep.
     const sweeps = stages.length > 1 ? 1 : count;
     for (let sweep = round; sweep < round + count; sweep += sweeps) {
@@ -117,9 +154,8 @@ export class Sweeper {
     return new Float32Array(await backend.read(buffers.superchainSums));
   }
 
-  /** Makes one round in batches of measured length. It is completed even if the job is aborted meanwhile. */
-  async runRound(context: RunContext, sweeps: number): Promise<void> {
-    this.beginRound(sweeps);
+  /** Makes the round that has been begun, in batches of measured length, even if the job is aborted meanwhile. */
+  async runRound(context: RunContext): Promise<void> {
     const isDone = (): boolean => this.roundIsQueued;
     await context.run({
       cost: this.plan.cost,
