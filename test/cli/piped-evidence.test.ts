@@ -1,10 +1,11 @@
 /** Evidence from a pipe, whose kind has to be told from its start without losing that. */
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { CLI } from '../command.ts';
 
 function run(input, ...args) {
   const options = { input, encoding: 'utf8' } as const;
-  return spawnSync(process.execPath, ['dist/cli.js', ...args, '--evidence-file', '-', '--json'], options).stdout;
+  return spawnSync(process.execPath, [CLI, ...args, '--evidence-file', '-', '--json'], options).stdout;
 }
 
 test.each([

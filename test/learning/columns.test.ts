@@ -38,6 +38,7 @@ describe('missing cells', () => {
     [['YES', 'NO', 'NA'], ['NO', 'YES'], /"NA" is taken as a missing cell of V.*--keep "V=NA"/],
     [['Mild', 'None', 'Severe'], ['Mild', 'None', 'Severe'], /"None" is taken as a state/],
     [['1', '2', 'None'], ['1', '2'], /"None" is taken as a missing cell/],
+    [['1', '2', '-'], ['-', '1', '2'], /"-" is taken as a state/],
     [['K', 'Na', 'none'], ['K', 'Na', 'none'], /^$/],
   ])('%j has the states %j, and a doubt is reported', async (cells, states, warning) => {
     expect(await statesOf(cells)).toEqual({ states, warned: expect.stringMatching(warning) });

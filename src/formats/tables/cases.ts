@@ -6,6 +6,7 @@ import { checkOptions, type OptionChecks, option } from '../../runtime/options.t
 import { type CsvTable, openTable, type TableOptions } from './csv.ts';
 import { cellText, looseName, nameIndex, numberReader, stateReader } from './csv-cells.ts';
 import type { CsvRow, TableSource } from './csv-rows.ts';
+import { withoutSeparators } from './separator-rows.ts';
 import { isSummaryLabel, SummaryRowFinder } from './summary-rows.ts';
 
 export type { TableOptions } from './csv.ts';
@@ -145,7 +146,8 @@ export async function readCases(
   const read = batchReader(table, columns, extra, observedVariables);
   const extraColumns = extra.map((column) => cellText(table.columns[column]) || `column ${column + 1}`);
   async function* batches(): AsyncGenerator<CaseBatch> {
-    for await (const rows of table.batches) yield read(rows);
+    const body = options.series && extra.length > 0 ? withoutSeparators(table.batches, extra) : table.batches;
+    for await (const rows of body) yield read(rows);
   }
   const { name, headerLine, close } = table;
   return { name, variables, headerLine, observed, extraColumns, batches: batches(), close };

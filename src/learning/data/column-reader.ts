@@ -23,6 +23,8 @@ const FEW_VALUES = 10;
 const MAX_SPELLINGS = 1000;
 /** Among fewer rows, measurements can be close together and all different by chance. */
 const MIN_ROWS_OF_SHUFFLED_NUMBERS = 50;
+/** Among numbers, a dash is a missing cell in one spreadsheet and 0 in the next. */
+const DASH = /^[-\u2013\u2014]+$/;
 const FORMULA_ERROR = /^#(?:DIV\/0!|VALUE!|REF!|NAME\?|NUM!)$/;
 
 /** Whether a column counts the rows, or gives each a whole number of its own and uses most of those in their range. */
@@ -160,20 +162,27 @@ export class ColumnReader {
 
   /** The spellings that are states: the labels, and the words such as NA that the labels show to be states too. */
   private stateSpellings(): Set<string> {
-    const { name, missing } = this.settings;
+    const { keep, missing } = this.settings;
     const { labels } = this;
     const states = new Set(labels);
     for (const word of new Set(this.spellings)) {
       if (states.has(word) || missing.has(word)) continue;
       const { isState, certain } = judgeMarker(word, labels);
       if (isState) states.add(word);
-      if (certain) continue;
-      const choice = isState
-        ? `as a state of ${name}; if it is a missing cell, add ${this.option('missing', word)}`
-        : `as a missing cell of ${name}; if it is a state, add ${this.option('keep', word)}`;
-      this.doubts.push(`${JSON.stringify(word)} is taken ${choice}`);
+      if (!certain) this.noteDoubt(word, isState);
     }
+    const words = [...new Set(labels)].filter((text) => !looksNumeric(text));
+    if (words.length === 1 && states.size > 1 && DASH.test(words[0]) && !keep.has(words[0]))
+      this.noteDoubt(words[0], true);
     return states;
+  }
+
+  private noteDoubt(word: string, isState: boolean): void {
+    const { name } = this.settings;
+    const choice = isState
+      ? `as a state of ${name}; if it is a missing cell, add ${this.option('missing', word)}`
+      : `as a missing cell of ${name}; if it is a state, add ${this.option('keep', word)}`;
+    this.doubts.push(`${JSON.stringify(word)} is taken ${choice}`);
   }
 
   /** Plain numbers are named by their value, so that 1 and 1.0 are one state. So are true and TRUE. */

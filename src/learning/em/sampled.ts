@@ -141,7 +141,7 @@ export class ComponentSampler {
       for (const [c, { unknowns }] of copies.entries()) {
         const count = names[c].length;
         for (let u = 0; u < count; u++) {
-          const column = columns.get(names[c][u]) as Float64Array;
+          const column = columns.get(names[c][u]) as ArrayLike<number>;
           for (let i = 0; i < column.length; i++) unknowns[(first + i) * count + u] = column[i];
         }
       }

@@ -133,6 +133,13 @@ test('in a series an empty row is a missing reading', async () => {
   expect((await read('Rain\ntrue\n\nfalse\n')).rows).toEqual([[0], [1]]);
 });
 
+test('in a series an empty row is no step where a column counts on across it', async () => {
+  const text = 'day,Rain\n3,true\n,\n4,false\n,\n6,true\n';
+  for (const source of [text, inChunks(text, 2)]) {
+    expect((await read(source, { series: true })).rows.flat()).toEqual([0, 1, Number.NaN, 0]);
+  }
+});
+
 test('a row is yielded before the next arrives, and leaving lets go of the source', async () => {
   const log = [];
   async function* source() {
