@@ -39,7 +39,8 @@ interface TrialResult extends Estimates {
 }
 
 const ISING = { temperature: 4, start: 'random', burnIn: 40 } as const;
-const MIN_SWEEPS = 100;
+const MIN_SWEEPS = 300;
+const MAX_SWEEPS = 1e6;
 /** A backend whose shortest run overshoots by this much is left out of the larger sizes. */
 const OVERRUN_SECONDS = 2;
 
@@ -80,13 +81,15 @@ async function sampleNetwork(method: 'likelihood-weighting' | 'gibbs', trial: Tr
 
 async function sweepLattice({ size, backend, seconds, signal }: Trial): Promise<TrialResult> {
   const options = { ...ISING, size, backend, signal };
-  let perSweep = Infinity;
-  // The first trial compiles the kernels, and a longer one hides the cost of starting.
-  for (const sweeps of [1, 4, 200]) {
-    if (sweeps > 4 && sweeps * perSweep > seconds) break;
-    perSweep = (await ising({ ...options, burnIn: 0, sweeps })).seconds / sweeps;
+  const secondsOf = async (sweeps: number): Promise<number> => (await ising({ ...options, burnIn: 0, sweeps })).seconds;
+  // The first trial compiles the kernels. The others grow until they hide the cost of starting.
+  await secondsOf(1);
+  let perSweep = 0;
+  for (let pilot = 4, took = 0; took < seconds / 10 && pilot <= MAX_SWEEPS; pilot *= 8) {
+    took = await secondsOf(pilot);
+    perSweep = took / pilot;
   }
-  const sweeps = Math.max(MIN_SWEEPS, Math.min(1e6, Math.floor(seconds / perSweep)));
+  const sweeps = Math.max(MIN_SWEEPS, Math.min(MAX_SWEEPS, Math.floor(seconds / perSweep)));
   const result = await ising({ ...options, sweeps });
   checkBackend(result, backend);
   return {
