@@ -42,6 +42,7 @@ class GridAnimation {
   private updatesPerSecond?: number;
   private nextMeasure = 0;
   private measuredAt?: number;
+  private hasWarned = false;
 
   constructor(
     private readonly run: Run,
@@ -133,6 +134,10 @@ class GridAnimation {
       if (applied) this.nextMeasure = started + 5 * (performance.now() - started);
       this.measuredAt = run.sweeps;
     }
+    // A run whose device fails moves to the CPU by itself, if it can soon repeat its sweeps there.
+    const [warning] = run.warnings;
+    if (warning && !this.hasWarned) this.link.send({ type: 'lost', message: warning });
+    this.hasWarned = warning !== undefined;
     const sweeps = run.sweeps - this.restartedAt;
     this.link.send({ type: 'progress', sweeps, done: this.isDone(controls), updatesPerSecond, measures });
   }
@@ -150,7 +155,7 @@ export async function runGrid(request: GridRequest, link: Link<GridMessage, Cont
       await new GridAnimation(run, kind, link).animate();
     } catch (error) {
       if (!(error instanceof DeviceError) || backend === 'cpu') throw error;
-      link.send({ type: 'lost', message: error.message });
+      link.send({ type: 'lost', message: run?.warnings[0] ?? `${error.message}; the run went on with the CPU` });
     } finally {
       await run?.close();
     }

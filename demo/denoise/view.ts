@@ -137,9 +137,10 @@ class DenoiseView implements View {
     if (message.type === 'frame') this.stage.show(message);
     else if (message.type === 'progress') this.showProgress(message);
     else if (message.type === 'file') this.save(message.png);
-    else if (message.type === 'lost')
-      showMessages(this.messages, 'warning', [`${message.message}; the run went on with the CPU.`]);
-    else {
+    else if (message.type === 'lost') {
+      showMessages(this.messages, 'warning', [`${message.message}.`]);
+      this.opened &&= { ...this.opened, backend: 'cpu' };
+    } else {
       this.opened = message;
       this.labelNoise();
       this.showSliders();
