@@ -42,6 +42,10 @@ export interface GridModel<Parameters, Changes, Measures> extends SweptModel {
   picture(view: Exclude<View, 'uncertainty'>, averaged: number): Promise<Raster>;
 }
 
+type ModelBuilder<Parameters, Changes, Measures> = (
+  backend: Backend,
+) => GridModel<Parameters, Changes, Measures> | Promise<GridModel<Parameters, Changes, Measures>>;
+
 /** A grid that stays on its device while it is stepped, changed and drawn. Calls take effect in the order made. */
 export class GridRun<Parameters, Changes, Measures> {
   private stepper: Stepper;
@@ -60,7 +64,7 @@ export class GridRun<Parameters, Changes, Measures> {
     private readonly context: LatticeContext,
     private model: GridModel<Parameters, Changes, Measures>,
     private readonly monitor: MonitorOptions<SweepProgress>,
-    private readonly build?: (backend: Backend) => GridModel<Parameters, Changes, Measures>,
+    private readonly build?: ModelBuilder<Parameters, Changes, Measures>,
   ) {
     this.history = new RunHistory(sweepCost(model.grid.lattice) * model.states.length);
     this.stepper = new Stepper(context, model, model.schedule);
@@ -248,11 +252,11 @@ export class GridRun<Parameters, Changes, Measures> {
   }
 
   private async rebuild(
-    build: (backend: Backend) => GridModel<Parameters, Changes, Measures>,
+    build: ModelBuilder<Parameters, Changes, Measures>,
     calls: readonly RunCall<Changes>[],
   ): Promise<void> {
     const { width, height, sitesPerWord } = this.lattice;
-    this.model = build(await openForGrid(this.context, (this.buffers.length * width * height) / sitesPerWord));
+    this.model = await build(await openForGrid(this.context, (this.buffers.length * width * height) / sitesPerWord));
     this.stepper = new Stepper(this.context, this.model, this.model.schedule);
     this.renderer = new GridRenderer(this.model.grid);
     this.context.setMonitor(this.monitor);
@@ -270,11 +274,11 @@ export class GridRun<Parameters, Changes, Measures> {
 export async function openRun<Parameters, Changes, Measures>(
   context: LatticeContext,
   monitor: MonitorOptions<SweepProgress>,
-  build: (backend: Backend) => GridModel<Parameters, Changes, Measures>,
+  build: ModelBuilder<Parameters, Changes, Measures>,
 ): Promise<GridRun<Parameters, Changes, Measures>> {
   try {
     return await context.withCpuFallback(async () => {
-      const model = build(await context.anyBackend());
+      const model = await build(await context.anyBackend());
       await model.start();
       return new GridRun(context, model, monitor, build);
     });
