@@ -3,15 +3,16 @@
 //
 // sums:   for each block, how many of its samples are possible
 // kept:   the numbers of those samples
-// output: how many they are, and then their log weights
+// output: how many samples are left out, and then the log weights of the others
 
 struct Params {
   blocks: u32,
+  samples: u32,
 }
 
 var<storage, read> sampleLogWeights: array<f32>;
 var<storage, read_write> kept: array<u32>;
-var<storage, read_write> output: array<u32>;
+var<storage, read_write> output: array<f32>;
 
 fn invoke(group: u32, lane: u32) {
   let first = group * LANES;
@@ -32,12 +33,12 @@ fn invoke(group: u32, lane: u32) {
       let logWeight = sampleLogWeights[sample];
       if logWeight > IMPOSSIBLE_BELOW {
         kept[place] = sample;
-        output[1u + place] = bitcast<u32>(logWeight);
+        output[1u + place] = logWeight;
         place++;
       }
     }
     if index + 1u == params.blocks {
-      output[index + 1u - params.blocks] = place;
+      output[index + 1u - params.blocks] = f32(params.samples - place);
     }
   }
 }

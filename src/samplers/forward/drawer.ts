@@ -61,7 +61,7 @@ export class Drawer {
     const { backend, kernels, copier, set } = this;
     const blocks = Math.ceil(samples / this.blockSamples);
     const room = blocks * this.blockSamples;
-    // The output holds how many samples are possible, their log weights, and the columns.
+    // The output holds how many samples are impossible, the log weights of the others, and the columns.
     const firstWord = 1 + samples;
     const words = firstWord + copier.wordsFor(samples);
     set.reserve({
@@ -80,11 +80,11 @@ export class Drawer {
         params: { ...this.params, ...numberParams(firstNumber), samples },
         groups: blocks,
       },
-      { kernel: kernels.keep, buffers, params: { blocks }, groups: Math.ceil(blocks / LANES) },
+      { kernel: kernels.keep, buffers, params: { blocks, samples }, groups: Math.ceil(blocks / LANES) },
       copier.dispatch(source, buffers.output, firstWord),
     ]);
     const output = await backend.read(buffers.output, 0, words);
-    const [possible] = new Uint32Array(output, 0, 1);
+    const possible = samples - Math.round(new Float32Array(output, 0, 1)[0]);
     return {
       columns: copier.views(output, samples, possible, firstWord),
       logWeights: new Float32Array(output, 4, possible),
