@@ -154,9 +154,9 @@ describe('sampled inference', () => {
 
   test.skipIf(!hasAdapter)('goes on when its device is lost, and says so', async () => {
     const result = await losingDevice((lose) => {
-      const opening = vi.spyOn(RunContext.prototype, 'openBackend').mockImplementationOnce(async function (seconds) {
+      const opening = vi.spyOn(RunContext.prototype, 'open').mockImplementationOnce(async function (size) {
         opening.mockRestore();
-        const backend = await this.openBackend(seconds);
+        const backend = await this.open(size);
         lose();
         return backend;
       });
