@@ -1,6 +1,6 @@
 /**
  * A stand-in for WebGPU that passes for a large hardware GPU, runs no kernel, and counts what a job asks of it. Every
- * read gives the same made-up words, so the host does its usual work and the job's answer means nothing.
+ * read gives made-up words, so the host does its usual work and the job's answer means nothing.
  */
 import { setImmediate } from 'node:timers/promises';
 
@@ -34,8 +34,32 @@ const LIMITS = { maxBufferSize: 2 ** 32, maxStorageBufferBindingSize: 2 ** 31 - 
 const INFO = { vendor: '', architecture: '', device: 'counting GPU', description: '', isFallbackAdapter: false };
 const FLOATS = Float32Array.from({ length: 2 ** 16 + 1 }, () => 1 + 0.01 * Math.random());
 
+/** What the stand-in needs of a kernel's source. */
 interface Compiled {
   readonly lanes: number;
+  /** The names of its buffers, by binding. */
+  readonly bindings: readonly string[];
+  readonly params: readonly string[];
+}
+
+interface StandInBuffer {
+  readonly usage: number;
+  /** Whether it takes columns of states, and whether those follow a count of the possible samples. */
+  holds?: 'columns' | 'counted columns';
+  /** In a staging buffer, what makes the words that were copied to each offset. */
+  readonly copies: Map<number, () => ArrayBuffer>;
+}
+
+/** GPUBufferUsage.UNIFORM */
+const UNIFORM = 64;
+
+function compiled({ code }: GPUShaderModuleDescriptor): Compiled {
+  const namesIn = (text: string, pattern: RegExp): string[] => [...text.matchAll(pattern)].map(([, name]) => name);
+  return {
+    lanes: Number(/const LANES = (\d+)/.exec(code)?.[1]),
+    bindings: ['params', ...namesIn(code, /var<storage, \w+> (\w+)/g)],
+    params: namesIn(/struct Params \{[^}]*/.exec(code)?.[0] ?? '', /(\w+):/g),
+  };
 }
 
 function ignore(): void {}
@@ -48,41 +72,79 @@ function madeUp(contents: ReadContents, bytes: number): ArrayBuffer {
   return words.buffer;
 }
 
+/** Encodes commands. It notes just enough of them to answer the kernels that draw samples: all are possible. */
+class CountingEncoder {
+  private kernel!: Compiled;
+  /** Where the uniforms have the `samples` of the latest dispatch that has them, and that number once it is written. */
+  private samplesWord = -1;
+  private samples = 0;
+
+  constructor(
+    private readonly counts: Counts,
+    private readonly contents: ReadContents,
+  ) {}
+
+  readonly end = ignore;
+  readonly finish = ignore;
+
+  beginComputePass(): this {
+    return this;
+  }
+
+  setPipeline(kernel: Compiled): void {
+    this.kernel = kernel;
+  }
+
+  setBindGroup(_index: number, buffers: readonly StandInBuffer[], [offset]: readonly number[]): void {
+    const { bindings, params } = this.kernel;
+    if (params.includes('samples')) this.samplesWord = offset / 4 + params.indexOf('samples');
+    const output = buffers[bindings.indexOf('output')];
+    if (output) output.holds ??= bindings.includes('sampleLogWeights') ? 'counted columns' : 'columns';
+  }
+
+  dispatchWorkgroups(x: number, y = 1): void {
+    this.counts.addDispatch(x * y * this.kernel.lanes);
+  }
+
+  noteUniforms(words: Uint32Array): void {
+    this.samples = words[this.samplesWord] ?? this.samples;
+    this.samplesWord = -1;
+  }
+
+  copyBufferToBuffer({ holds }: StandInBuffer, _from: number, to: StandInBuffer, offset: number, bytes: number): void {
+    const { samples } = this;
+    this.counts.bytesDown += bytes;
+    to.copies.set(offset, () => {
+      const words = madeUp(holds ? 'zeros' : this.contents, bytes);
+      if (holds === 'counted columns') new Uint32Array(words)[0] = samples;
+      return words;
+    });
+  }
+}
+
 function countingDevice(counts: Counts, contents: ReadContents, lost: Promise<object>): object {
+  const encoder = new CountingEncoder(counts, contents);
   let compiling = 0;
-  let lanes = 0;
   const wait = (): Promise<void> => {
     counts.waits++;
     return setImmediate();
   };
-  const pass = {
-    setPipeline(pipeline: Compiled) {
-      lanes = pipeline.lanes;
-    },
-    setBindGroup: ignore,
-    dispatchWorkgroups: (x: number, y = 1) => counts.addDispatch(x * y * lanes),
-    end: ignore,
+  const writeBuffer = ({ usage }: StandInBuffer, _offset: number, data: Uint32Array): void => {
+    counts.bytesUp += data.byteLength;
+    if (usage & UNIFORM) encoder.noteUniforms(data);
   };
-  const queue = {
-    submit: ignore,
-    writeBuffer(_buffer: object, _offset: number, data: Uint32Array) {
-      counts.bytesUp += data.byteLength;
-    },
-    onSubmittedWorkDone: wait,
+  const createBuffer = (descriptor: GPUBufferDescriptor): StandInBuffer => {
+    const copies: StandInBuffer['copies'] = new Map();
+    const getMappedRange = (offset: number): object => ({ slice: copies.get(offset) });
+    const methods = { mapState: 'mapped', mapAsync: wait, getMappedRange, unmap: ignore, destroy: ignore };
+    return { ...descriptor, ...methods, copies };
   };
-  const getMappedRange = (_offset: number, bytes: number): object => {
-    counts.bytesDown += bytes;
-    return { slice: () => madeUp(contents, bytes) };
-  };
-  const buffer = { mapState: 'mapped', mapAsync: wait, getMappedRange, unmap: ignore, destroy: ignore };
   return {
     limits: LIMITS,
     lost,
-    queue,
-    createBuffer: ({ size }: GPUBufferDescriptor) => ({ ...buffer, size }),
-    createShaderModule: ({ code }: GPUShaderModuleDescriptor) => ({
-      lanes: Number(/const LANES = (\d+)/.exec(code)?.[1]),
-    }),
+    queue: { submit: ignore, writeBuffer, onSubmittedWorkDone: wait },
+    createBuffer,
+    createShaderModule: compiled,
     async createComputePipelineAsync({ compute }: { compute: { module: Compiled } }) {
       counts.kernels++;
       if (compiling++ === 0) counts.compileRounds++;
@@ -90,8 +152,9 @@ function countingDevice(counts: Counts, contents: ReadContents, lost: Promise<ob
       compiling--;
       return compute.module;
     },
-    createCommandEncoder: () => ({ beginComputePass: () => pass, copyBufferToBuffer: ignore, finish: ignore }),
-    createBindGroup: () => ({}),
+    createCommandEncoder: () => encoder,
+    createBindGroup: ({ entries }: { entries: { resource: GPUBufferBinding }[] }) =>
+      entries.map(({ resource }) => resource.buffer),
     createBindGroupLayout: ignore,
     createPipelineLayout: ignore,
     pushErrorScope: ignore,

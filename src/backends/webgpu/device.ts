@@ -78,7 +78,9 @@ export async function createDevice(found: FoundAdapter): Promise<SharedDevice> {
       throw new DeviceError(`${found.name} gave no device: ${error.message}`);
     });
   const compile = cachingCompiler('backends/webgpu/entry.wgsl', (linked) => compileKernel(device, linked));
-  const shared: SharedDevice = { ...found, device, compile, latency: await measureLatency(device), leases: 0 };
+  // A software adapter's waits show only how busy the CPU is.
+  const latency = found.software ? 0 : await measureLatency(device);
+  const shared: SharedDevice = { ...found, device, compile, latency, leases: 0 };
   device.lost.then(({ message }) => {
     shared.lost = message || 'no reason was given';
   });
