@@ -6,7 +6,7 @@
 import { OPERATIONS, type OperationName } from './operations.ts';
 import { type Step, step } from './program.ts';
 
-export type Stage = readonly (readonly Step[])[];
+export type StepStage = readonly (readonly Step[])[];
 
 /** A GPU's workgroup takes about a microsecond for a step, however few workgroups there are. */
 export const MAX_UNCUT_STEPS = 8192;
@@ -86,8 +86,8 @@ function partsOf(runs: readonly Step[][], length: number): Step[][] {
 }
 
 /** A wide level is a stage of its own. Narrow levels run one after another in a single part. */
-export function cutIntoStages(steps: readonly Step[]): Stage[] {
-  const stages: Stage[] = [];
+export function cutIntoStages(steps: readonly Step[]): StepStage[] {
+  const stages: StepStage[] = [];
   let narrow: Step[][] = [];
   const endNarrow = (): void => {
     for (const part of partsOf(narrow, SERIAL_STEPS)) stages.push([part]);

@@ -3,7 +3,7 @@ import type { Backend } from '../../backends/backend.ts';
 import { recordLayout } from '../../backends/layout.ts';
 import type { ForwardPlan } from '../../plan/forward.ts';
 import type { StepProgram } from '../../plan/steps/program.ts';
-import { cutIntoStages, MAX_UNCUT_STEPS, type Stage, withOwnSlots } from '../../plan/steps/stages.ts';
+import { cutIntoStages, MAX_UNCUT_STEPS, type StepStage, withOwnSlots } from '../../plan/steps/stages.ts';
 import type { Packing } from '../packing.ts';
 import type { MainShader } from '../step-kernel.ts';
 import { BLOCKS_PER_SIZE, maxBlockSamples } from './block-schedule.ts';
@@ -28,7 +28,7 @@ export interface BlockProgram {
   kernelSlotOf(slot: number): number;
 }
 
-function passesOf(stages: readonly Stage[], task: number): BlockPass[] {
+function passesOf(stages: readonly StepStage[], task: number): BlockPass[] {
   let parts = 0;
   return stages.map(({ length }) => {
     parts += length;
