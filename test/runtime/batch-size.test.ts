@@ -37,11 +37,14 @@ describe.each([false, true])('pipelined: %s', (pipelined) => {
     expect(longestBatch).toBeLessThan(0.2);
   });
 
-  test.each([3e7, 3e8, 7e9, 4e11])('a driver that reports every 100 ms keeps a rate of %d, in short dispatches', (rate) => {
-    const { busy, longestDispatch } = simulate((work) => work / rate, { tick: 0.1, pipelined });
-    expect(busy).toBeGreaterThan(0.78);
-    expect(longestDispatch).toBeLessThan(0.08);
-  });
+  test.each([3e7, 3e8, 7e9, 4e11])(
+    'a driver that reports every 100 ms keeps a rate of %d, in short dispatches',
+    (rate) => {
+      const { busy, longestDispatch } = simulate((work) => work / rate, { tick: 0.1, pipelined });
+      expect(busy).toBeGreaterThan(0.78);
+      expect(longestDispatch).toBeLessThan(0.08);
+    },
+  );
 });
 
 test('small batches that only wait for a slow driver do not shrink the next', () => {

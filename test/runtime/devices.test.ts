@@ -18,6 +18,15 @@ describe.skipIf(!hasAdapter)('on a GPU', () => {
   test.each(['likelihood-weighting', 'gibbs'])('%s finishes on the CPU when the device is lost', async (method) => {
     const held = await openBackend({ backend: 'gpu' });
     const onProgress = () => held.device.destroy();
+    // A short run of weighting has no estimate to report until its sums are pooled, so it loses its third submission.
+    const { queue } = held.device;
+    const submit = queue.submit.bind(queue);
+    if (method !== 'gibbs') {
+      vi.spyOn(queue, 'submit')
+        .mockImplementationOnce(submit)
+        .mockImplementationOnce(submit)
+        .mockImplementation(onProgress);
+    }
     const result = await query(model, { ...options, method, backend: 'gpu', samples: 3e6, onProgress });
     held.close();
     expect(result).toMatchObject({
