@@ -11,7 +11,7 @@ import { BlockRunner } from './block-runner.ts';
 import { BlockSchedule } from './block-schedule.ts';
 
 /** The blocks that are pooled together on the device: enough to keep all its cores busy until they are. */
-const POOLED_BLOCKS = { cpu: 256, gpu: 4096 };
+const POOLED_BLOCKS = { cpu: { min: 32, max: 256 }, gpu: { min: 128, max: 4096 } };
 
 export class ForwardSampler implements Sampler {
   readonly layout: TallyLayout;
@@ -92,7 +92,9 @@ export class ForwardSampler implements Sampler {
 
   private endOfNextPool(): number {
     const { runner, schedule, queuedTo } = this;
-    return Math.min(schedule.blocks, queuedTo + Math.min(POOLED_BLOCKS[runner.backend.kind], runner.capacity));
+    // The pools double in size, so that the first estimates come soon.
+    const { min, max } = POOLED_BLOCKS[runner.backend.kind];
+    return Math.min(schedule.blocks, queuedTo + Math.min(Math.max(min, queuedTo), max, runner.capacity));
   }
 
   /** Queues blocks with about so many samples, or as many as complete the open pool. */
