@@ -117,7 +117,7 @@ export class NodeSteps {
   }
 
   /** Leaves the log probabilities of a node's states, up to a constant, in the scores. */
-  private scores(node: Exclude<Node, { type: 'table' | 'deterministic' | 'gaussian' }>): Step[] {
+  scores(node: Exclude<Node, { type: 'table' | 'deterministic' | 'gaussian' }>): Step[] {
     if (node.type === 'noisy-max') return noisyMaxScores(this.builder, node);
     const sumLinear = (linearAt: (configuration: number) => Linear): Step[] => {
       const row = this.builder.addRows(node.parents, 1 + node.inputs.length, (configuration) => {
@@ -145,7 +145,8 @@ export class NodeSteps {
     return this.inputSteps(this.nodes[v], shifted(this.gaussianRow(v), GAUSSIAN.words));
   }
 
-  private gaussianRow(v: number): RowIndex {
+  /** The place of a Gaussian's GAUSSIAN record, which its inputs' coefficients follow. */
+  gaussianRow(v: number): RowIndex {
     const planned = this.gaussianRows.get(v);
     if (planned) return planned;
     const { builder, standardisation } = this;

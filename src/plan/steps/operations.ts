@@ -28,6 +28,8 @@ function operation<const Parameter extends string = never>(
 const loop = (turns: number): number => Math.max(SIMPLE, 0.1 * turns);
 /** The cost of reading or writing so many of the scores. */
 const scoring = (states: number): number => 0.5 * states;
+/** The cost of conditioning a Gaussian of so many variables. */
+const conditioning = (count: number): number => 2 + count + 0.3 * count ** 2;
 
 /** The kernel tests for operations in this order, so the most frequent come first. */
 export const OPERATIONS = {
@@ -86,10 +88,28 @@ export const OPERATIONS = {
   // shaders/temporal/
   loadFromAncestor: operation(['variable', 'column']),
   storeParticle: operation(['variable', 'column']),
+  storeValue: operation(['variable', 'column']),
   loadParticle: operation(['variable', 'column']),
   loadPath: operation(['variable', 'column']),
   storePath: operation(['variable', 'column']),
   recordPath: operation(['variable', 'column', 'discrete']),
+
+  // shaders/temporal/proposals.wgsl
+  drawProposed: operation(['row', 'variable', 'mask'], () => 2 * SIMPLE),
+  drawWithFloor: operation(['row', 'variable', 'states', 'isRare'], ({ states }) => 5 * scoring(states)),
+  noteEvent: operation(['row', 'label']),
+  ageEvent: operation(['label', 'kinds']),
+  storeJointState: operation(['row', 'column']),
+
+  // shaders/temporal/gaussians.wgsl
+  addLine: operation(['row', 'line', 'count'], ({ count }) => loop(2 * count)),
+  loadLine: operation(['line', 'column', 'words'], ({ words }) => SIMPLE * words),
+  extendGaussian: operation(['row', 'line', 'count'], ({ count }) => loop(4 * count)),
+  conditionGaussian: operation(['row', 'variable', 'count'], ({ count }) => conditioning(count)),
+  drawLine: operation(['line', 'variable', 'count'], ({ count }) => conditioning(count)),
+  drawLineWidely: operation(['line', 'variable', 'count'], ({ count }) => conditioning(count)),
+  storeMoments: operation(['line', 'column']),
+  storeLine: operation(['line', 'column', 'rank'], ({ rank }) => conditioning(rank + 1)),
 };
 
 export type OperationName = keyof typeof OPERATIONS;
