@@ -1,5 +1,6 @@
 /** Where a drawing's boxes and edges go: a layered (Sugiyama) layout, computed by dagre. */
 import { parentsFirst } from '../model/assemble.ts';
+import { memoised } from '../model/cache.ts';
 import { InputError } from '../model/errors.ts';
 import { type Outline, outlineOf } from '../model/outline.ts';
 import type { Model } from '../model/types.ts';
@@ -17,7 +18,7 @@ export interface Box extends Point {
   readonly height: number;
 }
 
-type LayoutOptions = { readonly bars?: boolean };
+type LayoutOptions = { readonly bars?: boolean; readonly edgeLabels?: boolean };
 
 export interface Layout {
   readonly outline: Outline;
@@ -27,10 +28,13 @@ export interface Layout {
   readonly boxes: readonly Box[];
   /** For each edge of the outline, from the border of one box to the border of the other. */
   readonly routes: readonly (readonly Point[])[];
+  /** For each edge, the centre of its label. Only `edgeLabels` leaves room there. */
+  readonly labels: readonly Point[];
 }
 
 const MAX_VARIABLES = 1500;
 const MAX_EDGES = 3000;
+const EDGE_LABEL = { width: 68, height: 14, labelpos: 'c' } as const;
 /** Routing slows sharply with the layers that all edges cross. Past this many, the longest edges are drawn straight. */
 const MAX_CROSSED_LAYERS = 8000;
 
@@ -64,7 +68,7 @@ function straightRoute(from: Box, to: Box): Point[] {
   ];
 }
 
-async function arrange(model: Model, bars: boolean): Promise<Layout> {
+async function arrange(model: Model, bars: boolean, edgeLabels: boolean): Promise<Layout> {
   const outline = outlineOf(model);
   const { variables, edges } = outline;
   if (variables.length > MAX_VARIABLES || edges.length > MAX_EDGES) {
@@ -79,7 +83,8 @@ async function arrange(model: Model, bars: boolean): Promise<Layout> {
   graph.setGraph({ nodesep: 22, edgesep: 10, ranksep: 40, marginx: 10, marginy: 10, ranker });
   for (const [v, variable] of variables.entries()) graph.setNode(`${v}`, boxSize(variable, bars));
   const routed = routedEdges(outline);
-  for (const [i, [from, to]] of edges.entries()) if (routed.has(i)) graph.setEdge(`${from}`, `${to}`, {});
+  for (const [i, [from, to]] of edges.entries())
+    if (routed.has(i)) graph.setEdge(`${from}`, `${to}`, edgeLabels ? { ...EDGE_LABEL } : {});
   layout(graph);
   const boxes = variables.map((_, v): Box => {
     const { x, y, width, height } = graph.node(`${v}`);
@@ -89,19 +94,23 @@ async function arrange(model: Model, bars: boolean): Promise<Layout> {
     routed.has(i) ? graph.edge(`${from}`, `${to}`).points : straightRoute(boxes[from], boxes[to]),
   );
   const { width, height } = graph.graph();
-  return { outline, width, height, boxes, routes };
+  const labels = edges.map(([from, to], i): Point => {
+    const [first, last] = [routes[i][0], routes[i][routes[i].length - 1]];
+    const { x = (first.x + last.x) / 2, y = (first.y + last.y) / 2 } = graph.edge(`${from}`, `${to}`) ?? {};
+    return { x, y };
+  });
+  return { outline, width, height, boxes, routes, labels };
 }
 
-const LAYOUT_OPTIONS: OptionChecks<LayoutOptions> = { bars: option.boolean };
-const plainLayouts = new WeakMap<Model, Promise<Layout>>();
-const barLayouts = new WeakMap<Model, Promise<Layout>>();
+const LAYOUT_OPTIONS: OptionChecks<LayoutOptions> = { bars: option.boolean, edgeLabels: option.boolean };
+const layoutsOf = memoised((_: Model) => new Map<string, Promise<Layout>>());
 
 /** Places the variables in layers, parents above children. With `bars`, each has room for its posterior. */
 export async function layoutModel(model: Model, options: LayoutOptions = {}): Promise<Layout> {
   checkOptions('layoutModel', options, LAYOUT_OPTIONS);
-  const { bars = false } = options;
-  const layouts = bars ? barLayouts : plainLayouts;
-  const layout = layouts.get(model) ?? arrange(model, bars);
-  layouts.set(model, layout);
+  const { bars = false, edgeLabels = false } = options;
+  const [layouts, key] = [layoutsOf(model), `${bars} ${edgeLabels}`];
+  const layout = layouts.get(key) ?? arrange(model, bars, edgeLabels);
+  layouts.set(key, layout);
   return layout;
 }

@@ -1,12 +1,14 @@
 /** A model's graph as SVG, with posteriors in its nodes and the observed variables in another colour. */
 import { resolveEvidence } from '../model/evidence.ts';
+import type { ArcStrength } from '../model/outline.ts';
 import type { Finding, Moments } from '../model/problem.ts';
 import { isRecord } from '../model/spec/shape.ts';
 import { isContinuous, type Model, type Variable } from '../model/types.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
+import { ARC_LEGEND, type ArcStyle, arcStyles } from './arc-strengths.ts';
 import { drawMoments, drawStates, drawValue, nameLabel, PADDING, TITLE_HEIGHT } from './boxes.ts';
 import { type Box, layoutModel, type Point } from './layout.ts';
-import { element, rounded, text, tooltip } from './markup.ts';
+import { element, rectangle, rounded, text, tooltip } from './markup.ts';
 
 type PartialByName<T> = Readonly<Record<string, T | undefined>>;
 
@@ -16,6 +18,8 @@ export interface Annotations {
   readonly standardErrors?: PartialByName<PartialByName<number>>;
   readonly moments?: PartialByName<Moments>;
   readonly evidence?: PartialByName<unknown>;
+  /** What `learn` gives with `bootstrap`. It is shown on the arcs. */
+  readonly arcStrengths?: readonly ArcStrength[];
 }
 
 /** The other members of a query's result. They are accepted and not drawn. */
@@ -28,6 +32,10 @@ export const ANNOTATION_CHECKS: OptionChecks<Annotations> = {
   standardErrors: byVariableOption,
   moments: byVariableOption,
   evidence: option.checkedOnUse,
+  arcStrengths: option.that(
+    'a list of { from, to, strength, direction }',
+    (arcs) => Array.isArray(arcs) && arcs.every((arc) => [arc?.strength, arc?.direction].every(Number.isFinite)),
+  ),
   ...Object.fromEntries(RESULT_MEMBERS.split(' ').map((name) => [name, option.checkedOnUse])),
 };
 
@@ -40,6 +48,7 @@ const STYLE_RULES = {
   text: `font:11px system-ui,sans-serif;${paint('fill', 'text', '#1f2933')}`,
   '.background': paint('fill', 'background', '#ffffff'),
   '.edge': `fill:none;stroke-width:1.2;${paint('stroke', 'edge', '#7b8794')}`,
+  '.weak': 'stroke-dasharray:5 4;',
   '.arrow': paint('fill', 'edge', '#7b8794'),
   '.frame': `${paint('fill', 'node', '#f5f8fb')}${paint('stroke', 'border', '#9aa5b1')}`,
   '.name': 'font-size:13px;font-weight:600;text-anchor:middle;',
@@ -75,21 +84,34 @@ function posterior(variable: Variable, finding: Finding | undefined, annotations
 }
 
 const ARROW_LENGTH = 8;
+const LEGEND = { width: 180, height: 22 };
 
 /** A smooth curve through the midpoints of a route, and an arrowhead along its last stretch. */
-function drawEdge(route: readonly Point[], directed: boolean): string {
+function drawEdge(route: readonly Point[], directed: boolean, arc?: ArcStyle): string {
   const at = (x: number, y: number): string => `${rounded(x)} ${rounded(y)}`;
   const [before, tip] = route.slice(-2);
-  const scale = directed ? ARROW_LENGTH / (Math.hypot(tip.x - before.x, tip.y - before.y) || 1) : 0;
+  const scale = directed
+    ? (ARROW_LENGTH + (arc?.lineWidth ?? 0)) / (Math.hypot(tip.x - before.x, tip.y - before.y) || 1)
+    : 0;
   const [dx, dy] = [(tip.x - before.x) * scale, (tip.y - before.y) * scale];
   const [x, y] = [tip.x - dx, tip.y - dy];
   const bends = route.slice(1, -1).map((bend, i) => {
     const next = route[i + 2];
     return `Q${at(bend.x, bend.y)} ${next === tip ? at(x, y) : at((bend.x + next.x) / 2, (bend.y + next.y) / 2)}`;
   });
-  const line = element('path', { class: 'edge', d: `M${at(route[0].x, route[0].y)}${bends.join('')}L${at(x, y)}` });
+  const look = arc && { class: arc.isWeak ? 'edge weak' : 'edge', style: `stroke-width:${rounded(arc.lineWidth)}` };
+  const line = element('path', {
+    class: 'edge',
+    ...look,
+    d: `M${at(route[0].x, route[0].y)}${bends.join('')}L${at(x, y)}`,
+  });
   const head = `M${at(tip.x, tip.y)}L${at(x - 0.4 * dy, y + 0.4 * dx)}L${at(x + 0.4 * dy, y - 0.4 * dx)}z`;
   return directed ? line + element('path', { class: 'arrow', d: head }) : line;
+}
+
+/** A label hides the line behind it. */
+function drawLabel({ x, y }: Point, { label }: ArcStyle): string {
+  return rectangle('background', x - 32, y - 7, 64, 14) + text('caption', x, y + 4, label);
 }
 
 /** The model's graph as an SVG document. With marginals or moments, each node holds its posterior. */
@@ -97,7 +119,12 @@ export async function drawSvg(model: Model, annotations: Annotations = {}): Prom
   checkOptions('drawSvg', annotations, ANNOTATION_CHECKS);
   const findings = resolveEvidence(model, annotations.evidence);
   const bars = annotations.marginals !== undefined || annotations.moments !== undefined;
-  const { outline, width, height, boxes, routes } = await layoutModel(model, { bars });
+  const edgeLabels = annotations.arcStrengths !== undefined;
+  const layout = await layoutModel(model, { bars, edgeLabels });
+  const { outline, boxes, routes, labels } = layout;
+  const width = edgeLabels ? Math.max(layout.width, LEGEND.width) : layout.width;
+  const height = layout.height + (edgeLabels ? LEGEND.height : 0);
+  const arcs = arcStyles(outline, annotations.arcStrengths);
   const nodes = outline.variables.map((variable, v) => {
     const box = boxes[v];
     const parts = [
@@ -116,8 +143,10 @@ export async function drawSvg(model: Model, annotations: Annotations = {}): Prom
     tooltip(model.name),
     element('style', {}, style.join('')),
     element('rect', { class: 'background', width, height }),
-    ...routes.map((route) => drawEdge(route, outline.directed)),
+    ...routes.map((route, i) => drawEdge(route, outline.directed, arcs[i])),
+    ...arcs.flatMap((arc, i) => (arc ? drawLabel(labels[i], arc) : [])),
     ...nodes,
+    ...(edgeLabels ? [text('caption', width / 2, height - 8, ARC_LEGEND)] : []),
   ];
   const frame = { width, height, viewBox: `0 0 ${rounded(width)} ${rounded(height)}` };
   return `${element('svg', { xmlns: 'http://www.w3.org/2000/svg', class: 'ergodic-graph', ...frame }, content.join('\n'))}\n`;

@@ -6,6 +6,7 @@
 import { tableSize } from '../factors/loops.ts';
 import { tabulate } from '../factors/tables.ts';
 import { normalCdf, normalDensity } from '../math/normal.ts';
+import { intervalNames } from '../model/bins.ts';
 import { entryBudget } from '../model/limits.ts';
 import { configurationCount, configurationStates } from '../model/rows.ts';
 import { allParents, type GaussianComponent, type Network, stateCounts, tableNode } from '../model/types.ts';
@@ -119,9 +120,8 @@ function binRows(
   const prior = thinned(parts.filter((part) => part.weight > 0));
   const edges = roundedEdges(edgesOf(prior, options), quantile(prior, 0.84) - quantile(prior, 0.5));
   const bounds = [-Infinity, ...edges, Infinity];
-  const innerNames = edges.slice(1).map((high, i) => `${edges[i]}..${high}`);
   return {
-    states: [`<${edges[0]}`, ...innerNames, `>=${edges.at(-1)}`],
+    states: intervalNames(bounds),
     moments: bounds.slice(1).map((high, i) => momentsBetween(prior, bounds[i], high)),
     probabilities: rows.flatMap((row) => binMasses([0, ...edges.map((edge) => massBelow(row, edge)), 1])),
   };

@@ -1,4 +1,5 @@
 /** Evidence as users write it, with names, and its translation into findings, with indexes. */
+import { binOf, intervalBounds } from './bins.ts';
 import { memoised } from './cache.ts';
 import { InputError, suggestion } from './errors.ts';
 import type { Finding, Findings } from './problem.ts';
@@ -56,6 +57,16 @@ function stateIndex({ name, states }: Variable, state: string): number {
   throw new InputError(`${name} has no state ${JSON.stringify(state)}${suggestion(state, states)}`);
 }
 
+/** The state that is named or, for a binned variable, the bin that holds the number. */
+function observedState(variable: Variable, given: string): number {
+  const { name, states } = variable;
+  const bounds = Number.isFinite(Number(given)) && given.trim() !== '' ? intervalBounds(states) : undefined;
+  if (bounds === undefined) return stateIndex(variable, given);
+  const bin = binOf(bounds, Number(given));
+  if (bin >= 0) return bin;
+  throw new InputError(`${given} is in no bin of ${name}, which go from ${bounds[0]} to ${bounds.at(-1)}`);
+}
+
 /** The end of a message about the first key of an observation that is not among `keys`; empty if there is none. */
 function unknownKeyMessage(given: unknown, keys: readonly string[]): string {
   const key = isRecord(given) ? Object.keys(given).find((each) => !keys.includes(each)) : undefined;
@@ -98,7 +109,7 @@ function likelihoodOf(variable: Variable, given: unknown): number[] {
 
 export function findingOf(variable: Variable, given: unknown): Finding {
   if (isContinuous(variable)) return continuousFinding(variable, given);
-  if (typeof given !== 'object') return { type: 'state', state: stateIndex(variable, String(given)) };
+  if (typeof given !== 'object') return { type: 'state', state: observedState(variable, String(given)) };
   const weights = likelihoodOf(variable, given);
   if (weights.some((weight) => weight > 0)) return { type: 'likelihood', weights };
   throw new InputError(`the evidence on ${variable.name} rules out every state`);

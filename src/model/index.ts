@@ -1,9 +1,10 @@
 /** The public part of the model layer: builders, examples, joint probabilities and graph queries. */
+export { intervalBounds } from './bins.ts';
 export { type Assignment, logProbability, probability } from './density.ts';
 export { markovBlanket, separated } from './independence.ts';
 export { entriesInOrder, recordInOrder } from './key-order.ts';
 export { LIMITS } from './limits.ts';
-export { type Outline, outlineOf, parameterCount } from './outline.ts';
+export { type ArcStrength, type Outline, outlineOf, parameterCount } from './outline.ts';
 export { dynamicNetwork, hiddenMarkov, unroll } from './spec/dynamic.ts';
 export { EXAMPLE_NAMES, type ExampleName, example, nearestExample } from './spec/examples.ts';
 export { field } from './spec/field.ts';

@@ -2,6 +2,14 @@
 import { nameAt } from './spec/dynamic.ts';
 import { allParents, type DynamicNetwork, type Model, type Node, type Variable } from './types.ts';
 
+/** How often the graphs of resampled data join two variables, and the share of those in which the arc points this way. */
+export interface ArcStrength {
+  readonly from: string;
+  readonly to: string;
+  readonly strength: number;
+  readonly direction: number;
+}
+
 export interface Outline {
   /** For a dynamic network: one slice, then the earlier variables that it depends on, such as Rain[t-1]. */
   readonly variables: readonly Variable[];

@@ -104,6 +104,8 @@ interface ModelBase<S extends Schema> extends Notes {
   readonly variables: readonly Variable[];
   /** What the model's file held and a model cannot, such as colours. `writeModel` warns that it is lost. */
   readonly omitted?: readonly string[];
+  /** `learn` made it, so its states are only those of the training data. In a table, any other value counts as missing. */
+  readonly learned?: boolean;
   /** Never set: it carries the names to the type checker. */
   readonly schema?: S;
 }

@@ -3,7 +3,7 @@ import { InputError, suggestion } from '../../model/errors.ts';
 import type { Network, Variable } from '../../model/types.ts';
 import { KeyedTable } from './keyed-table.ts';
 import { NetworkBuilder, type Warn } from './network-builder.ts';
-import { notesIn, plainProperty } from './properties.ts';
+import { notesIn, plainProperty, readNetworkProperties } from './properties.ts';
 import { type Scanner, type Syntax, scan } from './scanner.ts';
 
 const SYNTAX: Syntax = { marks: '{}(),;|"', comment: '//' };
@@ -177,8 +177,7 @@ function readHeader(scanner: Scanner, builder: NetworkBuilder): void {
   scanner.expect('{');
   const properties: string[] = [];
   while (!scanner.accept('}')) if (!readProperty(scanner, properties)) scanner.unexpected('"property" or "}"');
-  const { label, description } = notesIn(properties, builder.omitted);
-  builder.notes = { label, description };
+  readNetworkProperties(properties, builder);
 }
 
 export function parseBif(text: string, fileName: string, warn: Warn): Network {

@@ -30,6 +30,7 @@ export function baseName(fileName: string): string {
 export class NetworkBuilder {
   name = '';
   notes: Notes = {};
+  learned = false;
   readonly variables: Variable[] = [];
   /** What the file holds and a model cannot, by the file's own name for it. */
   readonly omitted = new Set<string>();
@@ -125,7 +126,13 @@ export class NetworkBuilder {
     const name = this.name || baseName(fileName);
     const network = within(fileName, () => assembleNetwork(name, this.variables, this.nodes as Node[]));
     for (const [kind, names] of this.repaired) warn(`${fileName}: ${REPAIRS[kind](quoteSome([...names]))}`);
-    return { ...network, ...notesOf(this.notes), ...(this.omitted.size > 0 && { omitted: [...this.omitted] }) };
+    const { notes, learned, omitted } = this;
+    return {
+      ...network,
+      ...notesOf(notes),
+      ...(learned && { learned }),
+      ...(omitted.size > 0 && { omitted: [...omitted] }),
+    };
   }
 }
 

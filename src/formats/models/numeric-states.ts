@@ -1,4 +1,5 @@
 /** The states of Hugin's and GeNIe's numbered and interval nodes, which files give as numbers and leave unnamed. */
+import { intervalNames } from '../../model/bins.ts';
 import { InputError } from '../../model/errors.ts';
 
 /** The numbers that a node's states stand for: one for each state, or the bounds of intervals, which are one more. */
@@ -13,15 +14,8 @@ export function stateNumberOf(word: string): number {
   return value;
 }
 
-/** Intervals are named as `discretise` names its bins: `<0`, `0..10`, `>=10`. */
-function intervalName(low: number, high: number): string {
-  if (low === -Infinity && high < Infinity) return `<${high}`;
-  if (high === Infinity && low > -Infinity) return `>=${low}`;
-  return low === high ? `${low}` : `${low}..${high}`;
-}
-
 function namesOf({ intervals, numbers }: StateNumbers): string[] {
-  return intervals ? numbers.slice(1).map((high, i) => intervalName(numbers[i], high)) : numbers.map(String);
+  return intervals ? intervalNames(numbers) : numbers.map(String);
 }
 
 /**
@@ -43,19 +37,4 @@ export function numericStates(
   const [states, labels] = given.length === 0 || given.some(misleads) ? [numeric, given] : [given, numeric];
   const saysMore = (label: string, state: string): boolean => label !== state && Number(label) !== Number(state);
   return { states, stateLabels: labels.map((label, i) => (saysMore(label, states[i]) ? label : '')) };
-}
-
-/** The bounds of the intervals that these states are named after, if they are. */
-export function intervalBounds(states: readonly string[]): number[] | undefined {
-  const ends = states.map((state) =>
-    state
-      .replace(/^</, '-Infinity..')
-      .replace(/^>=(.*)/, '$1..Infinity')
-      .split('..')
-      .map(Number),
-  );
-  const numbers = [...ends.slice(0, 1).map(([low]) => low), ...ends.map((each) => each[each.length - 1])];
-  const ascending = numbers.every((bound, i) => bound >= numbers[Math.max(0, i - 1)]);
-  const named = namesOf({ intervals: true, numbers }).every((name, i) => name === states[i]);
-  return ends.some(({ length }) => length === 2) && ascending && named ? numbers : undefined;
 }

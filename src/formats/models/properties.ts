@@ -1,5 +1,10 @@
 /** The free-text properties of BIF and XMLBIF, in which tools keep notes such as `position = (54, 35)`. */
 import type { VariableNotes } from '../../model/types.ts';
+import type { NetworkBuilder } from './network-builder.ts';
+
+/** The property of a network that is `true` if `learn` made it. NET and XDSL use the same key. */
+export const LEARNED_KEY = 'ergodic_learned';
+const LEARNED_PROPERTY = new RegExp(`^\\s*${LEARNED_KEY}\\s*=?\\s*true\\s*$`);
 
 const unquoted = (text: string): string => text.trim().replace(/^"(.*)"$/s, '$1');
 
@@ -26,4 +31,12 @@ export function notesIn(properties: readonly string[], omitted: Set<string>): Va
     else omitted.add(`property ${key.slice(0, 40)}`);
   }
   return notes;
+}
+
+/** Gives the builder what the properties of the network itself say. */
+export function readNetworkProperties(properties: readonly string[], builder: NetworkBuilder): void {
+  const others = properties.filter((property) => !LEARNED_PROPERTY.test(property));
+  const { label, description } = notesIn(others, builder.omitted);
+  builder.notes = { label, description };
+  builder.learned = others.length < properties.length;
 }

@@ -2,6 +2,7 @@
 import type { Variable, VariableNotes } from '../../model/types.ts';
 import type { NetworkBuilder } from './network-builder.ts';
 import { numericStates, stateNumberOf } from './numeric-states.ts';
+import { LEARNED_KEY } from './properties.ts';
 import { childrenNamed, idOf, wordsOf, type XmlElement } from './xml.ts';
 
 /** The style that GeNIe gives a new node. A file that has just this loses nothing when it is written again. */
@@ -52,7 +53,11 @@ export function readXdslNotes(root: XmlElement, builder: NetworkBuilder): Map<st
       if (!kept.includes(child.tag) && !isEmpty && !hasDefaultStyle(child)) builder.omitted.add(`<${child.tag}>`);
     }
   };
-  omitChildren(root, 'nodes', 'dynamic', 'extensions');
+  omitChildren(root, 'nodes', 'dynamic', 'extensions', 'properties');
+  for (const { attributes, text } of childrenNamed(root, 'properties').flatMap(({ children }) => children)) {
+    if (attributes.get('id') === LEARNED_KEY) builder.learned = text === 'true';
+    else builder.omitted.add('<properties>');
+  }
   for (const node of childrenNamed(root, 'nodes').flatMap(({ children }) => children)) {
     omitChildren(node, ...NODE_PARTS);
     const keys = [node, ...childrenNamed(node, 'state')].flatMap(({ attributes }) => [...attributes.keys()]);

@@ -2,7 +2,7 @@
 import { InputError } from '../../model/errors.ts';
 import type { Network } from '../../model/types.ts';
 import { childFastest, NetworkBuilder, type Warn } from './network-builder.ts';
-import { notesIn } from './properties.ts';
+import { notesIn, readNetworkProperties } from './properties.ts';
 import { childrenNamed, numbersOf, onlyChild, type XmlElement } from './xml.ts';
 
 const propertiesOf = (element: XmlElement): string[] => childrenNamed(element, 'property').map(({ text }) => text);
@@ -33,8 +33,7 @@ export function xmlbifNetwork(root: XmlElement, fileName: string, warn: Warn): N
   const network = root.tag === 'network' ? root : root.at(() => onlyChild(root, 'network'));
   const version = Number.parseFloat(root.attributes.get('version') ?? '');
   builder.name = childrenNamed(network, 'name')[0]?.text ?? '';
-  const { label, description } = notesIn(propertiesOf(network), builder.omitted);
-  builder.notes = { label, description };
+  readNetworkProperties(propertiesOf(network), builder);
   for (const variable of childrenNamed(network, 'variable')) variable.at(() => declare(builder, variable));
   for (const definition of childrenNamed(network, 'definition', 'probability')) {
     const childSlowest = Number.isNaN(version) ? definition.tag === 'probability' : version < 0.3;

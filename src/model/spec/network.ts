@@ -78,11 +78,13 @@ export function buildNode(
 export function network<const V extends NodeSpecs>(
   spec: NetworkSpec<V & NoInfer<CheckNodes<V>>>,
 ): Network<SchemaOf<V>> {
-  const fields = header(spec, 'network', ['variables']);
+  const fields = header(spec, 'network', ['variables', 'learned']);
+  const { learned = false } = fields;
+  if (typeof learned !== 'boolean') fail('learned', `expected true or false, not ${JSON.stringify(learned)}`);
   const declared = declareAll(fields.variables);
   const lookup = lookupIn(declared);
   const reserve = entryBudget();
   const nodes = declared.map((child) => buildNode(child, lookup, reserve));
   const built = assembleNetwork(fields.name, declared.map(variableOf), nodes) as Network<SchemaOf<V>>;
-  return { ...built, ...modelNotes(fields) };
+  return { ...built, ...modelNotes(fields), ...(learned && { learned }) };
 }

@@ -163,7 +163,7 @@ function dynamicParts({ variables, transition, prior, priorOf }: DynamicNetwork)
 /** The plain data from which `network`, `field` or `dynamicNetwork` builds this model. */
 export function specOf(model: Model): NetworkSpec | FieldSpec | DynamicSpec {
   const { variables } = model;
-  const named = { name: model.name, ...notesOf(model) };
+  const named = { name: model.name, ...notesOf(model), ...(model.learned && { learned: true }) };
   if (model.kind === 'dynamic') return { version: 1, kind: 'dynamic', ...named, ...dynamicParts(model) };
   if (model.kind === 'network')
     return { version: 1, kind: 'network', ...named, variables: nodeSpecs(variables, model.nodes, (v) => variables[v]) };

@@ -85,6 +85,8 @@ interface SpecHeader<Kind extends string> extends Notes {
 }
 
 export interface NetworkSpec<V = NodeSpecs> extends SpecHeader<'network'> {
+  /** `learn` made it. In a table, a value that is none of its states counts as missing. */
+  readonly learned?: boolean;
   readonly variables: V;
 }
 

@@ -2,6 +2,7 @@
 import { configurationStates } from '../../../model/rows.ts';
 import type { Model, Variable } from '../../../model/types.ts';
 import type { Warn } from '../network-builder.ts';
+import { LEARNED_KEY } from '../properties.ts';
 import { quoted } from '../scanner.ts';
 import { networkFor, tablesFor, type WrittenTable, warnOfFullTables, warnOfLostNotes } from './writable.ts';
 
@@ -34,5 +35,6 @@ export function writeBif(model: Model, warn: Warn): string {
   warnOfFullTables('BIF', network, warn);
   warnOfLostNotes('BIF', network, ['position'], warn);
   const name = /^[a-z]\w*$/i.test(network.name) ? network.name : quoted(network.name);
-  return `network ${name} {\n}\n${variables.join('')}${blocks.join('')}`;
+  const mark = network.learned ? `  property ${LEARNED_KEY} = "true";\n` : '';
+  return `network ${name} {\n${mark}}\n${variables.join('')}${blocks.join('')}`;
 }

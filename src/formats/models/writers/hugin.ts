@@ -1,8 +1,10 @@
 /** Writes Hugin NET: discrete tables, and `normal(mean, variance)` for continuous nodes. */
+
+import { intervalBounds } from '../../../model/bins.ts';
 import { allParents, type GaussianNode, isContinuous, type Model, type Variable } from '../../../model/types.ts';
 import { withYFlipped } from '../hugin-nodes.ts';
 import type { Warn } from '../network-builder.ts';
-import { intervalBounds } from '../numeric-states.ts';
+import { LEARNED_KEY } from '../properties.ts';
 import { quoted } from '../scanner.ts';
 import { cannotHold, cannotHoldName, networkFor, tablesFor, warnOfFullTables } from './writable.ts';
 
@@ -80,6 +82,7 @@ export function writeHugin(model: Model, warn: Warn): string {
     ['label', textValue(network.label)],
     ['node_size', pairValue(nodeSize)],
     ['HR_Desc', textValue(network.description)],
+    [LEARNED_KEY, network.learned ? '"true"' : undefined],
   ]);
   return `net\n${header}${declarations.join('')}${potentials.join('')}`;
 }

@@ -43,6 +43,8 @@ export function writeUai(model: Model, warn: Warn): string {
     warn('UAI keeps no names: variables and states are numbered from 0, in their order');
   }
   if (model.kind === 'network') warnOfFullTables('UAI', model, warn);
+  if (model.learned)
+    warn('UAI cannot mark a model as learned, so a value that is no state will be an error in a table');
   warnOfLostNotes('UAI', model, [], warn);
   return [
     model.kind === 'field' ? 'MARKOV' : 'BAYES',

@@ -1,7 +1,9 @@
 /** The writers of XMLBIF 0.3 and of XDSL. */
+
+import { intervalBounds } from '../../../model/bins.ts';
 import type { Model, Network, Node, Variable, VariableNotes } from '../../../model/types.ts';
 import type { Warn } from '../network-builder.ts';
-import { intervalBounds } from '../numeric-states.ts';
+import { LEARNED_KEY } from '../properties.ts';
 import { DEFAULT_STYLE } from '../xdsl-notes.ts';
 import { cannotHoldName, networkFor, rowsOf, tablesFor, warnOfFullTables, warnOfLostNotes } from './writable.ts';
 
@@ -45,7 +47,8 @@ export function writeXmlbif(model: Model, warn: Warn): string {
   });
   warnOfFullTables('XMLBIF', network, warn);
   warnOfLostNotes('XMLBIF', network, ['label', 'description', 'position'], warn);
-  const header = line('NAME', network.name) + properties(network);
+  const mark = network.learned ? `  <PROPERTY>${LEARNED_KEY} = true</PROPERTY>\n` : '';
+  const header = line('NAME', network.name) + properties(network) + mark;
   return `${DECLARATION}<BIF VERSION="0.3">\n<NETWORK>\n${header}${variables.join('')}${definitions.join('')}</NETWORK>\n</BIF>\n`;
 }
 
@@ -129,5 +132,8 @@ export function writeXdsl(model: Model, warn: Warn): string {
     warn(`GeNIe itself takes only a letter and then letters, digits and _ as a name, unlike ${JSON.stringify(odd)}`);
   warnOfFullTables('XDSL', network, warn, (node) => noisyMaxBody(node) !== undefined);
   const id = network.name.replace(/\W/g, '_').replace(/^(?![a-z])/i, 'Network');
-  return `${DECLARATION}<smile version="1.0" id="${id}" numsamples="10000">\n  <nodes>\n${nodes.join('')}  </nodes>\n${genieExtension(network, id)}</smile>\n`;
+  const mark = network.learned
+    ? `  <properties>\n    <property id="${LEARNED_KEY}">true</property>\n  </properties>\n`
+    : '';
+  return `${DECLARATION}<smile version="1.0" id="${id}" numsamples="10000">\n${mark}  <nodes>\n${nodes.join('')}  </nodes>\n${genieExtension(network, id)}</smile>\n`;
 }
