@@ -20,6 +20,7 @@ export function withLearningOptions(command: Command): Command {
     command
       .requiredOption('-o, --output <file>', 'the model to write, in the format of its extension')
       .option('--log-weights <column>', "the column that holds the log of each row's weight")
+      .option('--no-log-weights', 'take a column logWeight as an ordinary one')
       .option('--tolerance <x>', 'EM stops when an iteration gains this log likelihood a row (default: 1e-6)', number)
       .option('--max-iterations <n>', 'the most iterations of EM (default: 1000)', number)
       .option('--samples <n>', 'draws for each group of missing cells that cannot be solved exactly', number),

@@ -92,7 +92,7 @@ export async function fitModel(model: Model, data: Data, options: FitOptions): P
   if (options.series !== undefined && model.kind !== 'dynamic') {
     throw new InputError(`${model.name} is not dynamic, so its data has no series`);
   }
-  if (options.logWeights !== undefined && model.kind === 'dynamic') {
+  if (typeof options.logWeights === 'string' && model.kind === 'dynamic') {
     throw new InputError(`${model.name} is dynamic, and the steps of a series have no weights`);
   }
   const context: LearningContext = new RunContext(options);

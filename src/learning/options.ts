@@ -15,8 +15,8 @@ export type LearningContext = RunContext<LearningProgress>;
 export interface LearningOptions extends JobOptions<LearningProgress> {
   /** What messages call the data. */
   readonly name?: string;
-  /** The column that holds the log of each row's weight. The one that `sample` writes is found without this. */
-  readonly logWeights?: string;
+  /** The column that holds the log of each row's weight. The one that `sample` writes is found without this, unless it is false. */
+  readonly logWeights?: string | false;
   /** EM ends when an iteration gains no more log likelihood than this for each row. Default 1e-6. */
   readonly tolerance?: number;
   /** Default 1,000. */
@@ -27,7 +27,7 @@ export interface LearningOptions extends JobOptions<LearningProgress> {
 
 export const LEARNING_OPTIONS: OptionChecks<LearningOptions> = {
   name: option.text,
-  logWeights: option.text,
+  logWeights: option.that('the name of a column, or false', (value) => value === false || typeof value === 'string'),
   tolerance: option.number('the tolerance', 0),
   maxIterations: option.integer('the most iterations', 1),
   samples: option.integer('the number of samples', 1, 1e6),

@@ -66,7 +66,11 @@ function columnReadersOf(table: CsvTable, numbers: NumberReader, choices: Column
 }
 
 /** The column of log weights, unless the user has made it a variable or left it out. */
-function logWeightsOf(table: CsvTable, readers: readonly ColumnReader[], chosen?: string): LogWeightColumn | undefined {
+function logWeightsOf(
+  table: CsvTable,
+  readers: readonly ColumnReader[],
+  chosen?: string | false,
+): LogWeightColumn | undefined {
   const column = LogWeightColumn.among(table.columns.map(cellText), chosen, table.name);
   const isUndecided = readers.some(({ settings }) => settings.index === column?.index && settings.kind === undefined);
   return column?.isChosen || isUndecided ? column : undefined;
