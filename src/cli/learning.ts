@@ -57,7 +57,7 @@ export async function runLearning<Result extends FitResult<Model>>(
   { output, json }: LearningFlags,
   job: (options: Pick<FitOptions, 'name' | 'signal' | 'onProgress'>) => Promise<Result>,
   describe: (result: Result) => string[] = () => [],
-): Promise<void> {
+): Promise<Result> {
   const result = await runTask(({ signal, onProgress }) =>
     job({ name: tableName(path), signal, onProgress: (now) => onProgress(now, describeProgress(now)) }),
   );
@@ -66,4 +66,5 @@ export async function runLearning<Result extends FitResult<Model>>(
   conclude(result.warnings, result.diagnostics.converged);
   if (json) printJson(report);
   else print([...describe(result), ...describeFit(result), `wrote ${output} (seed ${result.seed})`].join('\n'));
+  return result;
 }

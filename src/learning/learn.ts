@@ -1,18 +1,21 @@
 /** `learn`: a structure by a search for the best score, and then its parameters. */
 
-import { seededRandom } from '../math/random.ts';
+import { type Random, seededRandom } from '../math/random.ts';
 import { assembleNetwork } from '../model/assemble.ts';
 import { InputError } from '../model/errors.ts';
+import type { ArcStrength } from '../model/outline.ts';
 import { configurationCount } from '../model/rows.ts';
 import { isContinuous, type Network, type Node, tableNode } from '../model/types.ts';
 import { RunContext } from '../runtime/context.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
+import { BINNING_OPTIONS, type BinningOptions, binnedColumns, withBins } from './data/binning.ts';
 import { scaleOf } from './data/column-scale.ts';
 import { type Data, type Dataset, missingRows, totalWeight } from './data/dataset.ts';
 import { type ColumnChoices, inferDataset, MAX_COLUMNS } from './data/infer-columns.ts';
 import { readDataset } from './data/read-dataset.ts';
 import { type FitResult, fitDataset } from './fit.ts';
 import { LEARNING_OPTIONS, type LearningContext, type LearningOptions } from './options.ts';
+import { arcStrengthsOf, resampleRows } from './structure/bootstrap.ts';
 import { ARC_OPTIONS, type Arc, type ArcConstraints, type ArcOptions, constraintsOf } from './structure/constraints.ts';
 import { discreteScore } from './structure/discrete-score.ts';
 import { gaussianScore } from './structure/gaussian-score.ts';
@@ -21,7 +24,7 @@ import { findInteractions } from './structure/interactions.ts';
 import { searchStructure } from './structure/search.ts';
 import type { FamilyScore, ParentSets, ScoredGraph } from './structure/search-graph.ts';
 
-export interface LearnOptions extends LearningOptions, ArcOptions, ColumnChoices {
+export interface LearnOptions extends LearningOptions, ArcOptions, ColumnChoices, BinningOptions {
   /** Default `bic`. `bdeu` is for discrete data. */
   readonly score?: 'bic' | 'bdeu';
   /** Of BDeu. Default 1. */
@@ -31,6 +34,8 @@ export interface LearnOptions extends LearningOptions, ArcOptions, ColumnChoices
   readonly tabu?: number;
   /** Default twice the number of variables. */
   readonly restarts?: number;
+  /** How many resamples of the rows to search as well, for `arcStrengths`. */
+  readonly bootstrap?: number;
 }
 
 const LEARN_OPTIONS: OptionChecks<LearnOptions> = {
@@ -39,11 +44,13 @@ const LEARN_OPTIONS: OptionChecks<LearnOptions> = {
   maxParents: option.integer('the most parents', 0),
   tabu: option.integer('the length of the tabu list', 0, 1e4),
   restarts: option.integer('the number of restarts', 0),
+  bootstrap: option.integer('the number of resamples', 1, 1e5),
   discrete: option.names,
   continuous: option.names,
   ignore: option.names,
   missing: option.names,
   keep: option.names,
+  ...BINNING_OPTIONS,
   ...ARC_OPTIONS,
   ...LEARNING_OPTIONS,
 };
@@ -52,6 +59,8 @@ export interface LearnResult extends FitResult<Network> {
   /** BIC or BDeu, as a natural log: higher is better. Data with missing cells has neither. */
   readonly score: number | null;
   readonly arcs: readonly Arc[];
+  /** With `bootstrap`, both directions of every pair that the model or a resample joins. */
+  readonly arcStrengths?: readonly ArcStrength[];
 }
 
 /** The searches of structural EM. The missing cells are imputed again between one and the next. */
@@ -86,18 +95,21 @@ function blankNetwork({ name, variables, columns }: Dataset, parentSets: ParentS
 /**
  * Searches complete data once. With missing cells this is stochastic structural EM: each search runs on one imputed
  * value for every missing cell, drawn from the network that the search before it found.
+ * @param resample 0 for the data itself, and from 1 for the resamples of the bootstrap
  */
 async function findStructure(
   data: Dataset,
-  missing: readonly (readonly number[])[] | undefined,
+  complete: boolean,
+  resample: number,
+  random: Random,
   { start, candidates }: ArcConstraints,
   options: LearnOptions,
   context: LearningContext,
 ): Promise<ScoredGraph> {
-  const { tabu = 10, restarts = 2 * data.variables.length } = options;
-  const random = seededRandom(context.seed);
-  const imputed = missing ? imputeAtRandom(data, missing, random) : data;
-  const [rounds, share] = missing ? [STRUCTURAL_EM_ROUNDS, STRUCTURAL_EM_SHARE] : [1, 1];
+  const { tabu = 10, restarts = 2 * data.variables.length, bootstrap = 0 } = options;
+  const missing = data.columns.map(missingRows);
+  const imputed = complete ? data : imputeAtRandom(data, missing, random);
+  const [rounds, share] = complete ? [1, 1] : [STRUCTURAL_EM_ROUNDS, STRUCTURAL_EM_SHARE];
   let parentSets = start;
   for (let round = 0; ; round++) {
     const score = familyScore(imputed, options);
@@ -107,7 +119,7 @@ async function findStructure(
       throw new InputError(`${problem}, which is more than is allowed or than a table can hold`);
     }
     const onRestart = (restart: number): void => {
-      const [done, total] = [round * restarts + restart, rounds * restarts];
+      const [done, total] = [(resample * rounds + round) * restarts + restart, (bootstrap + 1) * rounds * restarts];
       context.report({ stage: 'searching', done, total, fraction: (share * done) / (total || 1) });
     };
     const found = await searchStructure({ score, candidates }, parentSets, {
@@ -118,21 +130,24 @@ async function findStructure(
       interactions: await findInteractions(imputed, context),
       onRestart,
     });
-    if (!missing || round + 1 === rounds) return found;
+    if (round + 1 === rounds) return found;
     parentSets = found.parentSets;
     await resampleImputed(blankNetwork(data, parentSets), imputed, missing, random, context);
   }
 }
 
 /** The variables are those of the start, if there is one, and are otherwise inferred from the columns. */
-function readTable(data: Data, options: LearnOptions, context: LearningContext): Promise<Dataset> {
+async function readTable(data: Data, options: LearnOptions, context: LearningContext): Promise<Dataset> {
   const { start } = options;
-  if (start === undefined) return inferDataset(data, options, context);
+  if (start === undefined) {
+    const continuous = [...(options.continuous ?? []), ...binnedColumns(options)];
+    return withBins(await inferDataset(data, { ...options, continuous }, context), options);
+  }
   if (start.variables.length > MAX_COLUMNS) {
     throw new InputError(`the start has ${start.variables.length} variables; learn takes ${MAX_COLUMNS}`);
   }
-  const choice = (['discrete', 'continuous', 'ignore', 'missing', 'keep'] as const).find(
-    (name) => options[name]?.length,
+  const choice = (['discrete', 'continuous', 'ignore', 'missing', 'keep', 'bins', 'cuts'] as const).find(
+    (name) => typeof options[name] === 'number' || Object.keys(options[name] ?? {}).length > 0,
   );
   if (choice) throw new InputError(`a start fixes the variables and their states, so "${choice}" cannot be given`);
   return readDataset(start, data, options, context);
@@ -149,29 +164,34 @@ export async function learnNetwork(source: Data, options: LearnOptions): Promise
   const { variables } = data;
   const continuous = variables.find(isContinuous);
   if (continuous && options.score === 'bdeu') {
-    throw new InputError(`BDeu is for discrete data, and ${continuous.name} is continuous; use bic`);
+    throw new InputError(
+      `BDeu is for discrete data, and ${continuous.name} is continuous; use bic, or bin it with --bins`,
+    );
   }
   const constraints = constraintsOf(variables, options);
   const missing = data.columns.map(missingRows);
   const empty = variables.find((_, v) => missing[v].length === data.lines.length);
   if (empty) throw new InputError(`${data.name}: the column of ${empty.name} has no value`);
   const complete = missing.every((rows) => rows.length === 0);
-  const { parentSets, score } = await findStructure(
-    data,
-    complete ? undefined : missing,
-    constraints,
-    options,
-    context,
-  );
+  const random = seededRandom(context.seed);
+  const search = (rows: Dataset, resample: number): Promise<ScoredGraph> =>
+    findStructure(rows, complete, resample, random, constraints, options, context);
+  const { parentSets, score } = await search(data, 0);
+  const graphs: ParentSets[] = [];
+  for (let resample = 1; resample <= (options.bootstrap ?? 0); resample++) {
+    graphs.push((await search(resampleRows(data, random), resample)).parentSets);
+  }
   const emOptions = { ...options, startFraction: STRUCTURAL_EM_SHARE };
   const fitted = await fitDataset(blankNetwork(data, parentSets), data, emOptions, context);
   return {
     ...fitted,
+    model: { ...fitted.model, learned: true },
     method: complete ? 'tabu-search' : 'structural-em',
     score: complete ? score : null,
     arcs: parentSets.flatMap((parents, child) =>
       parents.toSorted((a, b) => a - b).map((parent): Arc => [variables[parent].name, variables[child].name]),
     ),
+    ...(graphs.length > 0 && { arcStrengths: arcStrengthsOf(variables, parentSets, graphs, constraints.candidates) }),
     warnings: [...constraints.warnings, ...fitted.warnings],
   };
 }

@@ -4,7 +4,7 @@ import { JOB_OPTIONS, type JobOptions, type JobProgress, type OptionChecks, opti
 
 export interface LearningProgress extends JobProgress {
   readonly stage: 'reading' | 'searching' | 'fitting';
-  /** Rows read, restarts made, or iterations of EM. */
+  /** Rows read, restarts made in all searches, or iterations of EM. */
   readonly done: number;
   /** The limit of `done`, which is unknown while reading. */
   readonly total?: number;

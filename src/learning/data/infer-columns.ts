@@ -57,7 +57,7 @@ function columnReadersOf(table: CsvTable, numbers: NumberReader, choices: Column
       throw new InputError(`${place}: ${problem}; the header must name each once`);
     }
     if (discrete.has(index) && continuous.has(index)) {
-      throw new InputError(`${name} cannot be both discrete and continuous`);
+      throw new InputError(`${name} cannot be both discrete and continuous or binned`);
     }
     if (ignore.has(index)) return [];
     const kind = discrete.has(index) ? 'discrete' : continuous.has(index) ? 'continuous' : undefined;

@@ -68,7 +68,8 @@ export async function readDataset(
   if (large) {
     throw new InputError(`${large.name} has ${large.states.length} states; learning takes ${MAX_STATES} at most`);
   }
-  const cases = await readCases(model, tableSource(data), { name, series: model.kind === 'dynamic' });
+  // Even a learned model is read without its mark, so that an unknown state is an error and no data is dropped.
+  const cases = await readCases({ variables }, tableSource(data), { name, series: model.kind === 'dynamic' });
   try {
     checkColumns(cases, hidden);
     const logWeights =

@@ -53,7 +53,9 @@ export function constraintsOf(variables: readonly Variable[], options: ArcOption
     if (parent === child) return 'it joins a variable to itself';
     if (forbidden[child].has(parent)) return 'it is also forbidden';
     const mixed = isContinuous(variables[parent]) && !isContinuous(variables[child]);
-    return mixed ? 'learn gives no discrete variable a continuous parent' : undefined;
+    return mixed
+      ? `learn gives no discrete variable a continuous parent; bin ${variables[parent].name} with --bins or --cuts`
+      : undefined;
   };
   const start = required.map((parents) => [...parents]);
   for (const [child, parents] of start.entries()) {
