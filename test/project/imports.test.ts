@@ -14,9 +14,10 @@ const ALLOWED = {
   exact: ['math', 'model', 'runtime', 'factors'],
   plan: ['math', 'model', 'factors', 'backends'],
   statistics: ['math', 'model', 'plan'],
-  samplers: ['math', 'model', 'runtime', 'factors', 'plan', 'backends', 'statistics'],
+  pairwise: ['model', 'backends'],
+  samplers: ['math', 'model', 'runtime', 'factors', 'plan', 'backends', 'statistics', 'pairwise'],
   query: ['math', 'model', 'runtime', 'formats', 'factors', 'exact', 'plan', 'backends', 'statistics', 'samplers'],
-  lattice: ['math', 'model', 'runtime', 'backends', 'statistics'],
+  lattice: ['math', 'model', 'runtime', 'backends', 'statistics', 'pairwise'],
   images: ['math', 'model', 'runtime', 'backends', 'lattice'],
   temporal: [
     'math',
