@@ -128,11 +128,27 @@ describe('log weights', () => {
     expect(await shareOf(['0e0', `${-Math.log(3)}e0`])).toBeCloseTo(0.75, 12);
     expect(await shareOf([0, -Math.log(3)], { logWeights: 'w' }, 'w')).toBeCloseTo(0.75, 12);
     expect(await shareOf([-3.51, -1.2])).toBe(0.5);
-    expect(await shareOf([Math.log(20), Math.log(9000)])).toBe(0.5);
+    expect(await shareOf([3.06, 9.5, 4])).toBe(0.5);
+    expect(await shareOf([Math.log(20), Math.log(9000), ''])).toBeCloseTo(0.5, 12);
   });
 
-  test('that may have lost their mark are refused', async () => {
-    await expect(shareOf([0, -Math.log(3)])).rejects.toThrow(/logWeight is ambiguous.*--log-weights/);
+  test.each([
+    ['discrete evidence', [0, -Math.log(3)]],
+    ['a field', [Math.log(60), Math.log(20)]],
+    ['a sharp reading', [Math.log(1.5), Math.log(0.5)]],
+    ['whole energies', [-12000, -12002]],
+  ])('without their mark are refused, with both ways on: %s', async (_, cells) => {
+    const message = /logWeight is ambiguous.*--log-weights.*--no-log-weights/;
+    await expect(shareOf(cells)).rejects.toThrow(message);
+    await expect(read(table({ Side: side, logWeight: cells }))).rejects.toThrow(message);
+    expect(await shareOf(cells, { logWeights: 'logWeight' })).toBeCloseTo(1 / (1 + Math.exp(cells[1] - cells[0])), 9);
+    expect(await shareOf(cells, { logWeights: false })).toBe(0.5);
+  });
+
+  test('that are all equal are no variable, and a column that is not the last is a measurement', async () => {
+    const namesIn = async (columns) => (await read(table(columns))).model.variables.map(({ name }) => name);
+    expect(await namesIn({ Side: side, logWeight: [0] })).toEqual(['Side']);
+    expect(await namesIn({ logWeight: (i) => Math.log(2 + i), Side: side })).toEqual(['logWeight', 'Side']);
   });
 });
 

@@ -26,7 +26,7 @@ export function compelledParents(
     return shared.some(
       (c) =>
         compelled[c].has(a) ||
-        shared.some((d) => apart(c, d)) ||
+        shared.some((d) => apart(c, d) && !(compelled[a].has(c) && compelled[a].has(d))) ||
         [...compelled[c]].some((d) => neighbours[a].has(d) && apart(d, b)),
     );
   };
