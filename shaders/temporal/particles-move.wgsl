@@ -1,5 +1,5 @@
-// One step of a bootstrap filter. Each particle takes the past from its ancestor, draws the new slice and is weighed
-// by the readings. The block's weights then become whole numbers, whose running sums resample it.
+// One step of the filter. Each particle takes its past and its weight from its ancestor, draws the new slice, is
+// weighed by the readings, and is stored in the generation `after`. Then the block is summarised.
 
 var<storage, read_write> after: array<u32>;
 
@@ -7,47 +7,58 @@ fn storeParticle(variable: u32, column: u32) {
   after[place(column)] = stateOf(variable);
 }
 
-// Where every particle is impossible, all weigh the same in a unit of LOG_ZERO, and so the island carries on.
-fn relativeWeight(logRatio: f32) -> f32 {
-  return select(0.0, exp(max(logRatio, -100.0)), logRatio > -40.0);
+// Stores the variable that has this rank among the stored ones, as its mean and rank + 1 loadings, by the modified
+// Gram-Schmidt method. The directions of the stored variables are kept in the lines after the last variable's.
+fn storeLine(line: u32, column: u32, rank: u32) {
+  let firstDirection = FIRST_LINE + params.lineWords - 1u;
+  let own = firstDirection + rank;
+  after[place(column)] = bitcast<u32>(cell(line, 0u));
+  for (var k = 1u; k < params.lineWords; k++) {
+    setCell(own, k, cell(line, k));
+  }
+  for (var earlier = 0u; earlier < rank; earlier++) {
+    var loading = 0.0;
+    for (var k = 1u; k < params.lineWords; k++) {
+      loading += cell(own, k) * cell(firstDirection + earlier, k);
+    }
+    for (var k = 1u; k < params.lineWords; k++) {
+      setCell(own, k, cell(own, k) - loading * cell(firstDirection + earlier, k));
+    }
+    after[place(column + 1u + earlier)] = bitcast<u32>(loading);
+  }
+  // What is left of a variable that the others determine shrinks at every step, and would become a slow subnormal.
+  let variance = varianceOf(own);
+  let rest = select(0.0, sqrt(variance), variance > 1e-28);
+  after[place(column + 1u + rank)] = bitcast<u32>(rest);
+  let inverse = select(0.0, 1.0 / max(rest, 1e-14), rest > 0.0);
+  for (var k = 1u; k < params.lineWords; k++) {
+    setCell(own, k, cell(own, k) * inverse);
+  }
+}
+
+fn particleLogWeight() -> f32 {
+  return bitcast<f32>(after[place(GENERATION_LOG_WEIGHT)]);
 }
 
 fn invoke(group: u32, lane: u32) {
-  beginBlock(group, lane);
-  let first = weightedSumsAt(group);
-  var logUnit = LOG_ZERO;
-  var squares = 0.0;
+  let blockId = params.firstBlock + group;
+  beginBlock(blockId, lane);
+  seedCohort(blockId, lane);
+  var largest = LOG_ZERO;
   for (var turn = 0u; turn < params.rounds; turn++) {
-    firstParticle = (group * params.rounds + turn) * LANES;
+    useRound(blockId, turn);
+    logWeights[0] = 0.0;
     if params.isFirst == 0u {
       let mark = before[place(GENERATION_MARK)];
       ancestor = select(mark - 1u, ancestor, mark == 0u);
+      logWeights[0] = bitcast<f32>(before[GENERATION_CHILD_LOG_WEIGHT * params.stride + ancestor]);
     }
-    logWeights[0] = 0.0;
     weighSteps(0u);
-    logWeights[0] = select(LOG_ZERO, logWeights[0], logWeights[0] > IMPOSSIBLE_BELOW);
+    let logWeight = select(LOG_ZERO, logWeights[0], logWeights[0] > IMPOSSIBLE_BELOW);
     after[place(GENERATION_ANCESTOR)] = ancestor;
-    after[place(GENERATION_WEIGHT)] = bitcast<u32>(logWeights[0]);
+    after[place(GENERATION_LOG_WEIGHT)] = bitcast<u32>(logWeight);
     after[place(GENERATION_MARK)] = 0u;
-
-    let raisedUnit = max(logUnit, groupMax(logWeights[0]));
-    let carry = select(relativeWeight(logUnit - raisedUnit), 0.0, turn == 0u);
-    logUnit = raisedUnit;
-    weights[0] = relativeWeight(logWeights[0] - logUnit);
-    squares = squares * carry * carry + weights[0] * weights[0];
-    beginTally(first, carry);
-    tally(0u, weights[0]);
-    tallySteps(0u);
-    endTally(params.slots);
+    largest = max(largest, logWeight);
   }
-  storeWeights(first + params.slots, squares, logUnit);
-
-  // The block's total stays within 2^30.
-  let scale = f32(33554432u / params.rounds);
-  var running = 0u;
-  for (var turn = 0u; turn < params.rounds; turn++) {
-    firstParticle = (group * params.rounds + turn) * LANES;
-    running += u32(i32(scale * relativeWeight(bitcast<f32>(after[place(GENERATION_WEIGHT)]) - logUnit) + 0.5));
-    after[place(GENERATION_WEIGHT)] = running;
-  }
+  summarise(blockId, groupMax(largest));
 }

@@ -21,6 +21,30 @@ export type EngineSummary = Pick<
   'samples' | 'logEvidence' | 'logEvidenceError' | 'diagnostics' | 'warnings'
 >;
 
+/** What a run of particles is given. */
+export interface ParticleAttempt {
+  /** By default, a number that suits the model. */
+  readonly samples?: number;
+  /** How hard it looks for rare states: an index into `BREADTHS`. */
+  readonly breadth: number;
+}
+
+/** No particle fits a reading, but those of a broader search may. */
+export class ParticlesLostError extends NoAnswerError {
+  constructor(
+    message: string,
+    readonly next: ParticleAttempt,
+  ) {
+    super(message);
+  }
+}
+
+/** The run that may succeed where one has failed with this error. Any other error is thrown on. */
+export function attemptAfter(error: unknown): ParticleAttempt {
+  if (error instanceof ParticlesLostError) return error.next;
+  throw error;
+}
+
 /** One method, set up for one task, which it does once. */
 export interface SeriesEngine {
   /** Takes the next steps of the series, and writes their estimates if there is a sheet. */
@@ -29,6 +53,11 @@ export interface SeriesEngine {
   /** For each target, a state's index or a number at each step. */
   decode(readings: Readings): Promise<Float64Array[]>;
   summary(): EngineSummary;
+  /**
+   * From particles: a run that may converge where this one has not.
+   * @param affordable how many times this run's seconds are left
+   */
+  nextAttempt?(affordable: number): ParticleAttempt | undefined;
 }
 
 /** Counts an engine's steps for `onProgress`. A task that goes forwards and then backwards counts half a step each way. */

@@ -23,7 +23,7 @@ export interface SeriesOptions<S extends Schema = Schema> extends JobOptions<Ser
   readonly method?: (typeof SERIES_METHODS)[number];
   /** The default is every variable but the sensors that are read; for `predict`, every variable. */
   readonly targets?: readonly (keyof S & string)[];
-  /** The number of particles, rounded up to fill the groups. The default is 131,072, and more if they degenerate. */
+  /** The number of particles, rounded up to fill the groups. By default up to 131,072, and more if they fail. */
   readonly samples?: number;
   /** The largest standard error that passes; none by default. Without `samples`, particles are added to meet it. */
   readonly tolerance?: number;

@@ -3,11 +3,10 @@ import { InputError, NoAnswerError } from '../model/errors.ts';
 import type { DynamicNetwork, Model, Variable } from '../model/types.ts';
 import { RunContext } from '../runtime/context.ts';
 import { checkOptions, DEFAULT_TIME_LIMIT } from '../runtime/options.ts';
-import { type SeriesEngine, type SeriesTask, StepCounter } from './engine.ts';
+import { attemptAfter, type ParticleAttempt, type SeriesEngine, type SeriesTask, StepCounter } from './engine.ts';
 import { planExact } from './exact/engine.ts';
 import { dynamicOf, SERIES_OPTIONS, type SeriesOptions, type SeriesProgress } from './options.ts';
 import { particleEngine } from './particles/engine.ts';
-import { moreParticles } from './particles/growth.ts';
 import type { SeriesSummary } from './results.ts';
 import { emptySheet, rowLayout, type Sheet } from './sheet.ts';
 
@@ -22,6 +21,7 @@ export interface SeriesRun {
 export class SeriesJob {
   readonly model: DynamicNetwork;
   readonly context: RunContext<SeriesProgress>;
+  readonly firstAttempt: ParticleAttempt;
 
   constructor(
     caller: string,
@@ -32,11 +32,12 @@ export class SeriesJob {
     checkOptions(caller, options, checks);
     this.model = dynamicOf(model);
     this.context = new RunContext(options, options.timeLimit ?? DEFAULT_TIME_LIMIT);
+    this.firstAttempt = { samples: options.samples, breadth: 0 };
   }
 
   /** @param isRerun whether the run is given up at the time limit */
-  async startRun(task: SeriesTask, samples: number | undefined, isRerun = false): Promise<SeriesRun> {
-    const { method = 'auto', tolerance = 0 } = this.options;
+  async startRun(task: SeriesTask, attempt: ParticleAttempt, isRerun = false): Promise<SeriesRun> {
+    const { method = 'auto' } = this.options;
     const variables = task.targets.map((v) => task.model.variables[v]);
     const counter = new StepCounter(this.context, task.length, isRerun);
     const exact = method === 'particles' ? undefined : planExact(task);
@@ -47,7 +48,7 @@ export class SeriesJob {
       const cause = 'its state is too large, or neither discrete nor linear Gaussian';
       throw new NoAnswerError(`${task.model.name} has no exact method: ${cause}. Use the method particles`);
     }
-    return { method: 'particles', engine: await particleEngine(task, counter, tolerance, samples), variables };
+    return { method: 'particles', engine: await particleEngine(task, counter, this.options, attempt), variables };
   }
 
   summaryOf({ method, engine }: SeriesRun): SeriesSummary {
@@ -55,25 +56,27 @@ export class SeriesJob {
     return { ...this.context.result(method, warnings), ...figures };
   }
 
-  /** Does a task on a whole series, and again with more particles while that may help and there is time. */
+  /** Does a task on a whole series, and again with other particles while that may help and there is time. */
   async runWithReruns<Answer>(
     task: SeriesTask,
     answerOf: (run: SeriesRun) => Promise<Answer>,
   ): Promise<{ summary: SeriesSummary; answer: Answer }> {
-    const { context, options } = this;
-    let { samples } = options;
+    const { context } = this;
+    let next: ParticleAttempt | undefined = this.firstAttempt;
     let latest: { summary: SeriesSummary; answer: Answer } | undefined;
+    const runOnce = async (attempt: ParticleAttempt): Promise<ParticleAttempt | undefined> => {
+      const startedAt = context.elapsed;
+      const run = await this.startRun(task, attempt, latest !== undefined);
+      const answer = await answerOf(run);
+      latest = { summary: this.summaryOf(run), answer };
+      return run.engine.nextAttempt?.(context.secondsLeft / (context.elapsed - startedAt));
+    };
     try {
-      do {
-        const startedAt = context.elapsed;
-        latest = await context.withCpuFallback(async () => {
-          const run = await this.startRun(task, samples, latest !== undefined);
-          const answer = await answerOf(run);
-          return { summary: this.summaryOf(run), answer };
-        });
-        samples = moreParticles(latest.summary, task, options, context.secondsLeft / (context.elapsed - startedAt));
-      } while (samples !== undefined);
-      return latest;
+      while (next) {
+        const attempt: ParticleAttempt = next;
+        next = await context.withCpuFallback(() => runOnce(attempt)).catch(attemptAfter);
+      }
+      return latest as { summary: SeriesSummary; answer: Answer };
     } catch (error) {
       // A larger run that outlasts the time limit, or does not fit, leaves the answer of the one before.
       if (!latest || !(error instanceof NoAnswerError)) throw error;

@@ -3,8 +3,7 @@
  * on another device or with more particles, can catch up and take the latest steps again. Steps already given out stand.
  */
 import { NoAnswerError } from '../model/errors.ts';
-import type { SeriesTask } from './engine.ts';
-import { moreParticles } from './particles/growth.ts';
+import { attemptAfter, type ParticleAttempt, type SeriesTask } from './engine.ts';
 import { type Readings, rowsOf } from './readings.ts';
 import type { SeriesSummary } from './results.ts';
 import { type SeriesJob, type SeriesRun, sheetFor } from './run.ts';
@@ -34,7 +33,7 @@ function joinSummaries(earlier: SeriesSummary, later: SeriesSummary): SeriesSumm
 
 export class StreamFilter {
   private readonly partSteps: number;
-  private samples?: number;
+  private particles: ParticleAttempt;
   private steps = 0;
   /** The readings so far, while a new run could still go through them. */
   private remembered?: Readings[];
@@ -54,16 +53,12 @@ export class StreamFilter {
     const fitting = Math.ceil(MAX_PART_VALUES / rowLayout(variables).width);
     this.partSteps = method === 'exact' ? fitting : Math.min(fitting, MAX_PARTICLE_PART_STEPS);
     this.remembered = method === 'exact' ? undefined : [];
-    this.samples = job.options.samples;
+    this.particles = job.firstAttempt;
   }
 
   static async open(job: SeriesJob, targets: readonly number[]): Promise<StreamFilter> {
     const task: SeriesTask = { kind: 'filter', model: job.model, targets, length: Infinity };
-    return new StreamFilter(
-      job,
-      task,
-      await job.context.withCpuFallback(() => job.startRun(task, job.options.samples)),
-    );
+    return new StreamFilter(job, task, await job.context.withCpuFallback(() => job.startRun(task, job.firstAttempt)));
   }
 
   /** Cuts readings into the parts that `take` is given. */
@@ -74,22 +69,31 @@ export class StreamFilter {
   }
 
   async take(readings: Readings): Promise<StreamPart> {
-    const { context, options } = this.job;
-    const { summary, sheet } = await context.withCpuFallback(() => this.attempt(readings));
-    // Once a step that failed has been given out, more particles cannot change the verdict.
+    const { context } = this.job;
+    let part: StreamPart;
+    try {
+      part = await context.withCpuFallback(() => this.attempt(readings));
+    } catch (error) {
+      if (!this.remembered) throw error;
+      return this.retake(readings, attemptAfter(error));
+    }
+    const { summary, sheet } = part;
+    // Once a step that failed has been given out, other particles cannot change the verdict.
     if (this.remembered && (this.latest?.diagnostics.converged ?? true)) {
-      const samples = moreParticles(summary, this.task, options, (context.timeLimit - this.seconds) / this.runSeconds);
-      if (samples !== undefined) {
-        this.samples = samples;
-        this.run = undefined;
-        return this.take(readings);
-      }
+      const next = this.run?.engine.nextAttempt?.((context.timeLimit - this.seconds) / this.runSeconds);
+      if (next) return this.retake(readings, next);
     }
     this.steps += readings.count;
     if (this.steps > MAX_REMEMBERED_STEPS) this.remembered = undefined;
     this.remembered?.push(readings);
     this.latest = this.earlier ? joinSummaries(this.earlier, summary) : summary;
     return { summary: this.latest, sheet };
+  }
+
+  private retake(readings: Readings, particles: ParticleAttempt): Promise<StreamPart> {
+    this.particles = particles;
+    this.run = undefined;
+    return this.take(readings);
   }
 
   private async attempt(readings: Readings): Promise<StreamPart> {
@@ -114,7 +118,7 @@ export class StreamFilter {
     }
     this.earlier = this.latest;
     this.runSeconds = 0;
-    const run = await this.job.startRun(this.task, this.samples);
+    const run = await this.job.startRun(this.task, this.particles);
     for (const readings of this.remembered) await run.engine.filter(readings);
     return run;
   }

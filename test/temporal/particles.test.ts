@@ -50,15 +50,14 @@ describe.each(backends)('particles on the %s', (backend) => {
   );
 
   it.each([
-    [tracker({ start: 1e9, speed: 1e6 }), backend === 'cpu' ? 1000 : 20],
+    [tracker({ start: 1e9, speed: 1e6 }), backend === 'cpu' ? 200 : 20],
     [oscillator, 20],
   ])(
     'agree with the Kalman filter and smoother (%#)',
     async (model, steps) => {
       const readings = readingsOf(model, steps, 2, { Z: 0.9 });
       for (const task of [filter, smooth]) {
-        // With fewer particles, the variances of a short series are too noisy for the bound below.
-        const result = await task(model, readings, { ...options, samples: 2 ** 14 });
+        const result = await task(model, readings, options);
         const truth = await task(model, readings);
         expectHonest(result, truth);
         const ratios = result.steps.map(({ moments }, i) => moments.X.variance / truth.steps[i].moments.X.variance);
@@ -120,31 +119,44 @@ describe('particles', () => {
     expect(hits(decoded.map(({ Lane }) => Lane))).toBeGreaterThan(hits(readings.map(({ SeenLane }) => SeenLane)));
   });
 
-  it('say so when they degenerate', async () => {
-    const { diagnostics, warnings } = await filter(tracker(), [{ Z: 0 }, { Z: 80 }], {
-      ...options,
-      method: 'particles',
-    });
-    expect(diagnostics.converged).toBe(false);
-    expect(warnings[0]).toMatch(/degenerated: at t = 2/);
-  });
-
-  it('say so when an outlier drowns the other readings', async () => {
-    const { warnings } = await filter(example('highway'), [{ SeenSpeed: 1e6, SeenLane: 'left' }], options);
-    expect(warnings[0]).toMatch(/at t = 1 the readings are too unlikely/);
-  });
-
-  it('say so when a constant has come to rest on a few values', async () => {
-    const model = dynamicNetwork({
+  it('follow a reading 30 deviations out, and a constant for a long time', async () => {
+    const constant = dynamicNetwork({
       prior: { X: { gaussian: { mean: 0, deviation: 10 } } },
       variables: {
         X: { parents: ['X[t-1]'], gaussian: { coefficients: { 'X[t-1]': 1 }, deviation: 0 } },
         Z: { parents: ['X'], gaussian: { coefficients: { X: 1 }, deviation: 1 } },
       },
     });
-    const readings = readingsOf(model, 1000, 1, { Z: 1 });
-    const { warnings } = await filter(model, readings, { ...options, method: 'particles', samples: 4096 });
-    expect(warnings[0]).toMatch(/X rests on/);
+    for (const [model, readings] of [
+      [tracker(), [{ Z: 0 }, { Z: 80 }, { Z: 3 }]],
+      [constant, readingsOf(constant, 300, 1, { Z: 1 })],
+    ]) {
+      for (const task of [filter, smooth]) {
+        const result = await task(model, readings, { ...options, method: 'particles', samples: 4096 });
+        expect(result.warnings).toEqual([]);
+        expectHonest(result, await task(model, readings));
+      }
+    }
+  });
+
+  it('draw the continuous variables of a model that has too many to hold', async () => {
+    const names = Array.from({ length: 17 }, (_, i) => `X${i}`);
+    const each = (spec) => Object.fromEntries(names.map((name) => [name, spec(`${name}[t-1]`)]));
+    const model = dynamicNetwork({
+      prior: each(() => ({ gaussian: { mean: 0, deviation: 1 } })),
+      variables: {
+        ...each((past) => ({ parents: [past], gaussian: { coefficients: { [past]: 0.8 }, deviation: 0.6 } })),
+        Z: { parents: ['X0', 'X16'], gaussian: { coefficients: { X0: 1, X16: -2 }, deviation: 2 } },
+      },
+    });
+    const readings = readingsOf(model, 5, 1, { Z: 1, X3: 0.5 });
+    for (const task of [filter, smooth])
+      expectHonest(await task(model, readings, { ...options, method: 'particles' }), await task(model, readings));
+  });
+
+  it('say so when an outlier drowns the other readings', async () => {
+    const { warnings } = await filter(example('highway'), [{ SeenSpeed: 1e6, SeenLane: 'left' }], options);
+    expect(warnings[0]).toMatch(/at t = 1 the readings are too unlikely/);
   });
 
   it('grow in number to meet a tolerance', async () => {

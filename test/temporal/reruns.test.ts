@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { decode, example, filter, filterStream, smooth } from '../../src/index.ts';
+import { decode, dynamicNetwork, example, filter, filterStream, smooth } from '../../src/index.ts';
 import { hasAdapter } from '../backends.ts';
-import { errorBound } from '../error-bound.ts';
+import { expectWithinErrors } from '../error-bound.ts';
 import { losingDevice } from '../lost-device.ts';
-import { readingsOf, tracker } from './models.ts';
+import { alarmSeries, comparisonsWith } from './hard-series.ts';
+import { readingsOf } from './models.ts';
 
 async function streamed(model, readings, options, afterPart = () => {}) {
   async function* arriving() {
@@ -16,35 +17,44 @@ async function streamed(model, readings, options, afterPart = () => {}) {
 
 describe('particles that degenerate', () => {
   const options = { method: 'particles', backend: 'cpu', seed: 1 };
-  const model = tracker();
-  /** The last reading is so many deviations from what the others predict. */
-  const surprise = async (deviations) => {
-    const calm = [{ Z: 0 }, { Z: 0 }];
-    const { mean, variance } = (await filter(model, [...calm, {}], { targets: ['Z'] })).steps[2].moments.Z;
-    return [...calm, { Z: mean + deviations * Math.sqrt(variance) }];
-  };
+  /** The alarm needs the state to be so many deviations from its mean. */
+  const surprise = (threshold) => alarmSeries({ keep: 0.6, noise: 0.8, slope: 4, threshold }, [false, false, true]);
 
   it.each([filter, streamed])('grow in number until the answer is sound (%#)', async (task) => {
-    const readings = await surprise(5);
-    expect((await task(model, readings, { ...options, samples: 2 ** 17 })).diagnostics.converged).toBe(false);
-    const { steps, samples, warnings, diagnostics } = await task(model, readings, options);
-    expect([warnings, diagnostics.converged, steps.map(({ t }) => t)]).toEqual([[], true, [1, 2, 3]]);
-    expect(samples).toBeGreaterThan(2 ** 17);
-    const { mean, standardError } = steps[2].moments.X;
-    expect(Math.abs(mean - (await filter(model, readings)).steps[2].moments.X.mean)).toBeLessThan(
-      errorBound() * standardError,
-    );
+    const { model, readings, truth } = surprise(3.5);
+    expect((await task(model, readings, { ...options, samples: 2 ** 16 })).diagnostics.converged).toBe(false);
+    const result = await task(model, readings, options);
+    expect([result.warnings, result.steps.map(({ t }) => t)]).toEqual([[], [1, 2, 3]]);
+    expect(result.samples).toBeGreaterThan(2 ** 16);
+    expectWithinErrors(comparisonsWith(result, truth.filter), { groups: 32 });
   });
 
   it.each([filter, streamed])('do not grow past the time limit (%#)', async (task) => {
-    const result = await task(model, await surprise(5), { ...options, timeLimit: 0 });
-    expect(result).toMatchObject({ samples: 2 ** 17, diagnostics: { converged: false } });
+    const { model, readings } = surprise(5);
+    const result = await task(model, readings, { ...options, timeLimit: 0 });
+    expect(result).toMatchObject({ samples: 2 ** 16, diagnostics: { converged: false } });
   });
 
   it('stop growing, and say so, when no number would do', async () => {
-    const { samples, warnings } = await filter(model, await surprise(30), options);
+    const { model, readings } = surprise(10);
+    const { samples, warnings } = await filter(model, readings, options);
     expect(samples).toBeLessThanOrEqual(2 ** 21);
     expect(warnings).toEqual([expect.stringMatching(/degenerated: at t = 3/)]);
+  });
+
+  it.each([filter, streamed])('search more broadly when none of them fits a reading (%#)', async (task) => {
+    const pumps = ['A', 'B', 'C', 'D', 'E'];
+    const model = dynamicNetwork({
+      prior: { Dry: { table: 0 } },
+      variables: {
+        ...Object.fromEntries(pumps.map((name) => [name, { table: 0.01 }])),
+        AllDown: { parents: pumps, deterministic: 'and' },
+        Dry: { parents: ['AllDown', 'Dry[t-1]'], deterministic: 'or' },
+      },
+    });
+    const result = await task(model, [{ Dry: false }, { Dry: true }], options);
+    expect(result.diagnostics.converged).toBe(true);
+    expectWithinErrors([[result.logEvidence, 5 * Math.log(0.01), result.logEvidenceError]], { groups: 32 });
   });
 });
 

@@ -140,7 +140,7 @@ export function addTemporal(program: Command): void {
     command
       .option('-t, --target <var>', `a variable to report (repeatable; default: ${usual})`, repeated)
       .addOption(methodOption('how to answer', SERIES_METHODS))
-      .option('--samples <n>', 'particles, such as 1e6 (default: 131072, and more if they degenerate)', number)
+      .option('--samples <n>', 'particles, such as 1e6 (default: up to 131072, and more if they fail)', number)
       .option('--tolerance <x>', 'add particles until no standard error exceeds this (default: none)', number)
       .option('--time-limit <seconds>', 'add no particles that would take longer (default: 60)', number)
       .option('-o, --output <file>', 'write CSV here, or JSON if the name ends in .json; - is standard output');

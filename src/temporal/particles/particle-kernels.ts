@@ -1,138 +1,193 @@
-/** Generations of particles on a device. Steps are queued without waiting; each writes its sums to a row of its own. */
+/** Generations of particles on a device. Steps are queued without waiting; each writes its summaries to a row of its own. */
 
-import type { Backend, DeviceBuffer, Dispatch, Kernel, Program, Shader } from '../../backends/backend.ts';
+import type { Backend, DeviceBuffer, Kernel, Shader } from '../../backends/backend.ts';
+import { NoAnswerError } from '../../model/errors.ts';
 import { type DynamicNetwork, isContinuous } from '../../model/types.ts';
-import { GENERATION, type ParticlePlan } from '../../plan/particles.ts';
-import { LANES, MISSING, WEIGHTS } from '../../plan/steps/layouts.ts';
+import { PARTICLE_CONSTANTS } from '../../plan/particles/layouts.ts';
+import type { ParticlePlan } from '../../plan/particles/window.ts';
+import { LANES, MISSING, STEP_CONSTANTS } from '../../plan/steps/layouts.ts';
+import { costOf } from '../../plan/steps/program.ts';
 import { STREAMS, seedParams } from '../../runtime/seed.ts';
 import { type Packing, packingOf } from '../../samplers/packing.ts';
-import { compileSteps, type MainShader, stepBuffers } from '../../samplers/step-kernel.ts';
+import { compileSteps, stepBuffers } from '../../samplers/step-kernel.ts';
 import { type Readings, readingAt } from '../readings.ts';
 import type { Centres } from './centres.ts';
+import type { ParticleCounts } from './counts.ts';
+import type { DispatchQueue } from './dispatch-queue.ts';
 
-/** The independent groups. Fewer would make the errors noisy, and more would make each group small and biased. */
-export const GROUPS = 32;
-const MAX_BLOCKS = 128;
-/** A lane takes so many particles where it can, to repay the seeding of its generator. */
-const ROUNDS = 32;
-/** Columns a power of two apart would all fall in the same cache sets. */
-const PADDING = 5 * LANES;
+/** The most words of all the copies of a kernel's tables. Each step in a submission needs its own, if they change. */
+const MAX_TABLE_WORDS = 2 ** 22;
+/** Filters of different breadths take random streams so far apart. */
+const STREAMS_APART = 2 ** 16;
+/** In nanoseconds of a CPU core for a particle: each of the two kernels that resample, and the sum of one stratum. */
+const RESAMPLING_COST = 3;
+const STRATUM_COST = 0.3;
+/** How often a pass backwards runs the steps of its `weigh` phase. */
+const WEIGHINGS_BACK = 5;
 
-const RESAMPLE: Program = {
-  shaders: ['math/random.wgsl', 'temporal/particles.wgsl', 'temporal/particles-resample.wgsl'],
-  lanes: LANES,
-  constants: { ...GENERATION.constants, ...WEIGHTS.constants },
+const STEP_SHADERS: Shader[] = [
+  'temporal/particles.wgsl',
+  'temporal/particles-steps.wgsl',
+  'temporal/gaussians.wgsl',
+  'temporal/particles-summarise.wgsl',
+];
+const MAIN_SHADERS: Record<Direction, Shader[]> = {
+  move: [...STEP_SHADERS, 'temporal/proposals.wgsl', 'temporal/particles-move.wgsl'],
+  back: [...STEP_SHADERS, 'temporal/particles-back.wgsl'],
 };
 
-export interface ParticleCounts {
-  readonly particles: number;
-  /** The words from one column of a generation to the next. */
-  readonly stride: number;
-  /** The workgroups of one group of particles. */
-  readonly blocks: number;
-  /** The particles of one lane; a power of two. */
-  readonly rounds: number;
-}
-
-export function particleCounts(wanted: number): ParticleCounts {
-  const rows = Math.ceil(wanted / GROUPS / LANES);
-  const preferred = Math.min(ROUNDS, 2 ** Math.floor(Math.log2(Math.max(1, rows / 2))));
-  const rounds = Math.max(preferred, 2 ** Math.ceil(Math.log2(rows / MAX_BLOCKS)));
-  const blocks = Math.ceil(rows / rounds);
-  const particles = GROUPS * blocks * rounds * LANES;
-  return { particles, stride: particles + PADDING, blocks, rounds };
-}
+type Direction = 'move' | 'back';
 
 export interface ParticleConfig {
   readonly model: DynamicNetwork;
   readonly backend: Backend;
+  readonly queue: DispatchQueue;
   readonly counts: ParticleCounts;
+  /** An index into `BREADTHS`. */
+  readonly breadth: number;
   readonly seed: number;
   readonly centres: Centres;
-  /** The most steps that are queued before their sums are read. */
+  /** The most steps that are queued before their summaries are read. */
   readonly queueDepth: number;
+  /** The time at which a pass backwards starts, where the particles must be resampled by their weights alone. */
+  readonly turningTime?: number;
 }
 
-/** The kernel of one direction, with its buffers. */
+/** The work of a plan's own kernel for one particle, in about nanoseconds of a CPU core. */
+export function particleCost({ program, summary }: ParticlePlan, direction: Direction): number {
+  const steps = Object.entries(program.phases).map(
+    ([phase, [part]]) => costOf(part) * (direction === 'back' && phase === 'weigh' ? WEIGHINGS_BACK : 1),
+  );
+  return steps.reduce((a, b) => a + b, 2 * RESAMPLING_COST + STRATUM_COST * summary.params.masses);
+}
+
+/** The kernels of one direction, with their buffers. */
 export class ParticleKernel {
-  /** The words of sums of one step. */
-  private readonly words: number;
-  private readonly shader: MainShader;
+  readonly counts: ParticleCounts;
+  /** The work of one time step. */
+  readonly cost: number;
+  private readonly blocks: number;
+  /** In `sums`: the words of the blocks' summaries, and of each row that follows them. */
+  private readonly blockWords: number;
+  private readonly rowWords: number;
   private readonly packing: Packing;
   private readonly buffers: Record<string, DeviceBuffer>;
+  private readonly tables: DeviceBuffer[];
   private readonly case: Uint32Array;
-  private queued: Promise<void>[] = [];
-  private main!: Kernel;
-  private resampler?: Kernel;
+  private queued = 0;
+  private kernels!: Record<'main' | 'pool' | 'favour' | 'resample', Kernel>;
 
   constructor(
     private readonly config: ParticleConfig,
-    private readonly direction: 'move' | 'back',
+    private readonly direction: Direction,
     readonly plan: ParticlePlan,
   ) {
     const { model, backend, counts, queueDepth } = config;
+    const { summaryWords } = plan.summary.params;
     const n = model.variables.length;
-    const blocks = GROUPS * counts.blocks;
-    const main = direction === 'move' ? 'temporal/particles-move.wgsl' : 'temporal/particles-back.wgsl';
-    const shaders: Shader[] = ['temporal/particles.wgsl', 'temporal/particles-steps.wgsl', main];
-    this.shader = { shaders, constants: GENERATION.constants };
-    this.packing = packingOf(plan.program, 1);
-    this.words = direction === 'move' ? blocks * (plan.slots + WEIGHTS.words) : blocks * plan.slots + n * LANES;
+    this.counts = counts;
+    this.cost = counts.particles * particleCost(plan, direction);
+    this.blocks = counts.groups * counts.blocks;
+    this.blockWords = this.blocks * summaryWords;
+    this.rowWords = counts.groups * summaryWords + (direction === 'back' ? n * LANES : 0);
     this.case = new Uint32Array(plan.slices * (n + 1));
+    this.packing = packingOf(plan.program, 1);
     this.buffers = {
       ...stepBuffers(backend, plan.program),
-      sums: backend.buffer(queueDepth * this.words),
-      cases: backend.buffer(this.case.length),
-      chains: backend.buffer(blocks * this.packing.groupWords),
+      sums: this.buffer(this.blockWords + queueDepth * this.rowWords),
+      cases: this.buffer(queueDepth * this.case.length),
+      chains: this.buffer(this.blocks * this.packing.groupWords),
+      values: this.buffer(plan.summary.valueColumns * counts.stride),
     };
+    this.tables = [this.buffers.tables];
   }
 
-  async prepare(): Promise<void> {
-    if (this.main) return;
+  /** Room for what this kernel writes: a generation, or the paths. */
+  newColumns(): DeviceBuffer {
+    return this.buffer(this.plan.columns * this.config.counts.stride);
+  }
+
+  async compile(): Promise<void> {
     const { backend } = this.config;
-    [this.main, this.resampler] = await Promise.all([
-      compileSteps(backend, this.shader, this.plan.program, this.packing),
-      this.direction === 'move' ? backend.compile(RESAMPLE) : undefined,
+    const constants = { ...STEP_CONSTANTS, ...PARTICLE_CONSTANTS };
+    const shader = { shaders: MAIN_SHADERS[this.direction], constants };
+    const compile = (...shaders: Shader[]): Promise<Kernel> =>
+      backend.compile({ shaders: ['temporal/particles.wgsl', ...shaders], lanes: LANES, constants });
+    const [main, pool, favour, resample] = await Promise.all([
+      compileSteps(backend, shader, this.plan.program, this.packing),
+      compile('temporal/particles-pool.wgsl'),
+      compile(backend.tally, 'temporal/particles-favour.wgsl'),
+      compile('math/random.wgsl', 'temporal/particles-resample.wgsl'),
     ]);
+    this.kernels = { main, pool, favour, resample };
   }
 
   /** Queues the step of one row, which is at `time`. */
-  queue(readings: Readings, row: number, time: number, generations: Record<string, DeviceBuffer>): void {
-    const { plan, direction } = this;
-    const { backend, counts, seed, centres } = this.config;
-    const isFirst = direction === 'move' ? time === 1 : row === readings.count - 1;
-    const tables = plan.recentre((offset) => centres.at(time + offset));
-    if (tables) backend.write(this.buffers.tables, tables.words, tables.first);
-    backend.write(this.buffers.cases, this.caseOf(readings, row, direction === 'back' || isFirst));
-    const firstSum = this.queued.length * this.words;
-    const sizes = { ...counts, slots: plan.slots, variables: this.packing.variables };
-    const params = { ...seedParams(seed), ...sizes, time, firstSum, isFirst: Number(isFirst) };
-    const buffers = { ...this.buffers, ...generations };
-    const dispatch = (kernel: Kernel, stream: number): Dispatch => ({
-      kernel,
-      buffers,
-      params: { ...params, stream },
-      groups: GROUPS * counts.blocks,
-    });
-    const done = backend.run(
-      this.resampler
-        ? [dispatch(this.main, STREAMS.particleMove), dispatch(this.resampler, STREAMS.particleResample)]
-        : [dispatch(this.main, STREAMS.particleBackward)],
+  queue(readings: Readings, row: number, time: number, columns: Record<string, DeviceBuffer>): void {
+    const { plan, direction, kernels, blocks } = this;
+    const { backend, queue, counts, seed, breadth, turningTime } = this.config;
+    const isFirst = time === (direction === 'move' ? 1 : turningTime);
+    const firstOfCase = this.queued * this.case.length;
+    backend.write(this.buffers.cases, this.caseOf(readings, row, direction === 'back' || isFirst), firstOfCase);
+    const buffers = { ...this.buffers, ...columns, tables: this.tablesAt(readings, row, time) };
+    const params = {
+      ...seedParams(seed),
+      ...counts,
+      ...plan.summary.params,
+      ...plan.matrix,
+      time,
+      variables: this.packing.variables,
+      isFirst: Number(isFirst),
+      favoursRare: Number(time !== turningTime),
+      firstOfCase,
+      firstIslandSum: this.blockWords + this.queued++ * this.rowWords,
+    };
+    const add = (kernel: Kernel, groups: number, stream: number, cost: number): void =>
+      queue.add({ kernel, buffers, params: { ...params, stream: stream + breadth * STREAMS_APART }, groups }, cost);
+    add(
+      kernels.main,
+      blocks,
+      direction === 'move' ? STREAMS.particleMove : STREAMS.particleBackward,
+      this.cost / blocks,
     );
-    // A step may fail before `collect` waits for it.
-    done.catch(() => undefined);
-    this.queued.push(done);
+    add(kernels.pool, counts.groups, 0, 0);
+    for (const kernel of direction === 'move' ? [kernels.favour, kernels.resample] : [])
+      add(kernel, blocks, STREAMS.particleResample, (RESAMPLING_COST * counts.particles) / blocks);
   }
 
-  /** The sums of each step that was queued. */
+  /** The row of each step that was queued. */
   async collect(): Promise<Float32Array[]> {
-    const { words, queued } = this;
-    this.queued = [];
-    const [sums] = await Promise.all([
-      this.config.backend.read(this.buffers.sums, 0, queued.length * words),
-      ...queued,
-    ]);
-    return queued.map((_, i) => new Float32Array(sums, 4 * i * words, words));
+    const { rowWords, queued } = this;
+    if (queued === 0) return [];
+    this.queued = 0;
+    this.config.queue.submit();
+    const sums = await this.config.backend.read(this.buffers.sums, this.blockWords, queued * rowWords);
+    return Array.from({ length: queued }, (_, i) => new Float32Array(sums, 4 * i * rowWords, rowWords));
+  }
+
+  private buffer(words: number): DeviceBuffer {
+    const { backend, counts } = this.config;
+    if (words <= backend.bufferWords) return backend.buffer(words);
+    throw new NoAnswerError(
+      `${counts.particles} particles of this model do not fit in one buffer; ask for fewer samples`,
+    );
+  }
+
+  /** The tables of the step that is being queued. */
+  private tablesAt(readings: Readings, row: number, time: number): DeviceBuffer {
+    const { backend, queue, centres } = this.config;
+    const { program, refill } = this.plan;
+    if (!refill) return this.tables[0];
+    const copy = this.queued % Math.ceil(MAX_TABLE_WORDS / program.tables.length);
+    // A write overtakes the dispatches that have not been submitted.
+    if (copy === 0 && this.queued > 0) queue.submit();
+    const { first, words } = refill({
+      centresAt: (offset) => centres.at(time + offset),
+      readingOf: (v) => readingAt(readings, v, row),
+    });
+    this.tables[copy] ??= backend.buffer(program.tables);
+    backend.write(this.tables[copy], words, first);
+    return this.tables[copy];
   }
 
   /** The readings of the slices from `row` on, as the plan's case. */

@@ -1,0 +1,70 @@
+import { describe, expect, it } from 'vitest';
+import { decode, filter, hiddenMarkov, predict, smooth } from '../../src/index.ts';
+import { backends } from '../backends.ts';
+import { expectWithinErrors } from '../error-bound.ts';
+import { changePointTruth, faultySystem } from './change-points.ts';
+import { comparisonsWith, HARD_FAMILIES, hardSeries } from './hard-series.ts';
+
+function expectRight(result, truth) {
+  expect(result.warnings).toEqual([]);
+  expectWithinErrors(comparisonsWith(result, truth), { groups: result.diagnostics.groups });
+}
+
+describe.each(backends)('a fault of probability 1e-9 on the %s', (backend) => {
+  const options = { backend, seed: 2, samples: 2 ** 14 };
+  const effect = ([on]) => ({ push: on * 0.4, noise: 0.05, sensor: 1 });
+  const system = faultySystem({ faults: [{ hazard: 1e-9, lasts: true }], effect, keep: 0.9, start: 0.1 });
+  // Nothing but the hidden state shows the fault, which begins at t = 5.
+  const readings = Array.from({ length: 22 }, (_, row) => ({ Y: 4 * (1 - 0.9 ** Math.max(0, row - 3)) }));
+  const truth = changePointTruth(system, [...readings, {}, {}]);
+
+  it.each([
+    ['filter', filter],
+    ['smooth', smooth],
+  ])('is found by %s', async (name, task) => {
+    const result = await task(system.model, readings, options);
+    expectRight(result, truth[name]);
+    expect(result.steps.at(-1).marginals.F0.true).toBeGreaterThan(0.999);
+  });
+
+  it('is found by predict and decode', async () => {
+    const result = await predict(system.model, readings, { ...options, steps: 2, targets: ['F0', 'X'] });
+    expectRight(result, { ...truth.filter, steps: truth.filter.steps.slice(-2) });
+    const { path } = await decode(system.model, readings, options);
+    expect(Math.abs(path.findIndex(({ F0 }) => F0 === 'true') + 1 - 5)).toBeLessThanOrEqual(1);
+  });
+
+  it('has about its true probability while it is still tiny', async () => {
+    const { steps } = await filter(system.model, readings.slice(0, 3), options);
+    expect(Math.log(steps[2].marginals.F0.true / truth.filter.steps[2].marginals.F0.true)).toBeCloseTo(0, 0);
+  });
+});
+
+describe('particles', () => {
+  const options = { method: 'particles', backend: 'cpu', seed: 7 };
+
+  it('keep a state that readings have made less likely than float32 can hold', async () => {
+    const model = hiddenMarkov({
+      states: ['new', 'old'],
+      prior: [1, 0],
+      transition: { new: [0.9, 0.1], old: [0, 1] },
+      emission: { new: { mean: 0, deviation: 1 }, old: { mean: 6, deviation: 1 } },
+    });
+    const readings = [0, 30, ...Array(12).fill(0)].map((Observation) => ({ Observation }));
+    for (const task of [filter, smooth]) {
+      const result = await task(model, readings, options);
+      expectRight(result, await task(model, readings));
+      expect(result.steps.at(-1).marginals.State.new).toBeGreaterThan(0.99);
+    }
+  });
+
+  // With so few particles a run need not converge, but then it must say so.
+  it.each(HARD_FAMILIES)('are right, or say that they are not, about %s', async (family) => {
+    const { model, readings, truth } = await hardSeries(family, 11);
+    for (const [name, task] of Object.entries({ filter, smooth })) {
+      const result = await task(model, readings, { ...options, samples: 2 ** 14 });
+      if (result.diagnostics.converged) expectRight(result, truth[name]);
+      else expect(result.warnings).toEqual([expect.stringMatching(/^the particles (degenerated|missed)/)]);
+    }
+  });
+});
