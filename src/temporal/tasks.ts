@@ -8,6 +8,7 @@ import { batchesOf, noReadings, type Observations, type Readings, wholeSeries } 
 import { type DecodeResult, pathOf, type SeriesResult, type SeriesSummary, seriesResult } from './results.ts';
 import { SeriesJob, sheetFor } from './run.ts';
 import { StreamFilter } from './stream-filter.ts';
+import { withCheckedTimes } from './time-column.ts';
 
 type PredictOptions<S extends Schema = Schema> = SeriesOptions<S> & { readonly steps?: number };
 
@@ -26,7 +27,7 @@ async function readTask(
   { model, options }: SeriesJob,
   observations: Observations,
 ): Promise<{ readings: Readings; task: SeriesTask }> {
-  const readings = await wholeSeries(model, observations);
+  const readings = await wholeSeries(model, withCheckedTimes(observations));
   if (readings.count === 0) throw noRows();
   return { readings, task: { kind, model, targets: targetsOf(model, options, readings), length: readings.count } };
 }
@@ -77,7 +78,7 @@ export async function* filterStream<S extends Schema>(
   const job = new SeriesJob('filterStream', model, options as SeriesOptions);
   let stream: StreamFilter | undefined;
   try {
-    for await (const batch of batchesOf(job.model, observations as Observations)) {
+    for await (const batch of batchesOf(job.model, withCheckedTimes(observations as Observations))) {
       if (batch.count === 0) continue;
       stream ??= await StreamFilter.open(job, targetsOf(job.model, job.options, batch));
       for (const readings of stream.partsOf(batch)) {
@@ -98,7 +99,7 @@ export async function predict<S extends Schema>(
   options: PredictOptions<NoInfer<S>> = {},
 ): Promise<SeriesResult<S>> {
   const job = new SeriesJob('predict', model, options as SeriesOptions, PREDICT_OPTIONS);
-  const readings = await wholeSeries(job.model, observations as Observations);
+  const readings = await wholeSeries(job.model, withCheckedTimes(observations as Observations));
   const future = noReadings(options.steps ?? 1);
   const targets = targetsOf(job.model, job.options, future);
   const task: SeriesTask = { kind: 'filter', model: job.model, targets, length: readings.count + future.count };

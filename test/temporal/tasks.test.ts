@@ -16,6 +16,15 @@ const rain = ({ steps }) => steps.map(({ marginals }) => marginals.Rain.true);
 const table = (model, text) => readCases(model, text, { name: 'days.csv', series: true });
 
 describe('readings', () => {
+  it('are refused where a column of times skips a step or goes back', async () => {
+    const timed = (name, times) => table(umbrella, `${name},Umbrella\n${times.map((t) => `${t},true\n`).join('')}`);
+    await expect(smooth(umbrella, await timed('t', [1, 2, 5]))).rejects.toThrow(/days.csv:4: t goes from 2 to 5/);
+    await expect(filter(umbrella, await timed('Time', [0, 10, 0]))).rejects.toThrow(/Time goes from 10 to 0/);
+    const expected = rain(await filter(umbrella, Array(4).fill({ Umbrella: true })));
+    expect(rain(await filter(umbrella, await timed('time', [0.1, 0.21, '', 0.39])))).toEqual(expected);
+    expect(rain(await filter(umbrella, await timed('visit', [1, 2, 5, 9])))).toEqual(expected);
+  });
+
   it('give one answer in every form', async () => {
     const rows = [{ Umbrella: true }, {}, { Umbrella: null }, { Umbrella: undefined }, { Umbrella: 'false' }];
     const expected = rain(await smooth(umbrella, rows));
