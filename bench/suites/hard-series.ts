@@ -14,8 +14,13 @@ export const suite: Suite = async function* (backend) {
     const before = counts.converged;
     for (let seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
       const { model, readings, truth } = await hardSeries(family, seed);
-      for (const [name, task] of Object.entries({ filter, smooth })) {
-        const result = await task(model, readings, { method: 'particles', backend, seed, timeLimit: 15 });
+      for (const name of ['filter', 'smooth'] as const) {
+        const result = await { filter, smooth }[name](model, readings, {
+          method: 'particles',
+          backend,
+          seed,
+          timeLimit: 15,
+        });
         const isWrong = ([estimate, right, error, unit]: number[]): boolean =>
           Math.abs(estimate - right) > Math.max(WRONG_ERRORS * error, WRONG_GAP * unit);
         counts.runs++;
