@@ -43,12 +43,13 @@ export function setStates(scope: readonly number[], sizes: readonly number[], en
 export function stridesOf(scope: readonly number[], part: readonly number[], sizes: readonly number[]): number[] {
   const strides = scope.map(() => 0);
   for (let i = part.length - 1, stride = 1; i >= 0; stride *= sizes[part[i--]]) {
-    strides[scope.indexOf(part[i])] = stride;
+    if (scope.includes(part[i])) strides[scope.indexOf(part[i])] = stride;
   }
   return strides;
 }
 
-function offsets(counts: readonly number[], strides: readonly number[], from: number, to: number): Int32Array {
+/** For each configuration of the variables `from` to `to`, the sum of their states times their strides. */
+export function offsets(counts: readonly number[], strides: readonly number[], from: number, to: number): Int32Array {
   let total = 1;
   for (let i = from; i < to; i++) total *= counts[i];
   const result = new Int32Array(total);

@@ -16,7 +16,20 @@ const ALLOWED = {
   statistics: ['math', 'model', 'plan'],
   pairwise: ['model', 'backends'],
   samplers: ['math', 'model', 'runtime', 'factors', 'plan', 'backends', 'statistics', 'pairwise'],
-  query: ['math', 'model', 'runtime', 'formats', 'factors', 'exact', 'plan', 'backends', 'statistics', 'samplers'],
+  cases: ['math', 'model', 'runtime', 'factors', 'backends'],
+  query: [
+    'cases',
+    'math',
+    'model',
+    'runtime',
+    'formats',
+    'factors',
+    'exact',
+    'plan',
+    'backends',
+    'statistics',
+    'samplers',
+  ],
   lattice: ['math', 'model', 'runtime', 'backends', 'statistics', 'pairwise'],
   images: ['math', 'model', 'runtime', 'backends', 'lattice'],
   temporal: [
@@ -32,7 +45,7 @@ const ALLOWED = {
     'samplers',
     'query',
   ],
-  learning: ['math', 'model', 'runtime', 'formats', 'factors', 'exact', 'query'],
+  learning: ['math', 'model', 'runtime', 'formats', 'factors', 'exact', 'cases', 'query'],
   cli: ['index.ts'],
 };
 
