@@ -8,6 +8,9 @@ const BAR_WIDTH = 24;
 const EIGHTHS = ' ▏▎▍▌▋▊▉';
 const HEIGHTS = ' ▁▂▃▄▅▆▇█';
 
+/** A number below this is printed with an exponent. */
+const SMALL = 1e-4;
+
 function bar(probability: number): string {
   const eighths = Math.round(8 * BAR_WIDTH * probability);
   return ('█'.repeat(eighths >> 3) + EIGHTHS[eighths & 7]).trimEnd();
@@ -15,9 +18,25 @@ function bar(probability: number): string {
 
 /** A value and its error, to the digits that the error leaves meaningful. */
 export function withError(value: number, error: number): [string, string] {
-  if (error === 0) return [value !== 0 && Math.abs(value) < 1e-4 ? value.toExponential(3) : value.toFixed(6), ''];
-  const digits = Math.max(0, Math.min(10, 1 - Math.floor(Math.log10(error))));
+  if (error === 0) return [value !== 0 && Math.abs(value) < SMALL ? value.toExponential(3) : value.toFixed(6), ''];
+  const digits = Math.max(0, Math.min(15, 1 - Math.floor(Math.log10(error))));
+  if (value !== 0 && Math.max(Math.abs(value), error) < SMALL) {
+    const known = Math.floor(Math.log10(Math.abs(value))) + 1 - Math.floor(Math.log10(error));
+    return [value.toExponential(Math.max(0, Math.min(8, known))), `± ${error.toExponential(1)}`];
+  }
   return [value.toFixed(digits), `± ${error.toFixed(digits)}`];
+}
+
+/** A state that no sample had is not known to be impossible. */
+function wasNeverSeen(probability: number, error: number): boolean {
+  return probability === 0 && error > 0;
+}
+
+/** The error of a state that was never seen is the share of one sample, and three of those are a 95% upper bound. */
+function probabilityCells(probability: number, error: number): [string, string] {
+  return wasNeverSeen(probability, error)
+    ? [`< ${Math.min(1, 3 * error).toExponential(1)}`, '']
+    : withError(probability, error);
 }
 
 const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30FF\uFF01-\uFF60]/gu;
@@ -56,7 +75,7 @@ function momentLines(name: string, { mean, variance, standardError, quantiles, h
 function jointLines({ variables, rows }: JointPosterior): string[] {
   const cells = rows.map(({ states, probability, standardError }) => [
     ...states,
-    ...withError(probability, standardError),
+    ...probabilityCells(probability, standardError),
     bar(probability),
   ]);
   return aligned([variables, ...cells]);
@@ -100,16 +119,34 @@ export function summaryLines(result: QueryResult | SeriesSummary, how: string, f
   ];
 }
 
+/** For evidence so rare that its probability is of interest in itself. */
+function rareEvidenceLines({ logEvidence, logEvidenceError }: QueryResult): string[] {
+  const evidence = Math.exp(logEvidence ?? 0);
+  if (evidence >= SMALL || evidence < 1e-300) return [];
+  return [`evidence ${withError(evidence, evidence * (logEvidenceError ?? 0)).join(' ')}`.trimEnd()];
+}
+
+/** Says how to resolve the first state that was never seen. */
+function neverSeenLines({ marginals, standardErrors }: QueryResult): string[] {
+  const [name] =
+    entriesInOrder(marginals).find(([variable, states]) =>
+      Object.entries(states).some(([state, p]) => wasNeverSeen(p, standardErrors[variable][state])),
+    ) ?? [];
+  const advice = `to resolve one, add -t ${name} --relative-tolerance 0.01`;
+  return name === undefined ? [] : [`a state marked < was never seen, and that is its upper bound; ${advice}`];
+}
+
 function querySummary(result: QueryResult): string[] {
   const { method, samples, seconds, seed, diagnostics } = result;
   const { effectiveSampleSize, paretoK, nestedRHat, chains = 0, warmUpSweeps } = diagnostics;
   const rounded = seconds.toPrecision(2);
   const time = `${rounded.includes('e') ? seconds.toFixed(0) : rounded} s`;
-  const figures: string[] = [];
+  const figures = rareEvidenceLines(result);
   const tail = paretoK == null ? '' : `, Pareto k ${paretoK.toFixed(2)}`;
   if (effectiveSampleSize !== undefined) figures.push(`effective sample size ${counted(effectiveSampleSize)}${tail}`);
   if (nestedRHat !== undefined)
     figures.push(`${counted(chains)} chains, ${warmUpSweeps} sweeps of warm-up, nested R-hat ${nestedRHat.toFixed(4)}`);
+  figures.push(...neverSeenLines(result));
   const sampled = `${method}: ${counted(samples)} samples in ${time} ${place(result)}, seed ${seed}`;
   return summaryLines(result, samples === 0 ? `${method}, exact, in ${time}` : sampled, figures);
 }
@@ -119,7 +156,7 @@ function resultText(result: QueryResult): string {
     entriesInOrder(states).map(([state, p], k) => [
       k === 0 ? name : '',
       state,
-      ...withError(p, result.standardErrors[name][state]),
+      ...probabilityCells(p, result.standardErrors[name][state]),
       bar(p),
     ]),
   );

@@ -16,7 +16,9 @@ export interface ConditionedGroup {
   readonly logDensity: number;
   /** How many observed values were point masses. */
   readonly pointMasses: number;
-  /** The mean and the deviation of a hidden member, until the next conditioning. */
+  /** The hidden members as the rows of a `SquareRootGaussian` with as many normals, until the next conditioning. */
+  readonly rows: Float64Array;
+  /** The mean and the deviation of a hidden member, for just as long. */
   mean(v: number): number;
   deviation(v: number): number;
 }
@@ -30,6 +32,7 @@ export function gaussianGroup(
   const rows = new Map(members.filter((v) => !values.has(v)).map((v, row) => [v, row]));
   // The members are taken in turn. Each is built in the first free row, which it keeps only if it is hidden.
   const gaussian = new SquareRootGaussian(rows.size + 1, rows.size);
+  const hiddenRows = gaussian.values.subarray(0, rows.size * gaussian.stride);
   const priorDeviations = new Float64Array(rows.size);
 
   const mean = (v: number): number => gaussian.mean(rows.get(v) as number);
@@ -76,6 +79,6 @@ export function gaussianGroup(
         pointMasses++;
       }
     });
-    return { logDensity, pointMasses, mean, deviation };
+    return { logDensity, pointMasses, rows: hiddenRows, mean, deviation };
   };
 }

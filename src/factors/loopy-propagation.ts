@@ -1,5 +1,5 @@
 /**
- * Loopy belief propagation, as a guide for mini-buckets. On a model with several modes it converges to one and ignores
+ * Loopy belief propagation, as a guide for mini-buckets and as a witness. On a model with several modes it converges to one and ignores
  * the rest, so its messages are used only if very different starts all reach the same fixed point.
  */
 
@@ -8,8 +8,12 @@ import { memoised } from '../model/cache.ts';
 import { indexMapper, type Operand, sumProduct } from './loops.ts';
 import type { ReducedProblem } from './reduce.ts';
 
-/** For each factor and each variable of its scope, the logs of its message to that variable. */
-type LoopyMessages = readonly (readonly Float64Array[])[];
+interface LoopyFixedPoint {
+  /** For each factor and each variable of its scope, the logs of its message to that variable. */
+  readonly messages: readonly (readonly Float64Array[])[];
+  /** By variable. */
+  readonly beliefs: readonly Float64Array[];
+}
 
 /** A factor, with a list entry for each variable of its scope. */
 interface FactorNode {
@@ -24,8 +28,6 @@ interface FactorNode {
 }
 
 const MAX_ROUNDS = 60;
-/** Propagation is not tried if a round takes more multiply-adds than this. */
-const MAX_ROUND_WORK = 2e6;
 /** The fixed cost of a message, in multiply-adds. */
 const MESSAGE_WORK = 150;
 /** A round in which no log message changes by this much has converged. */
@@ -79,10 +81,7 @@ function update({ scope, outgoing, incoming, inputs, marginals }: FactorNode, lo
 }
 
 /** Sweeps over the factors backwards and forwards in turn. Undefined if that does not converge. */
-function fixedPoint(
-  { sizes, factors }: ReducedProblem,
-  favoured: FavouredState,
-): { messages: LoopyMessages; beliefs: Float64Array[] } | undefined {
+function fixedPoint({ sizes, factors }: ReducedProblem, favoured: FavouredState): LoopyFixedPoint | undefined {
   const mapOf = indexMapper(sizes);
   const logBeliefs = sizes.map((size) => new Float64Array(size));
   const nodes = factors.map(({ scope, values }): FactorNode => {
@@ -107,14 +106,22 @@ function fixedPoint(
   return undefined;
 }
 
-/** The messages at the one fixed point that is found, or undefined if there are several or none. */
-export const loopyMessages = memoised((reduced: ReducedProblem): LoopyMessages | undefined => {
-  let work = 0;
-  for (const { scope, values } of reduced.factors) work += scope.length * (2 * values.length + MESSAGE_WORK);
-  const first = work <= MAX_ROUND_WORK ? fixedPoint(reduced, STARTS[0]) : undefined;
+function roundWork({ factors }: ReducedProblem): number {
+  return factors.reduce((work, { scope, values }) => work + scope.length * (2 * values.length + MESSAGE_WORK), 0);
+}
+
+const uniqueFixedPoint = memoised((reduced: ReducedProblem): LoopyFixedPoint | undefined => {
+  const first = fixedPoint(reduced, STARTS[0]);
   if (!first) return undefined;
   const agrees = (belief: Float64Array, v: number): boolean =>
     belief.every((p, x) => Math.abs(p - first.beliefs[v][x]) < BELIEF_TOLERANCE);
-  const isUnique = STARTS.slice(1).every((start) => fixedPoint(reduced, start)?.beliefs.every(agrees));
-  return isUnique ? first.messages : undefined;
+  return STARTS.slice(1).every((start) => fixedPoint(reduced, start)?.beliefs.every(agrees)) ? first : undefined;
 });
+
+/**
+ * The one fixed point that is found, or undefined if there are several or none.
+ * @param maxRoundWork propagation is not tried if a round takes more multiply-adds than this
+ */
+export function loopyFixedPoint(reduced: ReducedProblem, maxRoundWork = 2e6): LoopyFixedPoint | undefined {
+  return roundWork(reduced) <= maxRoundWork ? uniqueFixedPoint(reduced) : undefined;
+}

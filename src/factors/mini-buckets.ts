@@ -17,7 +17,7 @@ import { exponentiate } from '../math/log-space.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import type { Factor } from '../model/types.ts';
 import { indexMapper, tableSize } from './loops.ts';
-import { clampedSoftmax, loopyMessages } from './loopy-propagation.ts';
+import { clampedSoftmax, loopyFixedPoint } from './loopy-propagation.ts';
 import { type BucketPartition, partition } from './mini-bucket-partition.ts';
 import { holdsLogs, type Potential, potentialOf, potentialOfFactor, potentialOfLogs, sumOut } from './potentials.ts';
 import type { ReducedProblem } from './reduce.ts';
@@ -36,9 +36,11 @@ export interface MiniBucketWork {
   readonly exact: boolean;
 }
 
-interface MiniBuckets extends Omit<MiniBucketWork, 'work'> {
+export interface MiniBuckets extends Omit<MiniBucketWork, 'work'> {
   /** The mean weight times exp(logScale) is the probability of the evidence. */
   readonly logScale: number;
+  /** No sample has a larger log weight. */
+  readonly logMaxWeight: number;
   /** In the order of sampling. */
   readonly buckets: readonly ProposalBucket[];
 }
@@ -126,6 +128,13 @@ function rowNorm(values: Float64Array, start: number, width: number, count: numb
   return max * (count === 2 ? Math.sqrt(sum) : Math.exp(Math.log(sum) / count));
 }
 
+/** By Hölder's inequality, the sum over x of the kept tables' product is at most the product of their R-norms. */
+function logLargestNorm({ values }: BucketProduct, width: number, count: number): number {
+  let max = 0;
+  for (let start = 0; start < values.length; start += width) max = Math.max(max, rowNorm(values, start, width, count));
+  return Math.log(max);
+}
+
 /** Divides each row by its sum against `weights`, or else by its R-norm, and returns those divisors. */
 function sendMessage(product: BucketProduct, width: number, count: number, weights?: Float64Array): Potential {
   const { values, rowLogs } = product;
@@ -142,7 +151,7 @@ function sendMessage(product: BucketProduct, width: number, count: number, weigh
 
 /** For each mini-bucket, the log marginal of x: the product of the loopy messages from the factors within it. */
 function loopyLogMarginals(reduced: ReducedProblem, plan: BucketPartition): Float64Array[][] | undefined {
-  const messages = loopyMessages(reduced);
+  const messages = loopyFixedPoint(reduced)?.messages;
   if (!messages) return undefined;
   const logMessages = [...messages];
   return plan.buckets.map((bucket) =>
@@ -183,6 +192,7 @@ export function miniBuckets(reduced: ReducedProblem, cap: number): MiniBuckets {
   const mapOf = indexMapper(sizes);
   const potentials: (Potential | undefined)[] = factors.map(potentialOfFactor);
   let { logScale } = reduced;
+  let logMaxWeight = 0;
   const buckets = plan.buckets.map((bucket, b): ProposalBucket => {
     const variable = bucket[0].scope.at(-1) as number;
     const width = sizes[variable];
@@ -198,9 +208,10 @@ export function miniBuckets(reduced: ReducedProblem, cap: number): MiniBuckets {
       const message = sendMessage(product, width, products.length, weights);
       logScale += message.logScale;
       potentials.push(message);
+      if (logMarginals && products.length > 1) logMaxWeight += logLargestNorm(product, width, products.length);
     }
     if (logScale === -Infinity) throw new ImpossibleEvidenceError();
     return { variable, tables: bucket.map(({ scope }, r) => ({ scope, values: products[r].values })) };
   });
-  return { logScale, exact, entries, buckets: buckets.reverse() };
+  return { logScale, logMaxWeight, exact, entries, buckets: buckets.reverse() };
 }

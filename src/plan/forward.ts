@@ -3,14 +3,17 @@
  * they draw the variables that bear on the evidence. A plan adds to a proposal what is tallied or recorded.
  */
 import { miniBuckets } from '../factors/mini-buckets.ts';
-import { indicator } from '../factors/tables.ts';
+import { indicator, restrict } from '../factors/tables.ts';
 import { ImpossibleEvidenceError, InputError } from '../model/errors.ts';
 import { ancestors } from '../model/graph.ts';
 import { allParents, type Factor, type Network } from '../model/types.ts';
 import { type FixedSteps, fusedSteps, type TableDraw } from './nodes/fuse.ts';
 import type { NodeSteps } from './nodes/node-steps.ts';
-import { drawFromScoresStep, logFactor, mergedLogs, scoreSteps, weighStep } from './nodes/tables.ts';
+import { logFactor, mergedLogs, weighStep } from './nodes/tables.ts';
 import { nodeStepsOf, type PreparedProblem } from './prepare.ts';
+import { type Approximation, approximationOf } from './proposals/approximation.ts';
+import { DrawPlanner, type Reshaping } from './proposals/draws.ts';
+import { GroupPlanner } from './proposals/group-steps.ts';
 import { costOf, guarded, type Step, type StepProgram, step } from './steps/program.ts';
 import { TallyPlanner, type TallySlots } from './tallies.ts';
 
@@ -19,11 +22,21 @@ export interface Proposal {
   readonly nodes: NodeSteps;
   readonly steps: readonly Step[];
   readonly logScale: number;
+  /** No sample has a larger log weight. None, if no bound is known. */
+  readonly logMaxWeight?: number;
 }
+
+/** A proposal that can be flattened and adapted, with what that needs to know of its draws. */
+export interface ReshapableProposal extends Proposal {
+  readonly draws: Pick<DrawPlanner, 'choices' | 'tableDraws'>;
+}
+
+export type ProposalMaker = (reshaping?: Reshaping) => ReshapableProposal;
 
 export interface ForwardPlan extends TallySlots {
   readonly program: StepProgram;
   readonly logScale: number;
+  readonly logMaxWeight?: number;
   /** About how many nanoseconds one sample takes a CPU core. */
   readonly cost: number;
 }
@@ -32,11 +45,23 @@ export interface ForwardPlan extends TallySlots {
 const SAMPLE_OVERHEAD = 2;
 
 /** The proposal that runs `steps`, and then weighs by the factors and a constant. */
-function weighted(nodes: NodeSteps, steps: readonly Step[], logFactors: readonly Factor[], logConstant = 0): Proposal {
-  const { logs, logScale } = mergedLogs(logFactors);
+function weighted(
+  draws: DrawPlanner,
+  steps: readonly Step[],
+  logFactors: readonly Factor[],
+  logConstant = 0,
+): ReshapableProposal {
+  const { nodes } = draws;
+  // Each table is shifted to a largest entry of 0, so the tables add nothing to the bound.
+  const { logs, logScale } = mergedLogs([...logFactors, ...draws.logRatios]);
   if (logScale === -Infinity) throw new ImpossibleEvidenceError();
-  const weights = logs.map((each) => weighStep(nodes.builder, each));
-  return { nodes, steps: [...steps, ...weights], logScale: logScale + logConstant + nodes.logScale };
+  return {
+    nodes,
+    draws,
+    steps: [...steps, ...logs.map((each) => weighStep(nodes.builder, each))],
+    logScale: logScale + logConstant + nodes.logScale,
+    logMaxWeight: nodes.logMaxWeight + draws.logMaxWeight,
+  };
 }
 
 function networkOf({ network }: PreparedProblem, method: string): Network {
@@ -51,26 +76,28 @@ export function drawAll(nodes: NodeSteps, variables: readonly number[], then?: (
 }
 
 /** Draws a node, or weighs by it if it is observed. */
-function drawOrWeigh(nodes: NodeSteps, { problem }: PreparedProblem, variable: number): TableDraw | FixedSteps {
+function drawOrWeigh(draws: DrawPlanner, { problem }: PreparedProblem, variable: number): TableDraw | FixedSteps {
+  const { nodes } = draws;
   const type = problem.findings.get(variable)?.type;
   if (type === 'state' || type === 'value') return { variable, steps: nodes.weigh(variable) };
-  return type === 'interval' ? { variable, steps: nodes.drawBetween(variable) } : nodes.fusable(variable);
+  return type === 'interval' ? { variable, steps: nodes.drawBetween(variable) } : draws.fromNode(variable);
 }
 
-export function likelihoodWeighting(prepared: PreparedProblem): Proposal {
+export function likelihoodWeighting(prepared: PreparedProblem, reshaping?: Reshaping): ReshapableProposal {
   const network = networkOf(prepared, 'likelihood weighting');
   const nodes = nodeStepsOf(prepared, false);
+  const draws = new DrawPlanner(nodes, reshaping);
   const { likelihoods } = prepared;
   const factors = [...likelihoods.factors];
   const items = prepared.relevant.flatMap((v) => {
     if (likelihoods.variables.has(v)) return [];
     const finding = prepared.problem.findings.get(v);
     if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
-    if (finding?.type !== 'state' || network.nodes[v].type !== 'table') return drawOrWeigh(nodes, prepared, v);
+    if (finding?.type !== 'state' || network.nodes[v].type !== 'table') return drawOrWeigh(draws, prepared, v);
     factors.push(nodes.factor(v));
     return [];
   });
-  return weighted(nodes, fusedSteps(nodes.builder, items), factors.map(logFactor), likelihoods.logScale);
+  return weighted(draws, fusedSteps(nodes.builder, items), factors.map(logFactor), likelihoods.logScale);
 }
 
 export function rejection(prepared: PreparedProblem): Proposal {
@@ -87,27 +114,52 @@ export function rejection(prepared: PreparedProblem): Proposal {
     if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
     return finding?.type === 'interval' ? step('rejectOutside', { variable: v, bounds: nodes.bounds(v) }) : [];
   });
-  return weighted(nodes, [...drawAll(nodes, prepared.relevant), ...checks], factors.map(logFactor));
+  return weighted(new DrawPlanner(nodes), [...drawAll(nodes, prepared.relevant), ...checks], factors.map(logFactor));
+}
+
+/** Weighs by the true nodes of the wide sums, and takes their stand-ins out again. */
+function sumCorrections(nodes: NodeSteps, { standIns }: Approximation): Step[] {
+  const { builder } = nodes;
+  return [...standIns].flatMap(([v, { parents, probabilities }]) => {
+    const values = probabilities.map((probability) => (probability > 0 ? -Math.log(probability) : 0));
+    const correction = restrict({ scope: [...parents, v], values }, builder.sizes, builder.known);
+    return [...nodes.weigh(v), weighStep(builder, correction)];
+  });
 }
 
 /**
- * Draws the discrete variables from weighted mini-buckets, and then any continuous ones from their own nodes.
+ * Draws the discrete variables from weighted mini-buckets, then the groups of continuous ones from their fits, and any
+ * others from their own nodes.
  * @param cap the most entries in a table of the mini-buckets
  */
-export function miniBucketProposal(prepared: PreparedProblem, cap: number): Proposal {
-  const nodes = nodeStepsOf(prepared, true);
-  const { builder } = nodes;
-  const { buckets, logScale } = miniBuckets(prepared.reduced(), cap);
+export function miniBucketMaker(prepared: PreparedProblem, approximation: Approximation, cap: number): ProposalMaker {
+  const { reduced, groups, ungrouped, standIns } = approximation;
+  const { buckets, logScale, logMaxWeight } = miniBuckets(reduced, cap);
   if (logScale === -Infinity) throw new ImpossibleEvidenceError();
-  const discrete = buckets.map(({ variable, tables }): TableDraw | FixedSteps => {
-    if (tables.length === 1) return { variable, given: tables[0].scope.slice(0, -1), values: tables[0].values };
-    const scores = scoreSteps(builder, variable, tables.map(logFactor));
-    return { variable, steps: [...scores, drawFromScoresStep(builder, variable, true)] };
-  });
-  const hybrid = prepared.hybrid.map((v) =>
-    builder.sizes[v] > 0 ? { variable: v, steps: nodes.weigh(v) } : drawOrWeigh(nodes, prepared, v),
-  );
-  return weighted(nodes, fusedSteps(builder, [...discrete, ...hybrid]), [], logScale);
+  const isBounded = standIns.size === 0 && groups.every(({ thresholds }) => thresholds.length === 0);
+  return (reshaping) => {
+    const nodes = nodeStepsOf(prepared, true, reduced);
+    const { builder } = nodes;
+    const draws = new DrawPlanner(nodes, reshaping);
+    const discrete = buckets.map(({ variable, tables }) => {
+      const [{ scope, values }] = tables;
+      if (tables.length > 1) return draws.fromProduct(variable, tables);
+      return draws.fromTable({ variable, given: scope.slice(0, -1), values });
+    });
+    const planner = groups.length > 0 ? new GroupPlanner(draws, groups, prepared.standardisation) : undefined;
+    const grouped = groups.flatMap((group) => planner?.steps(group) ?? []);
+    const others = ungrouped.map((v) =>
+      builder.sizes[v] > 0 ? { variable: v, steps: nodes.weigh(v) } : drawOrWeigh(draws, prepared, v),
+    );
+    const corrections = sumCorrections(nodes, approximation);
+    const steps = [...fusedSteps(builder, discrete), ...corrections, ...grouped, ...fusedSteps(builder, others)];
+    const proposal = weighted(draws, steps, [], logScale + (planner?.logScale ?? 0));
+    return { ...proposal, logMaxWeight: isBounded ? logMaxWeight + (proposal.logMaxWeight as number) : undefined };
+  };
+}
+
+export function miniBucketProposal(prepared: PreparedProblem, cap: number): Proposal {
+  return miniBucketMaker(prepared, approximationOf(prepared), cap)();
 }
 
 /** Each lane keeps these variables of one of its samples. */
@@ -116,9 +168,10 @@ function recordSteps(variables: readonly number[]): Step[] {
   return [step('selectByWeight', {}), ...variables.map((variable, column) => step('record', { variable, column }))];
 }
 
-function forwardPlan({ nodes, steps, logScale }: Proposal, tally: readonly Step[], slots: TallySlots): ForwardPlan {
+export function forwardPlan(proposal: Proposal, tally: readonly Step[], slots: TallySlots): ForwardPlan {
+  const { nodes, steps, logScale, logMaxWeight } = proposal;
   const program = nodes.builder.finish({ weigh: [steps], tally: [tally] });
-  return { ...slots, program, logScale, cost: SAMPLE_OVERHEAD + costOf(steps) + costOf(tally) };
+  return { ...slots, program, logScale, logMaxWeight, cost: SAMPLE_OVERHEAD + costOf(steps) + costOf(tally) };
 }
 
 /** Tallies the targets. Barren variables are drawn only now, so a sample with no weight does not pay for them. */

@@ -4,11 +4,12 @@
  * so that proposals and Gibbs blocks can take it in.
  */
 
-import { freeScope, keptEntries } from '../factors/tables.ts';
-import { logNormalDensity, POINT_MASS_TOLERANCE } from '../math/normal.ts';
+import { freeScope, keptEntries, restrict } from '../factors/tables.ts';
+import { largest } from '../math/log-space.ts';
+import { LOG_ROOT_TWO_PI, logNormalDensity, POINT_MASS_TOLERANCE } from '../math/normal.ts';
 import { ImpossibleEvidenceError } from '../model/errors.ts';
 import { factorOfLogs } from '../model/log-factors.ts';
-import type { Findings } from '../model/problem.ts';
+import type { Findings, ObservedModel } from '../model/problem.ts';
 import type { Factor, GaussianComponent, GaussianNode, Network } from '../model/types.ts';
 import { stateCounts } from '../model/types.ts';
 import { mergedLogs } from './nodes/tables.ts';
@@ -53,6 +54,27 @@ export function likelihoodsOf({ nodes, variables }: Network, findings: Findings)
   if (logScale === -Infinity) throw new ImpossibleEvidenceError();
   const factors = logs.map(({ scope, values }) => factorOfLogs(scope, values));
   return { variables: new Set(found.keys()), logScale, factors };
+}
+
+/** The log of the largest probability or density that any values of their parents could give the observed variables. */
+export function logLargestLikelihood({ model, findings }: ObservedModel): number {
+  const { nodes, variables } = model as Network;
+  const sizes = stateCounts({ variables });
+  const known = knownStates(findings);
+  let sum = 0;
+  for (const v of findings.keys()) {
+    const node = nodes[v];
+    if (node.type === 'table') {
+      sum += Math.log(
+        largest(restrict({ scope: [...node.parents, v], values: node.probabilities }, sizes, known).values),
+      );
+    } else if (node.type === 'gaussian') {
+      const components = Array.from(keptEntries(node.parents, sizes, known), (row) => node.rows[row]).flat();
+      sum -=
+        LOG_ROOT_TWO_PI + Math.log(components.reduce((least, { deviation }) => Math.min(least, deviation), Infinity));
+    }
+  }
+  return sum;
 }
 
 /** Whether a kernel weighs an observed value by the stand-in density of a point mass. The log evidence is then meaningless. */

@@ -1,9 +1,10 @@
 /** The first stage of every plan: a problem's variables, sorted by the part that they play in sampling. */
 
 import { type ReducedProblem, reduceProblem } from '../factors/reduce.ts';
+import { tabulate } from '../factors/tables.ts';
 import { ancestors } from '../model/graph.ts';
 import type { Finding, Problem } from '../model/problem.ts';
-import type { Network } from '../model/types.ts';
+import type { Network, Node } from '../model/types.ts';
 import { stateCounts } from '../model/types.ts';
 import { withoutKnownInputs } from './known-inputs.ts';
 import { type Likelihoods, likelihoodsOf } from './likelihoods.ts';
@@ -30,7 +31,7 @@ export interface PreparedProblem {
 }
 
 /** The discrete variables of hybrid nodes must not be dropped as barren, so each gets a likelihood of all ones. */
-function reduceDiscrete(
+export function reduceDiscrete(
   network: Network,
   { findings }: Problem,
   hybrid: readonly number[],
@@ -44,6 +45,14 @@ function reduceDiscrete(
   const reduced = reduceProblem({ model: network, findings: discrete });
   const factors = [...reduced.factors, ...likelihoods.factors];
   return { ...reduced, factors, logScale: reduced.logScale + likelihoods.logScale };
+}
+
+/** A probit, logit or softmax with no hidden input is a table, which proposals and Gibbs blocks can take in. */
+function withThresholdTables(network: Network, isRelevant: Uint8Array): Network {
+  const isTable = (node: Node, v: number): boolean =>
+    isRelevant[v] === 1 && 'rows' in node && node.type !== 'gaussian' && node.inputs.length === 0;
+  if (!network.nodes.some(isTable)) return network;
+  return { ...network, nodes: network.nodes.map((node, v) => (isTable(node, v) ? tabulate(network, v) : node)) };
 }
 
 /** @param needed variables that must be drawn although no target depends on them */
@@ -61,8 +70,9 @@ export function prepareProblem(
     const reduce = (): ReducedProblem => (reduced ??= reduceProblem(problem));
     return { problem, standardisation, relevant, barren: [], likelihoods, hybrid: [], reduced: reduce };
   }
-  const network = withoutKnownInputs(withoutMixtures(model), findings);
-  const isRelevant = ancestors(network, findings.keys());
+  const folded = withoutKnownInputs(withoutMixtures(model), findings);
+  const isRelevant = ancestors(folded, findings.keys());
+  const network = withThresholdTables(folded, isRelevant);
   const isNeeded = ancestors(network, [...targets, ...joint, ...needed]);
   const relevant = network.order.filter((v) => isRelevant[v]);
   const hybrid = relevant.filter((v) => 'rows' in network.nodes[v]);
@@ -79,10 +89,16 @@ export function prepareProblem(
   };
 }
 
+/** The same problem, with some of its continuous variables centred elsewhere. */
+export function recentred(prepared: PreparedProblem, centres: PosteriorCentres): PreparedProblem {
+  const { network, problem } = prepared;
+  return network ? { ...prepared, standardisation: standardise(network, problem.findings, centres) } : prepared;
+}
+
 /** Starts a program. A plan that uses `reduced` needs the auxiliary variables into which that splits wide nodes. */
-export function nodeStepsOf(prepared: PreparedProblem, withAuxiliaries: boolean): NodeSteps {
+export function nodeStepsOf(prepared: PreparedProblem, withAuxiliaries: boolean, reduced?: ReducedProblem): NodeSteps {
   const { problem, network, standardisation } = prepared;
-  const sizes = withAuxiliaries ? prepared.reduced().sizes : stateCounts(network as Network);
+  const sizes = withAuxiliaries ? (reduced ?? prepared.reduced()).sizes : stateCounts(network as Network);
   const builder = new ProgramBuilder(sizes, problem.findings);
   return new NodeSteps(builder, network?.nodes ?? [], problem.findings, standardisation);
 }

@@ -1,9 +1,16 @@
 /** From a sampler's sums to its estimates, its diagnostics, and the answer that a result reports. */
 import { NoAnswerError } from '../model/errors.ts';
-import type { SamplerSnapshot } from '../samplers/sampler.ts';
-import { diagnoseTolerance, disagree, type Estimate, estimatesOf, type TallyLayout } from '../statistics/estimates.ts';
+import type { SamplerSnapshot, Tolerances } from '../samplers/sampler.ts';
+import {
+  diagnoseTolerance,
+  type Estimate,
+  type Estimates,
+  estimatesOf,
+  type TallyLayout,
+} from '../statistics/estimates.ts';
 import { distributionOf } from '../statistics/quantile-sketch.ts';
 import { effectiveSampleSize, logMeanWeight } from '../statistics/sums.ts';
+import { boundOf, diagnoseWitnesses, type RunEstimates, type Witness } from '../statistics/support.ts';
 import { diagnoseProposal, diagnoseWeights } from '../statistics/weights.ts';
 import {
   type Diagnostics,
@@ -24,6 +31,32 @@ export interface Assessment {
   readonly estimates: readonly Estimate[];
   readonly diagnostics: Diagnostics & { readonly largestError: number };
   readonly warnings: readonly string[];
+  /** Whether all that the run lacks is a bound or a witness. */
+  readonly needsWitness: boolean;
+  readonly isRefuted: boolean;
+}
+
+const UNSUPPORTED = 'these samples may have missed part of the posterior, and no other method could confirm them';
+
+function diagnoseEvidence({ logEvidenceError }: RunEstimates, relativeTolerance = Infinity): string[] {
+  if (relativeTolerance === Infinity || (logEvidenceError ?? Infinity) <= relativeTolerance) return [];
+  if (logEvidenceError === null) return ['the evidence has no density, so the relative tolerance cannot be met'];
+  const error = logEvidenceError.toPrecision(2);
+  return [`the relative error of the evidence's probability is ${error}, above the tolerance of ${relativeTolerance}`];
+}
+
+/** The estimates, and the bound on what the samples can have missed, if that is small enough to rest on. */
+function boundedEstimates(
+  layout: TallyLayout,
+  { sums, logMaxWeight }: SamplerSnapshot,
+  tolerance: number,
+): Estimates & { bound?: number } {
+  const plain = estimatesOf(layout, sums);
+  const bound = boundOf(sums, logMaxWeight, Math.max(tolerance, plain.largestError));
+  const hasUnseen = plain.estimates.some(({ values, errors }) =>
+    errors.some((error, k) => error > 0 && values[k] === 0),
+  );
+  return { ...(bound !== undefined && hasUnseen ? estimatesOf(layout, sums, bound) : plain), bound };
 }
 
 /** Nothing, while no sample has any weight. A diagnostic that would only repeat an earlier failure is left out. */
@@ -31,29 +64,44 @@ export function assess(
   variables: ReportedVariables,
   layout: TallyLayout,
   snapshot: SamplerSnapshot,
-  tolerance: number,
+  tolerances: Tolerances | number,
+  witnesses: readonly Witness[] = [],
 ): Assessment | undefined {
-  const { sums, tail, secondOpinion } = snapshot;
+  const { sums, tail } = snapshot;
   if (!(sums.weight > 0)) return undefined;
+  const { tolerance, relativeTolerance }: Tolerances =
+    typeof tolerances === 'number' ? { tolerance: tolerances } : tolerances;
+  const loosest = Math.max(tolerance, relativeTolerance ?? 0);
   const nameOf = (entry: number): string => variables.targets[entry]?.name ?? 'the joint posterior';
-  const { estimates, largestError, unresolved } = estimatesOf(layout, sums);
+  const { estimates, largestError, unresolved, bound } = boundedEstimates(layout, snapshot, loosest);
+  const run = { estimates, ...evidenceOf(snapshot) };
   const weights = tail && diagnoseWeights(sums, tail);
-  const warnings = [...snapshot.warnings, ...(weights?.warnings ?? [])];
-  const { proposalCap } = snapshot.diagnostics;
-  if (proposalCap !== undefined && warnings.length === 0) warnings.push(...diagnoseProposal(sums, proposalCap));
-  const disputed = secondOpinion?.findIndex((other, i) => disagree(estimates[i], other)) ?? -1;
-  if (disputed >= 0) {
-    const conclusion = 'these samples have missed part of the posterior';
-    warnings.push(`a short run of importance sampling disagrees about ${nameOf(disputed)}: ${conclusion}`);
+  // Under a bound the weights have no heavy tail, whatever the largest of them look like.
+  const warnings = [...snapshot.warnings, ...(bound === undefined ? (weights?.warnings ?? []) : [])];
+  if (bound === undefined) {
+    if ('proposalCap' in snapshot.diagnostics && warnings.length === 0) warnings.push(...diagnoseProposal(sums));
   }
+  const refutations = bound === undefined ? diagnoseWitnesses(run, witnesses, nameOf) : [];
+  warnings.push(...refutations);
   if (unresolved.length > 0 && warnings.length === 0) {
     const beside = 'beside its distance from its prior mean or the size of its parents';
     warnings.push(`${nameOf(unresolved[0])} varies too little, ${beside}, for float32 to resolve`);
   }
-  warnings.push(...diagnoseTolerance(largestError, tolerance));
+  warnings.push(...diagnoseTolerance(largestError, tolerance), ...diagnoseEvidence(run, relativeTolerance));
+  const needsWitness = warnings.length === 0 && bound === undefined && !witnesses.some((each) => each.estimates);
+  if (needsWitness) warnings.push(UNSUPPORTED);
   const converged = warnings.length === 0;
   const diagnostics = { converged, largestError, ...weights?.diagnostics, ...snapshot.diagnostics };
-  return { variables, layout, snapshot, estimates, diagnostics, warnings };
+  return {
+    variables,
+    layout,
+    snapshot,
+    estimates,
+    diagnostics,
+    warnings,
+    needsWitness,
+    isRefuted: refutations.length > 0,
+  };
 }
 
 export function noWeightError(samples?: number): NoAnswerError {
@@ -62,7 +110,7 @@ export function noWeightError(samples?: number): NoAnswerError {
   return new NoAnswerError(`${none} had any weight. ${advice}`);
 }
 
-function evidenceOf({ sums, logScale }: SamplerSnapshot): Pick<QueryAnswer, 'logEvidence' | 'logEvidenceError'> {
+export function evidenceOf({ sums, logScale }: SamplerSnapshot): Pick<QueryAnswer, 'logEvidence' | 'logEvidenceError'> {
   if (logScale === undefined) return { logEvidence: null, logEvidenceError: null };
   const relativeVariance = Math.max(0, 1 / effectiveSampleSize(sums) - 1 / sums.samples);
   return { logEvidence: logScale + logMeanWeight(sums), logEvidenceError: Math.sqrt(relativeVariance) };

@@ -34,6 +34,11 @@ export interface RunOptions extends SeededOptions, Pick<MonitorOptions, 'signal'
   readonly samples?: number;
   /** Stop when no standard error exceeds this. The default is 0.002; 0 sets none. */
   readonly tolerance?: number;
+  /**
+   * Also go on until the probability of the evidence, and of each state of the named targets, has a standard error of at
+   * most this share of its own size.
+   */
+  readonly relativeTolerance?: number;
   /** In seconds. The default is 60. */
   readonly timeLimit?: number;
   /** Draw only this part of `samples`, with what `merge` needs in the result. */
@@ -49,6 +54,7 @@ export const RUN_OPTIONS: OptionChecks<Omit<RunOptions, 'shard'> & MonitorOption
   method: option.choice('method', METHODS),
   samples: option.integer('samples', 1),
   tolerance: option.number('the tolerance', 0),
+  relativeTolerance: option.number('the relative tolerance', 0, 1),
   timeLimit: option.number('the time limit', 0),
   blockEntries: option.integer('blockEntries', 1, 2 ** 22),
 };
@@ -64,7 +70,16 @@ export function settingsOf(options: RunOptions): SamplerSettings {
     throw new InputError('a shard needs the seed and the total of samples, the same in every shard');
   }
   if (shard && isExactMethod(method)) throw new InputError(`the method ${method} has no shards`);
+  // 0 sets none, as it does for the tolerance.
+  const relativeTolerance = options.relativeTolerance || undefined;
+  if (relativeTolerance && shard) {
+    throw new InputError('a shard draws a set number of samples, so it takes no relative tolerance');
+  }
+  if (relativeTolerance && method === 'gibbs') {
+    throw new InputError('gibbs does not estimate the evidence, which a relative tolerance needs; use importance');
+  }
   return {
+    relativeTolerance,
     samples: samples ?? Infinity,
     tolerance: tolerance ?? (samples === undefined ? DEFAULT_TOLERANCE : 0),
     timeLimit: timeLimit ?? (samples === undefined ? DEFAULT_TIME_LIMIT : Infinity),

@@ -16,7 +16,7 @@ type ByState<S extends Schema> = {
 export interface Diagnostics extends SamplingDiagnostics {
   /** Of the weighted samplers: the shape of the largest weights' tail, or null if they are nearly all equal. */
   readonly paretoK?: number | null;
-  /** Of importance sampling: the most entries in a table of the proposal, or 0 if likelihood weighting was better. */
+  /** Of importance sampling: the most entries in a table of the proposal, or 0 if it follows the network's graph. */
   readonly proposalCap?: number;
   /** Of Gibbs sampling. */
   readonly nestedRHat?: number;
@@ -47,6 +47,9 @@ export interface QueryResult<S extends Schema = Schema> extends JobResult {
   /** What `merge` needs, when the query was one shard of several. */
   readonly shard?: ShardData;
 }
+
+/** The warnings of a run that ended before it had drawn all its samples. */
+export const CUT_SHORT = { signal: 'the run was interrupted', time: 'the time limit came before all the samples' };
 
 /** The variables that a result reports. */
 export interface ReportedVariables {

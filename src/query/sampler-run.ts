@@ -1,11 +1,15 @@
 /** A sampler as a job for the run loop, with the rules for when a query stops. */
 import type { Backend } from '../backends/backend.ts';
+import type { JobShape } from '../backends/choice.ts';
 import { exactCost, solveExact } from '../exact/solve.ts';
 import type { Problem } from '../model/problem.ts';
 import type { ResumableJob, RunContext } from '../runtime/context.ts';
-import type { Sampler, SamplerSettings } from '../samplers/sampler.ts';
-import { type Assessment, assess } from './assessment.ts';
+import { ImportanceSampler } from '../samplers/importance/sampler.ts';
+import type { Sampler, SamplerSettings, SamplingSetup } from '../samplers/sampler.ts';
+import { boundOf, type Witness } from '../statistics/support.ts';
+import { type Assessment, assess, evidenceOf } from './assessment.ts';
 import { type ReportedVariables, reportedVariables } from './result.ts';
+import { WitnessSearch, type WitnessSource } from './witnesses.ts';
 
 /** The tolerance is tested at fixed counts of samples, so that where a run stops does not depend on timing. */
 const FIRST_TEST_SAMPLES = 2 ** 14;
@@ -14,13 +18,13 @@ const TEST_GROWTH = 1.2;
 const SUSPICIOUS_SAMPLES = 1e4;
 const MAX_PROOF_COST = 2e8;
 
-export type StopReason = 'samples' | 'tolerance' | 'time' | 'signal';
+export type StopReason = 'samples' | 'tolerance' | 'time' | 'signal' | 'refuted';
 
 export class SamplerRun implements ResumableJob {
   readonly pipelined = true;
   readonly endsOnAbort = true;
   readonly cost: number;
-  readonly coreSeconds: number;
+  readonly shape: JobShape = { kernels: 2 };
   /** Once this is set, no samples are under way. */
   stopReason?: StopReason;
   private readonly variables: ReportedVariables;
@@ -28,21 +32,52 @@ export class SamplerRun implements ResumableJob {
   private readonly samplesWanted: number;
   /** What the tolerance seems to need, going by the latest test. */
   private samplesNeeded = Infinity;
+  /** What it would need if every sample were effective. */
+  private readonly firstGuess: number;
   private nextTest: number;
   private triedProof = false;
+  private readonly settings: SamplerSettings;
+  private readonly context: RunContext;
+  private readonly problem: Problem;
+  private readonly witnessSearch: WitnessSearch;
 
+  /** @param givesWay whether the run ends as soon as a witness refutes it, so that another method can take over */
   constructor(
-    private readonly problem: Problem,
+    setup: SamplingSetup,
     readonly sampler: Sampler,
-    private readonly settings: SamplerSettings,
-    private readonly context: RunContext,
+    private readonly givesWay = false,
   ) {
-    const { samples, shard, tolerance } = settings;
+    const { problem } = setup.prepared;
+    const { samples, shard, tolerance, relativeTolerance } = setup.settings;
+    [this.problem, this.settings, this.context] = [problem, setup.settings, setup.context];
+    const proposal = sampler instanceof ImportanceSampler ? sampler.proposal : undefined;
+    this.witnessSearch = new WitnessSearch({
+      problem,
+      setUp: () => setup,
+      method: sampler.method,
+      cost: sampler.cost,
+      proposal,
+    });
     this.variables = reportedVariables(problem);
     this.cost = sampler.cost;
     this.samplesWanted = samples / shard.count;
-    this.coreSeconds = 1e-9 * this.cost * Math.min(this.samplesWanted, 1 / tolerance ** 2);
-    this.nextTest = tolerance > 0 ? FIRST_TEST_SAMPLES : Infinity;
+    this.nextTest = tolerance > 0 || relativeTolerance ? FIRST_TEST_SAMPLES : Infinity;
+    this.firstGuess = Math.min(tolerance || Infinity, relativeTolerance ?? Infinity) ** -2 || Infinity;
+  }
+
+  /** When this rises, the run may move to a GPU. Gibbs would have to start new chains there, so it stays where it is. */
+  get coreSeconds(): number {
+    const rises = this.sampler.method !== 'gibbs' && Number.isFinite(this.samplesNeeded);
+    return 1e-9 * this.cost * Math.min(this.samplesWanted, Math.max(this.firstGuess, rises ? this.samplesNeeded : 0));
+  }
+
+  get witnesses(): readonly Witness[] {
+    return this.witnessSearch.witnesses;
+  }
+
+  /** The method that is to take over from a run that was refuted. */
+  get successor(): WitnessSource | undefined {
+    return this.stopReason === 'refuted' ? this.witnessSearch.source : undefined;
   }
 
   get done(): boolean {
@@ -71,7 +106,7 @@ export class SamplerRun implements ResumableJob {
     const isTestDue = sampler.submitted >= this.nextTest;
     if (limit || isTestDue) await sampler.flush();
     if (limit) {
-      if (limit !== 'signal') await sampler.crossCheck?.();
+      if (limit !== 'signal') await this.finish(limit);
       this.stopReason = limit;
     } else if (isTestDue) await this.testTolerance();
     return sampler.completed - completedBefore;
@@ -83,7 +118,7 @@ export class SamplerRun implements ResumableJob {
     const snapshot = sampler.snapshot();
     const { weight, samples } = snapshot.sums;
     if (weight === 0 && samples >= Math.min(SUSPICIOUS_SAMPLES, settings.samples)) this.throwIfImpossible();
-    return assess(this.variables, sampler.layout, snapshot, settings.tolerance);
+    return assess(this.variables, sampler.layout, snapshot, settings, this.witnesses);
   }
 
   private limitReached(): StopReason | undefined {
@@ -92,15 +127,26 @@ export class SamplerRun implements ResumableJob {
     return this.context.secondsLeft <= 0 ? 'time' : undefined;
   }
 
+  /** A shard's samples may fail alone and pass once they are merged, so it stores a witness unless it has a bound. */
+  private async finish(limit: StopReason): Promise<void> {
+    const assessment = this.assess();
+    if (!assessment) return;
+    const { sums, logMaxWeight } = assessment.snapshot;
+    const isUnboundedShard = this.settings.shard.count > 1 && boundOf(sums, logMaxWeight, 0) === undefined;
+    if (assessment.needsWitness || isUnboundedShard) await this.witnessSearch.search(assessment, limit === 'time');
+  }
+
   private async testTolerance(): Promise<void> {
-    const { sampler } = this;
+    const { sampler, settings } = this;
     let assessment = this.assess();
-    if (assessment?.diagnostics.converged && sampler.crossCheck) {
-      await sampler.crossCheck();
-      assessment = this.assess();
-    }
+    if (assessment?.needsWitness && (await this.witnessSearch.search(assessment))) assessment = this.assess();
     if (assessment?.diagnostics.converged) this.stopReason = 'tolerance';
-    const shortfall = (assessment?.diagnostics.largestError ?? Infinity) / this.settings.tolerance;
+    else if (assessment?.isRefuted && this.givesWay) this.stopReason = 'refuted';
+    const relativeError = assessment ? (evidenceOf(assessment.snapshot).logEvidenceError ?? 0) : Infinity;
+    const shortfall = Math.max(
+      settings.tolerance > 0 ? (assessment?.diagnostics.largestError ?? Infinity) / settings.tolerance : 0,
+      settings.relativeTolerance ? relativeError / settings.relativeTolerance : 0,
+    );
     this.samplesNeeded = sampler.submitted * Math.max(1.5, shortfall ** 2);
     this.nextTest = sampler.submitted * TEST_GROWTH;
   }

@@ -1,9 +1,10 @@
 /** What a shard stores, so that `merge` needs neither the model nor the options. Every name here is part of the format. */
 import { InputError } from '../model/errors.ts';
 import type { Variable } from '../model/types.ts';
-import type { Estimate, TallyLayout } from '../statistics/estimates.ts';
+import type { TallyLayout } from '../statistics/estimates.ts';
 import type { SketchData } from '../statistics/quantile-sketch.ts';
 import type { PooledSums } from '../statistics/sums.ts';
+import type { Witness } from '../statistics/support.ts';
 
 export const SHARD_VERSION = 1;
 
@@ -15,25 +16,35 @@ export interface ShardData {
   readonly fingerprint: { readonly model: string; readonly evidence: string; readonly method: string };
   readonly names: { readonly targets: readonly Variable[]; readonly joint: readonly Variable[] };
   readonly ledger: TallyLayout;
-  // The rest is a `SamplerSnapshot`, whose `secondOpinion`, `diagnostics` and `warnings` are the last three.
+  /** Version 0.1.0 stored neither this list nor `logMaxWeight`. */
+  readonly witnesses?: readonly Witness[];
+  // The rest is a `SamplerSnapshot`, whose `diagnostics` and `warnings` are the last two.
   readonly sums: PooledSums<readonly number[]>;
   readonly sketch: SketchData;
   readonly logScale?: number;
   readonly tail?: readonly number[];
-  readonly opinion?: readonly Estimate[];
+  readonly logMaxWeight?: number;
   readonly figures: Readonly<Record<string, number>>;
   readonly faults: readonly string[];
 }
 
-function isWhole({ sums, ledger, fingerprint, names, sketch, figures, faults, index, count }: ShardData): boolean {
+function isWholeWitness(witness: Witness, entries: number): boolean {
+  const { name, estimates = [] } = witness ?? {};
+  if (typeof name !== 'string' || !Array.isArray(estimates) || estimates.length > entries) return false;
+  return estimates.every((estimate) => Array.isArray(estimate?.values) && Array.isArray(estimate.errors));
+}
+
+function isWhole(shard: ShardData): boolean {
+  const { sums, ledger, fingerprint, names, sketch, figures, faults, index, count, witnesses = [] } = shard;
   if (!sums || !ledger || !fingerprint || !figures) return false;
   const lists = [sums.sum, sums.square, sums.cross];
   const { samples, groups, logUnit, weight, weightSquares, sampleSquares } = sums;
   const numbers = [index, count, ledger.slots, samples, groups, logUnit, weight, weightSquares, sampleSquares];
   return (
-    [ledger.entries, names?.targets, names?.joint, sketch?.columns, faults, ...lists].every(Array.isArray) &&
+    [ledger.entries, names?.targets, names?.joint, sketch?.columns, faults, witnesses, ...lists].every(Array.isArray) &&
     [...numbers, ...lists.flat()].every(Number.isFinite) &&
     lists.every((list) => list.length === sums.sum.length && list.length >= ledger.slots) &&
+    witnesses.every((witness) => isWholeWitness(witness, ledger.entries.length)) &&
     index < count
   );
 }

@@ -4,12 +4,14 @@ import { InputError } from '../model/errors.ts';
 import { withoutNotes } from '../model/notes.ts';
 import type { Problem } from '../model/problem.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
-import type { Sampler, SamplerSettings, SamplerSnapshot } from '../samplers/sampler.ts';
+import type { SamplerSettings, SamplerSnapshot } from '../samplers/sampler.ts';
 import { QuantileSketch } from '../statistics/quantile-sketch.ts';
 import { addSums, emptySums } from '../statistics/sums.ts';
+import type { Witness } from '../statistics/support.ts';
 import { WeightTail } from '../statistics/weights.ts';
 import { assess, noWeightError, QUANTILE_POINTS, sampledAnswer } from './assessment.ts';
-import { type QueryResult, reportedVariables } from './result.ts';
+import { CUT_SHORT, type QueryResult, reportedVariables } from './result.ts';
+import type { SamplerRun } from './sampler-run.ts';
 import { checkedShard, SHARD_VERSION, type ShardData } from './shard-format.ts';
 
 async function digest(value: unknown): Promise<string> {
@@ -20,13 +22,13 @@ async function digest(value: unknown): Promise<string> {
 
 export async function shardDataOf(
   problem: Problem,
-  sampler: Sampler,
+  { sampler, witnesses }: SamplerRun,
   { shard, samples }: SamplerSettings,
   seed: number,
 ): Promise<ShardData> {
   const { findings, targets, joint } = problem;
   const model = withoutNotes(problem.model);
-  const { sums, sketch, logScale, tail, secondOpinion, diagnostics, warnings } = sampler.snapshot();
+  const { sums, sketch, logScale, tail, logMaxWeight, diagnostics, warnings } = sampler.snapshot();
   return {
     version: SHARD_VERSION,
     index: shard.index,
@@ -42,7 +44,8 @@ export async function shardDataOf(
     sketch: sketch.data(QUANTILE_POINTS),
     logScale,
     tail,
-    opinion: secondOpinion,
+    logMaxWeight,
+    witnesses,
     figures: diagnostics,
     faults: warnings,
   };
@@ -54,6 +57,8 @@ export interface MergeOptions {
 }
 
 const MERGE_OPTIONS: OptionChecks<MergeOptions> = { names: option.names };
+
+const NO_STORED_WITNESS = 'these shards are from version 0.1.0, which stored no witness; run them again to get one';
 
 const DIFFERENCES: readonly (readonly [keyof ShardData['fingerprint'], string])[] = [
   ['model', 'another model or other interventions'],
@@ -98,24 +103,47 @@ function pooledDiagnostic(shards: readonly ShardData[], name: string): number {
   return name === 'chains' ? values.reduce((a, b) => a + b) : largest(values);
 }
 
+/** Version 0.1.0 stored no bound. It scaled its weights so that 1 was about the largest possible. */
+function logMaxWeightOf({ logMaxWeight, witnesses, tail }: ShardData): number {
+  if (witnesses) return logMaxWeight ?? Infinity;
+  return tail ? Math.max(0, largest(tail)) : Infinity;
+}
+
+/** Shards find the same witnesses, unless they were stopped or ran on other devices. Each kind counts once. */
+function witnessesOf(shards: readonly ShardData[]): Witness[] {
+  const all = shards.flatMap(({ witnesses = [] }) => witnesses);
+  return [...new Map(all.map((each) => [`${each.name} ${each.estimates !== undefined}`, each])).values()];
+}
+
+/** Their samples are as good as any, so this alone does not keep a result from converging. */
+function noteStopped(parts: readonly QueryResult[], shards: readonly ShardData[]): string[] {
+  const cutShort = Object.values(CUT_SHORT);
+  const stopped = shards.filter((_, i) => cutShort.some((warning) => parts[i].warnings?.includes(warning)));
+  const numbers = ranges(stopped.map(({ index }) => index).sort((a, b) => a - b));
+  const count = `${stopped.length} of ${shards[0].count} shards`;
+  return stopped.length > 0 ? [`${count} stopped early, and gave the samples that they had: ${numbers}`] : [];
+}
+
 function pooledSnapshot(shards: readonly ShardData[]): SamplerSnapshot {
   const [first] = shards;
   const sums = emptySums(first.sums.sum.length);
   const sketch = new QuantileSketch(first.sketch.columns.length);
   const tail = new WeightTail();
+  const logMaxWeights: number[] = [];
   for (const shard of shards.toSorted((a, b) => a.index - b.index)) {
     // Pilots on different devices can settle on different proposals, whose weights have different scales.
     const shift = (shard.logScale ?? 0) - (first.logScale ?? 0);
     addSums(sums, { ...shard.sums, logUnit: shard.sums.logUnit + shift });
     sketch.addData({ ...shard.sketch, logWeight: shard.sketch.logWeight + shift });
     tail.add(shard.tail?.map((log) => log + shift) ?? []);
+    logMaxWeights.push(logMaxWeightOf(shard) + shift);
   }
   return {
     sums,
     sketch,
     logScale: first.logScale,
     tail: first.tail && tail.largest(),
-    secondOpinion: shards.find(({ opinion }) => opinion)?.opinion,
+    logMaxWeight: largest(logMaxWeights),
     diagnostics: Object.fromEntries(Object.keys(first.figures).map((name) => [name, pooledDiagnostic(shards, name)])),
     warnings: [...diagnoseMissing(shards), ...new Set(shards.flatMap(({ faults }) => faults))],
   };
@@ -129,9 +157,11 @@ export function merge(parts: readonly QueryResult[], options: MergeOptions = {})
   const shards = parts.map((part, i) => checkedShard(part?.shard, nameOf(i)));
   checkSameRun(shards, nameOf);
   const snapshot = pooledSnapshot(shards);
-  const assessment = assess(shards[0].names, shards[0].ledger, snapshot, 0);
+  const assessment = assess(shards[0].names, shards[0].ledger, snapshot, { tolerance: 0 }, witnessesOf(shards));
   if (!assessment) throw noWeightError(snapshot.sums.samples);
   const { method, seed, backend, adapter } = parts[0];
   const seconds = largest(parts.map((part) => part.seconds));
-  return { method, seed, backend, adapter, seconds, ...sampledAnswer(assessment) };
+  const isOld = assessment.needsWitness && shards.every(({ witnesses }) => !witnesses);
+  const warnings = [...noteStopped(parts, shards), ...assessment.warnings, ...(isOld ? [NO_STORED_WITNESS] : [])];
+  return { method, seed, backend, adapter, seconds, ...sampledAnswer(assessment), warnings };
 }

@@ -2,7 +2,7 @@
 import type { Backend } from '../backends/backend.ts';
 import type { PreparedProblem } from '../plan/prepare.ts';
 import type { RunContext } from '../runtime/context.ts';
-import type { Estimate, TallyLayout } from '../statistics/estimates.ts';
+import type { TallyLayout } from '../statistics/estimates.ts';
 import type { QuantileSketch } from '../statistics/quantile-sketch.ts';
 import type { PooledSums } from '../statistics/sums.ts';
 import type { PossibleStates } from './tally-layout.ts';
@@ -18,12 +18,18 @@ export const UNSHARDED: Shard = { index: 0, count: 1 };
 
 export const DEFAULT_TOLERANCE = 0.002;
 
-/** A query's options, with their defaults filled in. */
-export interface SamplerSettings {
-  /** Over all shards; infinite when not given. */
-  readonly samples: number;
+/** How small a run's errors are to be. */
+export interface Tolerances {
   /** 0 for none. */
   readonly tolerance: number;
+  /** For the probability of the evidence. */
+  readonly relativeTolerance?: number;
+}
+
+/** A query's options, with their defaults filled in. */
+export interface SamplerSettings extends Tolerances {
+  /** Over all shards; infinite when not given. */
+  readonly samples: number;
   /** The seconds that a sampler may count on when it decides how much to spend on planning. */
   readonly timeLimit: number;
   readonly shard: Shard;
@@ -46,8 +52,8 @@ export interface SamplerSnapshot {
   readonly logScale?: number;
   /** The largest log weights, in descending order; none for a method without weights. */
   readonly tail?: readonly number[];
-  /** The same targets from a better proposal, where the weights leave room for a region that no sample has reached. */
-  readonly secondOpinion?: readonly Estimate[];
+  /** No sample can have a larger log weight than this; none if no such bound is known. */
+  readonly logMaxWeight?: number;
   /** The method's own figures, and a warning for each of its own checks that failed. */
   readonly diagnostics: Readonly<Record<string, number>>;
   readonly warnings: readonly string[];
@@ -73,7 +79,5 @@ export interface Sampler {
   advance(samples: number, perDispatch?: number): Promise<void>;
   /** Waits until the snapshot has every submitted sample. */
   flush(): Promise<void>;
-  /** Makes any costly check of the samples. It is called only when the run would otherwise end. */
-  crossCheck?(): Promise<void>;
   snapshot(): SamplerSnapshot;
 }

@@ -66,7 +66,8 @@ export const VARIANCE_RESOLUTION = 1e-5;
 /** A variable whose mean square is below this is a constant. The stand-in deviation of a point mass is far below it. */
 const CONSTANT_SQUARE = 1e-22;
 
-export function estimatesOf({ entries, slots }: TallyLayout, sums: PooledSums): Estimates {
+/** @param heaviestShare the share of the total weight that one more sample could have, if that is known */
+export function estimatesOf({ entries, slots }: TallyLayout, sums: PooledSums, heaviestShare = 0): Estimates {
   const effective = effectiveSampleSize(sums);
   const errorOf = (statistic: number, variance: number): number =>
     Math.sqrt(Math.max(varianceBetween(sums, statistic), sums.groups < MIN_GROUPS ? variance / effective : 0));
@@ -97,14 +98,17 @@ export function estimatesOf({ entries, slots }: TallyLayout, sums: PooledSums): 
     const masses = possible.map((allowed, k) => {
       const mass = k < last ? sums.sum[slot + k] : left;
       left -= mass;
-      return allowed * Math.max(0, mass);
+      // The last state is what the others leave, so a trace of it is their rounding.
+      return mass > (k < last ? 0 : ROUNDING * sums.weight) ? allowed * mass : 0;
     });
     const total = masses.reduce((a, b) => a + b);
     const values = masses.map((mass) => mass / total);
     const errors = values.map((p, k) => {
       const spread = errorOf(k < last ? slot + k : (lastStatistic as number), p * (1 - p));
       // A state that was never seen may still have about one sample's worth of probability.
-      const error = possible[k] * Math.min(0.5, Math.sqrt(spread ** 2 + effective ** -2 + (ROUNDING * p) ** 2));
+      const unseen = Math.max(1 / effective, p === 0 || p === 1 ? heaviestShare : 0);
+      const rounding = ROUNDING * (k < last ? p : Math.max(p, 1 - p));
+      const error = possible[k] * Math.min(0.5, Math.sqrt(spread ** 2 + unseen ** 2 + rounding ** 2));
       largestError = Math.max(largestError, error);
       return error;
     });
@@ -119,14 +123,4 @@ export function estimatesOf({ entries, slots }: TallyLayout, sums: PooledSums): 
 export function diagnoseTolerance(largestError: number, tolerance: number): string[] {
   if (tolerance === 0 || largestError <= tolerance) return [];
   return [`the largest standard error is ${largestError.toPrecision(2)}, above the tolerance of ${tolerance}`];
-}
-
-/** Whether two independent estimates differ by more than chance allows, and by enough to matter. */
-export function disagree(one: Estimate, other: Estimate): boolean {
-  const isMean = one.errors.length < one.values.length;
-  const material = 0.005 * (isMean ? Math.sqrt(other.values[1]) : 1);
-  return one.errors.some(
-    (error, k) =>
-      Math.abs(one.values[k] - other.values[k]) > Math.max(material, 4.5 * Math.hypot(error, other.errors[k])),
-  );
 }

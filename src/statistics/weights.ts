@@ -113,13 +113,10 @@ export function diagnoseWeights(
   return { diagnostics: { effectiveSampleSize: effective, paretoK }, warnings };
 }
 
-/**
- * For importance sampling.
- * @param cap that of its proposal; 0 if none was better than likelihood weighting
- */
-export function diagnoseProposal(sums: PooledSums, cap: number): string[] {
+/** For importance sampling. */
+export function diagnoseProposal(sums: PooledSums): string[] {
   const effective = effectiveSampleSize(sums);
-  if (effective >= MIN_EFFECTIVE_IF_POOR || (cap > 0 && effective >= POOR_EFFICIENCY * sums.samples)) return [];
+  if (effective >= MIN_EFFECTIVE_IF_POOR || effective >= POOR_EFFICIENCY * sums.samples) return [];
   return [
     `no proposal fits well, and ${Math.round(effective)} effective samples are too few to rule out a missed mode`,
   ];

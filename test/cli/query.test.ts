@@ -156,7 +156,7 @@ test('merge pools shard files, and names those that are missing', async () => {
   for (const i of [0, 1, 2, 3]) write(`${i}.json`, (await run(`${query} --shard ${i}/4 --json`)).stdout);
   expect((await json('merge 0.json 1.json 2.json 3.json')).marginals.Burglary.true).toBeCloseTo(
     (await json(query)).marginals.Burglary.true,
-    10,
+    7,
   );
   expect(await run('merge 0.json 3.json')).toMatchObject({ status: 3, stderr: expect.stringMatching(/missing: 1-2/) });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loopyMessages } from '../../src/factors/loopy-propagation.ts';
+import { loopyFixedPoint } from '../../src/factors/loopy-propagation.ts';
 import { miniBuckets, miniBucketWork } from '../../src/factors/mini-buckets.ts';
 import { possibleStates, reduceProblem } from '../../src/factors/reduce.ts';
 import { ImpossibleEvidenceError } from '../../src/model/errors.ts';
@@ -45,7 +45,7 @@ test.each([2, 9, 2 ** 20])('with a cap of %i the mean weight is the probability 
       mean += tables.reduce((all, { scope, values }) => all * values[indexOf(scope, reduced.sizes, states)], 1);
     }
     expect(logScale + Math.log(mean)).toBeCloseTo(Math.log(truth.total), 10);
-    if (!loopyMessages(reduced)) expect(mean).toBeLessThan(1 + 1e-12);
+    if (!loopyFixedPoint(reduced)) expect(mean).toBeLessThan(1 + 1e-12);
     if (exact) expect(mean).toBeCloseTo(1, 12);
     else splits++;
   }
@@ -100,7 +100,7 @@ test('a magnet with two modes is not left to belief propagation, and its proposa
     factors: grid.factors.map(({ scope }) => ({ scope, values: Float64Array.of(9, 1, 1, 9) })),
   };
   const reduced = reduceProblem(everything(magnet));
-  expect(loopyMessages(reduced)).toBeUndefined();
+  expect(loopyFixedPoint(reduced)).toBeUndefined();
   const { buckets, exact, logScale } = miniBuckets(reduced, 8);
   const tables = buckets.flatMap((bucket) => bucket.tables);
   const at = (states: number[]) =>

@@ -1,6 +1,7 @@
 /** Each diagnostic fires on a model that is made to deserve it, and stays quiet on a milder form of the same model. */
 import { expect, test } from 'vitest';
 import { network, query } from '../../src/index.ts';
+import { diagnoseProposal } from '../../src/statistics/weights.ts';
 import { expectWithinErrors } from '../error-bound.ts';
 
 const options = { backend: 'cpu', seed: 1 };
@@ -19,14 +20,14 @@ function expectPass({ diagnostics, warnings }) {
 }
 
 /** So many copies of a hidden variable H with a child S, and the evidence that every S is true. */
-function pairs(count, hidden, child) {
+function pairs(count, hidden, child, others = {}) {
   const names = Array.from({ length: count }, (_, i) => [`H${i}`, `S${i}`]);
   const nodes = names.flatMap(([h, s]) => [
     [h, hidden],
     [s, { parents: [h], ...child(h) }],
   ]);
   const evidence = Object.fromEntries(names.map(([, s]) => [s, 'true']));
-  return { model: network({ variables: Object.fromEntries(nodes) }), evidence };
+  return { model: network({ variables: { ...others, ...Object.fromEntries(nodes) } }), evidence };
 }
 
 test('a few heavy weights fail by their Pareto k, although there are enough effective samples', async () => {
@@ -57,12 +58,10 @@ test('a few heavy weights fail by their Pareto k, although there are enough effe
   expectPass(await run(0.2, 1));
 });
 
-test('a poor proposal fails until it has many effective samples', async () => {
-  // A hidden continuous variable is drawn from its prior, so about 1% of the samples fit this sharp measurement.
-  const model = network({ variables: { X: normal(1), Y: normal(0.007, 'X') } });
-  const run = (samples) => query(model, { ...options, evidence: { Y: 0.2 }, method: 'importance', samples });
-  expectFailure(await run(2e5), /no proposal fits well/);
-  expectPass(await run(4e6));
+test('a poor proposal fails until it has many effective samples', () => {
+  const sums = (effective, samples) => ({ weight: effective, sampleSquares: effective, samples });
+  expect(diagnoseProposal(sums(2000, 2e5))).toEqual([expect.stringMatching(/no proposal fits well/)]);
+  expect([sums(2000, 2e4), sums(4e4, 4e6)].flatMap(diagnoseProposal)).toEqual([]);
 });
 
 test('chains that agree about the target fail while they are stuck elsewhere', async () => {
@@ -92,7 +91,10 @@ test('a run that stops during the warm-up fails', async () => {
 test('chains that all sit in one state, and cannot leave it, fail', async () => {
   // The posterior of A is one half. Every start has A false, and the reading of X then holds it there.
   const X = { parents: ['A'], gaussian: [100, 0].map((mean) => ({ mean, deviation: 1 })) };
-  const model = network({ variables: { A: { table: 1e-60 }, X, Y: normal(4.5, 'X') } });
+  // With so many parents, the reading is too costly for the proposal of the starts to take in.
+  const idle = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`N${i}`, normal(1)]));
+  const Y = { ...normal(4.5, 'X'), parents: ['X', ...Object.keys(idle)] };
+  const model = network({ variables: { A: { table: 1e-60 }, X, ...idle, Y } });
   const result = await query(model, {
     ...options,
     evidence: { Y: 79.36 },
@@ -104,14 +106,16 @@ test('chains that all sit in one state, and cannot leave it, fail', async () => 
 });
 
 test('auto turns to Gibbs when no proposal would do, and only then', async () => {
+  // A parent that changes nothing joins all the hidden variables into one group, which can be too large to fit.
+  const hidden = { ...normal(1), parents: ['Common'] };
   const run = (count) => {
-    const { model, evidence } = pairs(count, normal(1), (h) => ({
-      probit: { intercept: -1, coefficients: { [h]: 1 } },
-    }));
-    return query(model, { ...options, evidence, tolerance: 0.01 });
+    const { model, evidence } = pairs(count, hidden, (h) => ({ probit: { intercept: -1, coefficients: { [h]: 1 } } }), {
+      Common: normal(1),
+    });
+    return query(model, { ...options, evidence, tolerance: 0.01, targets: ['H0', 'H99', 'H399'].slice(0, count / 20) });
   };
-  expect((await run(1)).method).toBe('importance');
-  const result = await run(60);
+  expect((await run(20)).method).toBe('importance');
+  const result = await run(400);
   expect(result.method).toBe('gibbs');
   expectPass(result);
   // H given S is a skew normal, whose mean is φ(z) / Φ(z) / √2 at z = −1 / √2.

@@ -57,13 +57,17 @@ async function run(argument: string, flags: QueryFlags): Promise<void> {
   }
   const fixed = { ...question.evidence, ...question.do };
   checkUaiFiles(flags, model, targets, fixed);
+  // A scheduler ends a job with SIGTERM. A shard then stops as it does for Ctrl-C, and writes the sums that it has.
+  const terminated = new AbortController();
+  if (flags.shard) process.on('SIGTERM', () => terminated.abort(new Error('terminated')));
   const result = await runTask((task) => {
+    const signal = AbortSignal.any([task.signal, terminated.signal]);
     const onProgress = ({ fraction, estimate: { samples, diagnostics } }: Progress): void =>
       task.onProgress(
         { fraction },
         `${counted(samples)} samples, largest error ${diagnostics.largestError?.toPrecision(2)}`,
       );
-    return query(model, { ...options, ...task, onProgress: process.stderr.isTTY ? onProgress : undefined });
+    return query(model, { ...options, signal, onProgress: process.stderr.isTTY ? onProgress : undefined });
   });
   // The files come first, since a closed pipe ends the process. The result is printed even if one of them fails.
   try {
@@ -86,6 +90,11 @@ export function addQuery(program: Command): void {
     .addOption(methodOption('how to answer', METHODS))
     .option('--samples <n>', 'draw this many, such as 1e9; lifts the next two defaults', number)
     .option('--tolerance <x>', 'stop when no standard error exceeds this (default: 0.002; 0 for none)', number)
+    .option(
+      '--relative-tolerance <x>',
+      'for rare events: also resolve the evidence, and each state of the named targets, to this share of its own size',
+      number,
+    )
     .option('--time-limit <seconds>', 'stop after this long (default: 60)', number)
     .option('--shard <i/n>', 'draw part i (from 0) of n, for merge', shard)
     .option('-o, --output <file>', 'also write the result as JSON; for a table of cases, write it here instead')

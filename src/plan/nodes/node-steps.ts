@@ -1,6 +1,7 @@
 /** The steps for one node of any type: those that draw it given its parents, and those that weigh a sample by it. */
 
 import { keptEntries, restrict } from '../../factors/tables.ts';
+import { largest } from '../../math/log-space.ts';
 import { logNormalDensity } from '../../math/normal.ts';
 import { Cache } from '../../model/cache.ts';
 import type { Finding, Findings } from '../../model/problem.ts';
@@ -21,6 +22,8 @@ const MIN_DEVIATION = 1e-12;
 export class NodeSteps {
   /** The total of what has been taken out of the log densities of observed Gaussians, to keep log weights near 0. */
   logScale = 0;
+  /** The most that those log densities can add to a log weight. */
+  logMaxWeight = 0;
   private readonly gaussianRows = new Cache<number, RowIndex>();
   private readonly weighSteps = new Cache<number, Step[]>();
 
@@ -34,11 +37,11 @@ export class NodeSteps {
 
   /** A table node as a factor, sliced at its observed parents, and at its own observed state unless `keepOwn`. */
   factor(v: number, keepOwn = false): Factor {
-    const { parents, probabilities } = this.nodes[v] as TableNode;
+    const { parents, probabilities, logs } = this.nodes[v] as TableNode;
     const { sizes, known } = this.builder;
     const own = known[v];
     if (keepOwn) known[v] = undefined;
-    const factor = restrict({ scope: [...parents, v], values: probabilities }, sizes, known);
+    const factor = restrict({ scope: [...parents, v], values: probabilities, logs }, sizes, known);
     known[v] = own;
     return factor;
   }
@@ -52,6 +55,12 @@ export class NodeSteps {
     if (node.type !== 'table') return [...this.scores(node), drawFromScoresStep(this.builder, variable, false)];
     const { given, values } = this.fusable(variable) as TableDraw;
     return [drawStep(this.builder, variable, given, values)];
+  }
+
+  /** Whether the node's parents leave its variable no choice. */
+  isDeterministic(variable: number): boolean {
+    const node = this.nodes[variable];
+    return node.type === 'gaussian' ? node.rows.every(([row]) => row.deviation === 0) : node.type === 'deterministic';
   }
 
   /** The same as `draw`, in the form that `fusedSteps` takes. */
@@ -160,6 +169,7 @@ export class NodeSteps {
     if (this.findings.get(v)?.type === 'value') {
       const logPeaks = Float64Array.from(keptEntries(parents, builder.sizes, builder.known), logPeakOf);
       expectedLog = logPeaks.reduce((a, b) => a + b) / logPeaks.length - 0.5;
+      this.logMaxWeight += largest(logPeaks) - expectedLog;
     }
     this.logScale += expectedLog;
     const row = builder.addRows(parents, GAUSSIAN.words + inputs.length, (configuration) => {

@@ -19,6 +19,7 @@ export const STEP_SHADERS: Shader[] = [
   'plan/discrete.wgsl',
   'plan/compact.wgsl',
   'plan/continuous.wgsl',
+  'plan/reshaped.wgsl',
   'plan/tallies.wgsl',
   'plan/cases.wgsl',
 ];

@@ -73,6 +73,12 @@ export const OPERATIONS = {
   proposeBetween: operation(['variable', 'bounds']),
   acceptOrReject: operation(['variable']),
 
+  // shaders/plan/reshaped.wgsl
+  drawWideNormal: operation(['row', 'variable', 'share', 'overDensity'], () => 4),
+  drawFlat: operation(['variable', 'states', 'share'], ({ states }) => 8 * scoring(states)),
+  drawFlatWeighted: operation(['variable', 'states', 'share'], ({ states }) => 8 * scoring(states)),
+  raiseWeight: operation(['power']),
+
   // shaders/plan/cases.wgsl
   observe: operation(['variable', 'column']),
   rejectMismatch: operation(['variable', 'column']),

@@ -28,6 +28,7 @@ const COMPLETES_NODE = new Set<OperationName>([
   ...READING,
   ...(['draw', 'unpack', 'lookUp', 'assign', 'observe', 'classify', 'drawFromScores'] as const),
   ...(['drawNormal', 'drawNormalBetween', 'weigh', 'weighByScores', 'tallyRow', 'tallyScores', 'tallyIndex'] as const),
+  ...(['drawWideNormal', 'drawFlat', 'drawFlatWeighted', 'raiseWeight'] as const),
 ]);
 
 /** Where a step's constants have the parameter with one of these names; −1 if nowhere. */

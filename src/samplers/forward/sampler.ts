@@ -86,7 +86,7 @@ export class ForwardSampler implements Sampler {
   }
 
   snapshot(): SamplerSnapshot {
-    const snapshot = this.pool.snapshot();
+    const snapshot = { ...this.pool.snapshot(), logMaxWeight: this.plan.logMaxWeight };
     return this.estimatesEvidence ? snapshot : { ...snapshot, logScale: undefined };
   }
 

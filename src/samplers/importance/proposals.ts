@@ -1,23 +1,30 @@
 /**
  * The search for a proposal. Mini-buckets with larger tables fit the posterior better and take longer to build, so
- * their cap grows for as long as pilot runs say that it pays. Costs are in about nanoseconds of one CPU core.
+ * their cap grows for as long as pilot runs say that it pays. Likelihood weighting and an adapted proposal compete with
+ * them. Costs are in about nanoseconds of one CPU core.
  */
 import { type MiniBucketWork, miniBucketWork } from '../../factors/mini-buckets.ts';
 import { isContinuous } from '../../model/types.ts';
 import {
   type ForwardPlan,
   likelihoodWeighting,
-  miniBucketProposal,
-  type Proposal,
+  miniBucketMaker,
+  type ProposalMaker,
   tallyPlan,
 } from '../../plan/forward.ts';
+import { type Approximation, approximationOf, FITTING_BUDGETS } from '../../plan/proposals/approximation.ts';
+import { joinedShares } from '../../plan/proposals/draws.ts';
 import { effectiveSampleSize, logMeanWeight } from '../../statistics/sums.ts';
+import { BOUNDING_WEIGHT } from '../../statistics/support.ts';
 import { POOR_EFFICIENCY } from '../../statistics/weights.ts';
 import { PILOT_COST, runPilot } from '../forward/pilot.ts';
 import type { SamplingSetup } from '../sampler.ts';
+import { ADAPTATION_COST, adaptProposal } from './adaptation.ts';
 
 /** The cost of one unit of the work that the exact engines and the mini-buckets count. */
 export const EXACT_UNIT_COST = 2;
+/** What it is worth to have an answer that rests on a bound or on exact sums, and not on a witness. */
+export const BOUND_WORTH = 1e9;
 /** The cost of turning one entry of a mini-bucket into a kernel's table. */
 const ENTRY_COST = 25;
 const CAPS = [2 ** 8, 2 ** 12, 2 ** 15, 2 ** 18, 2 ** 20, 2 ** 22];
@@ -27,14 +34,26 @@ const MIN_PILOT_EFFECTIVE = 20;
 /** A poor proposal usually turns out worse than its pilot, by about this factor. */
 const POOR_PROPOSAL_PENALTY = 5;
 
-export interface TestedProposal {
-  readonly plan: ForwardPlan;
-  /** The cap on the mini-buckets' tables; 0 for likelihood weighting. */
+interface CandidateProposal {
+  readonly make: ProposalMaker;
+  /** The cap on the mini-buckets' tables; 0 for a proposal that follows the network's own graph. */
   readonly cap: number;
-  /** What the whole run is expected to cost. */
+  /** The nodes with continuous variables that it draws or weighs with no regard for the evidence below them. */
+  readonly ungrouped: readonly number[];
+}
+
+export interface TestedProposal extends CandidateProposal {
+  readonly plan: ForwardPlan;
+  /** How many of its draws leave a choice. */
+  readonly choices: number;
+  /** What the whole run is expected to cost, and whether it will have a bound by then. */
   readonly cost: number;
+  readonly isBounded: boolean;
+  /** Whether the pilot had enough effective samples for that cost to mean much. */
+  readonly isSound: boolean;
   /** The pilot's estimate. A proposal that misses much of the posterior falls short in it. */
   readonly logEvidence: number;
+  readonly logEvidenceError: number;
 }
 
 function buildingCost({ work, entries }: MiniBucketWork): number {
@@ -42,59 +61,165 @@ function buildingCost({ work, entries }: MiniBucketWork): number {
 }
 
 /** The effective samples that the settings ask for. */
-function effectiveSamplesWanted({ settings, prepared: { problem } }: SamplingSetup): number {
-  const { tolerance, samples, timeLimit } = settings;
-  const largestVariance = problem.targets.some((v) => isContinuous(problem.model.variables[v])) ? 1 : 0.25;
-  return tolerance > 0 ? largestVariance / tolerance ** 2 : Math.min(samples, 1e5 * timeLimit);
+export function effectiveSamplesWanted({ settings, prepared: { problem } }: SamplingSetup): number {
+  const { tolerance, relativeTolerance, samples, timeLimit } = settings;
+  const isMean = problem.targets.some((v) => isContinuous(problem.model.variables[v]));
+  const largestVariance = isMean ? 1 : problem.targets.length + problem.joint.length > 0 ? 0.25 : 0;
+  const wanted = Math.max(tolerance > 0 ? largestVariance / tolerance ** 2 : 0, (relativeTolerance ?? Infinity) ** -2);
+  return wanted > 0 ? wanted : Math.min(samples, 1e5 * timeLimit);
 }
 
-/** @param exact whether the proposal is the posterior itself, which needs no pilot */
+/** @param isPosterior whether the proposal is the posterior itself, which needs no pilot */
 async function testProposal(
   setup: SamplingSetup,
-  proposal: Proposal,
-  cap: number,
-  exact = false,
+  candidate: CandidateProposal,
+  isPosterior = false,
 ): Promise<TestedProposal> {
+  const proposal = candidate.make();
   const plan = tallyPlan(setup.prepared, proposal);
-  const costIfPerfect = plan.cost * effectiveSamplesWanted(setup);
-  if (exact) return { plan, cap, cost: costIfPerfect, logEvidence: plan.logScale };
-  const { sums } = (await runPilot(setup, plan)).snapshot();
+  const wanted = effectiveSamplesWanted(setup);
+  const untested = { ...candidate, plan, choices: proposal.draws.choices, cost: plan.cost * wanted };
+  if (isPosterior)
+    return { ...untested, isBounded: true, isSound: true, logEvidence: plan.logScale, logEvidenceError: 0 };
+  const goal = { effective: MIN_PILOT_EFFECTIVE, work: 4 * PILOT_COST };
+  const { sums } = (await runPilot(setup, plan, goal)).snapshot();
   const effective = Math.max(effectiveSampleSize(sums), 0.5);
+  const samples = (wanted * sums.samples) / effective;
+  const isBounded = samples * Math.exp(logMeanWeight(sums) - (plan.logMaxWeight ?? Infinity)) > BOUNDING_WEIGHT;
   const fewSamplesPenalty = Math.max(1, MIN_PILOT_EFFECTIVE / effective) ** 2;
-  const penalty = fewSamplesPenalty * (effective < POOR_EFFICIENCY * sums.samples ? POOR_PROPOSAL_PENALTY : 1);
-  const cost = (costIfPerfect * penalty * sums.samples) / effective;
-  return { plan, cap, cost, logEvidence: plan.logScale + logMeanWeight(sums) };
-}
-
-/** When their costs are close the finer proposal wins, since its weights are less likely to hide a missed mode. */
-function finerIsBetter(finer: TestedProposal, coarser: TestedProposal): boolean {
-  if (Math.abs(finer.logEvidence - coarser.logEvidence) > 2) return finer.logEvidence > coarser.logEvidence;
-  return finer.cost < 2 * coarser.cost;
+  const isPoor = effective < POOR_EFFICIENCY * sums.samples && !isBounded;
+  const cost = plan.cost * samples * fewSamplesPenalty * (isPoor ? POOR_PROPOSAL_PENALTY : 1);
+  const logEvidence = plan.logScale + logMeanWeight(sums);
+  return {
+    ...untested,
+    cost,
+    isBounded,
+    isSound: fewSamplesPenalty === 1,
+    logEvidence,
+    logEvidenceError: 1 / Math.sqrt(effective),
+  };
 }
 
 /**
- * Grows the cap while building the next proposal would cost less than running the best so far.
- * @param alternativeCost the cost of answering some other way. No proposal is built that takes half of that.
+ * A proposal that finds clearly more of the evidence's probability wins. Otherwise a bound counts, and then mini-buckets
+ * with larger tables, since their weights are less likely to hide a missed mode.
  */
-export async function bestProposal(setup: SamplingSetup, alternativeCost = Infinity): Promise<TestedProposal> {
-  const { prepared, settings, context } = setup;
-  const reduced = prepared.reduced();
-  const budget = Math.min(alternativeCost / 2, (settings.timeLimit * 1e9) / 3);
-  let best: TestedProposal | undefined;
-  for (const [i, cap] of CAPS.entries()) {
-    const work = miniBucketWork(reduced, cap);
-    const interrupted = context.aborted || context.elapsed > context.timeLimit / 2;
-    if (best && (interrupted || work.entries > MAX_ENTRIES || buildingCost(work) > Math.min(budget, best.cost))) break;
-    // A rough proposal is not worth a pilot when the next is cheap too.
-    const next = work.exact || i + 1 === CAPS.length ? undefined : miniBucketWork(reduced, CAPS[i + 1]);
-    if (next && buildingCost(next) < Math.min(budget, PILOT_COST)) continue;
-    const isPosterior = work.exact && prepared.hybrid.length === 0;
-    const tested = await testProposal(setup, miniBucketProposal(prepared, cap), cap, isPosterior);
-    if (work.exact) return tested;
-    if (!best || finerIsBetter(tested, best)) best = tested;
+function isBetter(one: TestedProposal, other: TestedProposal): boolean {
+  const gap = one.logEvidence - other.logEvidence;
+  if (Math.abs(gap) > Math.min(2, 4 * Math.hypot(one.logEvidenceError, other.logEvidenceError))) return gap > 0;
+  const priceOf = (each: TestedProposal, rival: TestedProposal): number =>
+    (each.cost + (each.isBounded ? 0 : 4 * PILOT_COST)) * (each.cap < rival.cap ? 2 : 1);
+  return priceOf(one, other) < priceOf(other, one);
+}
+
+/** The best proposal so far, and the ways to look for a better one. */
+export class ProposalSearch {
+  best?: TestedProposal;
+  /** Whether mini-buckets were built with no bucket split and no node left out, so that nothing is left to improve. */
+  private isComplete = false;
+  private approximation: Approximation;
+  private nextCap = 0;
+  private triedWeighting = false;
+  private triedAdapting = false;
+  private readonly budget: number;
+
+  /** @param alternativeCost the cost of answering some other way. No proposal is built that takes half of that. */
+  constructor(
+    private readonly setup: SamplingSetup,
+    alternativeCost = Infinity,
+  ) {
+    this.approximation = approximationOf(setup.prepared);
+    this.budget = Math.min(alternativeCost / 2, (setup.settings.timeLimit * 1e9) / 3);
   }
-  const miniBuckets = best as TestedProposal;
-  if (!prepared.network) return miniBuckets;
-  const weighting = await testProposal(setup, likelihoodWeighting(prepared), 0);
-  return finerIsBetter(miniBuckets, weighting) ? miniBuckets : weighting;
+
+  /** Tries the proposals that are quick to build. */
+  async quickly(): Promise<TestedProposal> {
+    const { prepared } = this.setup;
+    await this.growCap(ADAPTATION_COST / 3);
+    if (prepared.network && !this.isComplete && !this.triedWeighting) {
+      this.triedWeighting = true;
+      await this.consider({ make: (how) => likelihoodWeighting(prepared, how), cap: 0, ungrouped: prepared.hybrid });
+    }
+    return this.best as TestedProposal;
+  }
+
+  /** Tries whatever costs less to build than the best so far does to run. */
+  async thoroughly(): Promise<TestedProposal> {
+    const { prepared } = this.setup;
+    const { logEvidence } = await this.quickly();
+    if (this.approximation.ungrouped.length > 0 && this.pays(FITTING_BUDGETS[1] / 2)) {
+      const larger = approximationOf(prepared, FITTING_BUDGETS[1]);
+      if (larger.ungrouped.length < this.approximation.ungrouped.length)
+        [this.approximation, this.nextCap] = [larger, 0];
+      await this.growCap(ADAPTATION_COST / 3);
+    }
+    if (prepared.network && !this.triedAdapting && this.pays(ADAPTATION_COST) && !this.cheapExactCap(ADAPTATION_COST)) {
+      this.triedAdapting = true;
+      const make = await adaptProposal(this.setup, logEvidence);
+      if (make) await this.consider({ make, cap: 0, ungrouped: prepared.hybrid });
+    }
+    await this.growCap(Infinity);
+    const cap = this.best?.isBounded ? undefined : this.cheapExactCap(BOUND_WORTH);
+    if (cap) await this.tryCap(cap, true);
+    return this.best as TestedProposal;
+  }
+
+  private get isInterrupted(): boolean {
+    const { context } = this.setup;
+    return this.isComplete || context.aborted || context.elapsed > context.timeLimit / 2;
+  }
+
+  private pays(cost: number): boolean {
+    return !this.isInterrupted && cost <= Math.min(this.budget, this.best?.cost ?? Infinity);
+  }
+
+  /** The cap of mini-buckets that have yet to be tried, split no bucket, and cost no more than this. */
+  private cheapExactCap(cost: number): number | undefined {
+    if (this.isInterrupted || this.nextCap === CAPS.length) return undefined;
+    const cap = CAPS[CAPS.length - 1];
+    const work = miniBucketWork(this.approximation.reduced, cap);
+    return work.exact && buildingCost(work) <= Math.min(cost, this.budget) ? cap : undefined;
+  }
+
+  private async growCap(maxCost: number): Promise<void> {
+    const { reduced } = this.approximation;
+    while (this.nextCap < CAPS.length) {
+      const work = miniBucketWork(reduced, CAPS[this.nextCap]);
+      const cost = buildingCost(work);
+      if (this.best && (work.entries > MAX_ENTRIES || cost > maxCost || !this.pays(cost))) return;
+      const [cap, nextCap] = CAPS.slice(this.nextCap++);
+      // A rough proposal is not worth a pilot when the next costs little more.
+      const next = work.exact || !nextCap ? Infinity : buildingCost(miniBucketWork(reduced, nextCap));
+      if (next > Math.min(this.budget, Math.max(PILOT_COST, this.best ? 0 : 1.5 * cost)))
+        await this.tryCap(cap, work.exact);
+    }
+  }
+
+  private async tryCap(cap: number, isExact: boolean): Promise<void> {
+    const { approximation, setup } = this;
+    const { groups, ungrouped, standIns } = approximation;
+    const candidate = { make: miniBucketMaker(setup.prepared, approximation, cap), cap, ungrouped };
+    if (isExact) this.nextCap = CAPS.length;
+    if (!isExact || ungrouped.length > 0) return this.consider(candidate);
+    const isPosterior = standIns.size === 0 && groups.every(({ thresholds }) => thresholds.length === 0);
+    const tested = await testProposal(setup, candidate, isPosterior);
+    // A rounded sum can be too rough, and a product of many fits can have uneven weights.
+    this.isComplete = isPosterior || tested.cost < tested.plan.cost * effectiveSamplesWanted(setup) * 50;
+    if (this.isComplete || !this.best || isBetter(tested, this.best)) this.best = tested;
+  }
+
+  private async consider(candidate: CandidateProposal): Promise<void> {
+    const tested = await testProposal(this.setup, candidate);
+    if (!this.best || isBetter(tested, this.best)) this.best = tested;
+  }
+}
+
+/** The same proposal, with each draw flat with this probability. It keeps the figures of the original's pilot. */
+export function flattened({ prepared }: SamplingSetup, proposal: TestedProposal, share: number): TestedProposal {
+  const make: ProposalMaker = (more) => proposal.make({ flatShare: joinedShares(share, more?.flatShare) });
+  return { ...proposal, make, plan: tallyPlan(prepared, make()) };
+}
+
+export function bestProposal(setup: SamplingSetup): Promise<TestedProposal> {
+  return new ProposalSearch(setup).thoroughly();
 }

@@ -3,10 +3,10 @@ import { ForwardSampler } from '../forward/sampler.ts';
 import type { Sampler, SamplerSnapshot, SamplingSetup } from '../sampler.ts';
 import { bestProposal, type TestedProposal } from './proposals.ts';
 
-class ImportanceSampler extends ForwardSampler {
+export class ImportanceSampler extends ForwardSampler {
   constructor(
     setup: SamplingSetup,
-    private readonly proposal: TestedProposal,
+    readonly proposal: TestedProposal,
   ) {
     super('importance', setup, proposal.plan);
   }
@@ -16,7 +16,6 @@ class ImportanceSampler extends ForwardSampler {
   }
 }
 
-/** @param proposal the result of `bestProposal`, if the caller has it already */
-export async function importanceSampler(setup: SamplingSetup, proposal?: TestedProposal): Promise<Sampler> {
-  return new ImportanceSampler(setup, proposal ?? (await bestProposal(setup)));
+export async function importanceSampler(setup: SamplingSetup): Promise<Sampler> {
+  return new ImportanceSampler(setup, await bestProposal(setup));
 }

@@ -1,0 +1,91 @@
+/**
+ * Whether a run can have missed part of the posterior. Healthy weights and agreeing chains say nothing of a mode that no
+ * sample has visited, so an answer needs one of two things.
+ *
+ * - A bound. If no weight can exceed W, a region that N samples have all missed holds at most about 3 W / N of the
+ *   evidence's probability, which is 3 W / Σw of the posterior.
+ * - A witness: another method, with other blind spots, that gives the same answer.
+ */
+import type { Estimate } from './estimates.ts';
+import type { PooledSums } from './sums.ts';
+
+/** Shards store these members under the same names. */
+export interface Witness {
+  /** What messages call it. */
+  readonly name: string;
+  /** None, if it has too few effective samples to confirm an answer. Its log evidence may refute one all the same. */
+  readonly estimates?: readonly Estimate[];
+  /** None for an exact method. */
+  readonly effectiveSampleSize?: number;
+  readonly logEvidence?: number;
+  readonly logEvidenceError?: number;
+}
+
+/** What a witness is compared with. */
+export interface RunEstimates {
+  readonly estimates: readonly Estimate[];
+  readonly logEvidence: number | null;
+  readonly logEvidenceError: number | null;
+}
+
+/** A difference in a probability, or in a mean in deviations, that is too small to matter. */
+const IMMATERIAL = 0.005;
+const IMMATERIAL_LOG_EVIDENCE = 0.02;
+/** So many standard errors are not chance, even among thousands of states. */
+const SIGNIFICANT = 5;
+/** The most of the posterior that a bound may leave unseen, and the least that a run with small errors must rule out. */
+const MAX_UNSEEN = 0.005;
+const MIN_UNSEEN = 1e-4;
+
+/** The samples of a bounded run together weigh at least so many times as much as any one can. */
+export const BOUNDING_WEIGHT = 3 / MAX_UNSEEN;
+
+/**
+ * The share of the posterior that one sample of the largest possible weight would have, if that is small enough to be a
+ * bound: small beside the errors, or beside the tolerance.
+ */
+export function boundOf(sums: PooledSums, logMaxWeight: number | undefined, error: number): number | undefined {
+  const share = Math.exp((logMaxWeight ?? Infinity) - sums.logUnit) / sums.weight;
+  return 3 * share <= Math.min(MAX_UNSEEN, Math.max(3 * error, MIN_UNSEEN)) ? share : undefined;
+}
+
+/** By how much a witness's log evidence is above a run's; 0 where that is chance, or does not matter. */
+export function evidenceGap(run: Omit<RunEstimates, 'estimates'>, witness: Witness): number {
+  if (run.logEvidence === null || witness.logEvidence === undefined) return 0;
+  const gap = witness.logEvidence - run.logEvidence;
+  const chance = SIGNIFICANT * Math.hypot(run.logEvidenceError ?? 0, witness.logEvidenceError ?? 0);
+  return Math.abs(gap) > Math.max(IMMATERIAL_LOG_EVIDENCE, chance) ? gap : 0;
+}
+
+function disagree(own: Estimate, other: Estimate, otherEffective = Infinity): boolean {
+  const isMean = own.errors.length < own.values.length;
+  const material =
+    IMMATERIAL * (isMean ? Math.sqrt(other.values[1]) : 1) + (isMean ? 1e-12 * Math.abs(own.values[0]) : 0);
+  return own.errors.some((error, k) => {
+    // A witness that saw a state too seldom also takes its error to be too small.
+    const variance = isMean ? own.values[1] : own.values[k] * (1 - own.values[k]);
+    const otherError = Math.max(other.errors[k], Math.sqrt(variance / otherEffective));
+    return Math.abs(own.values[k] - other.values[k]) > Math.max(material, SIGNIFICANT * Math.hypot(error, otherError));
+  });
+}
+
+/**
+ * A warning for the first witness that disagrees with the run, if one does.
+ * @param nameOf the name of an entry of the estimates
+ */
+export function diagnoseWitnesses(
+  run: RunEstimates,
+  witnesses: readonly Witness[],
+  nameOf: (entry: number) => string,
+): string[] {
+  for (const witness of witnesses) {
+    const { name, estimates, effectiveSampleSize } = witness;
+    const entry = estimates?.findIndex((other, i) => disagree(run.estimates[i], other, effectiveSampleSize)) ?? -1;
+    const gap = evidenceGap(run, witness);
+    // A poor estimate of the evidence is nearly always too small, so only a larger one is a sign of anything.
+    if (entry < 0 && (estimates ? gap === 0 : gap <= 0)) continue;
+    const subject = entry < 0 ? 'the probability of the evidence' : nameOf(entry);
+    return [`${name} disagrees about ${subject}: these samples have missed part of the posterior`];
+  }
+  return [];
+}
