@@ -6,6 +6,7 @@ import type { Backend } from '../backends/backend.ts';
 import { possibleStates } from '../factors/reduce.ts';
 import type { Problem } from '../model/problem.ts';
 import { casesPlan, type ForwardPlan } from '../plan/forward.ts';
+import { logLargestLikelihood } from '../plan/likelihoods.ts';
 import { prepareProblem } from '../plan/prepare.ts';
 import type { Standardisation } from '../plan/standardise.ts';
 import { LANES, MISSING } from '../plan/steps/layouts.ts';
@@ -15,12 +16,14 @@ import { BlockPool } from '../samplers/forward/block-pool.ts';
 import { BlockRunner } from '../samplers/forward/block-runner.ts';
 import { type BlockRange, maxBlockSamples } from '../samplers/forward/block-schedule.ts';
 import { MAX_GROUP_SAMPLES } from '../samplers/packing.ts';
-import type { SamplerSettings } from '../samplers/sampler.ts';
+import type { SamplerSettings, SamplingSetup } from '../samplers/sampler.ts';
 import { tallyLayoutOf } from '../samplers/tally-layout.ts';
 import type { TallyLayout } from '../statistics/estimates.ts';
 import { WeightTail } from '../statistics/weights.ts';
 import { type Assessment, assess, sampledAnswer } from './assessment.ts';
+import { setUpSampling } from './choose.ts';
 import { type QueryAnswer, type ReportedVariables, reportedVariables } from './result.ts';
+import { WitnessSearch } from './witnesses.ts';
 
 /** A round has at least this many blocks, whose spread gives the errors. */
 const BLOCKS_PER_ROUND = 20;
@@ -34,6 +37,9 @@ interface CaseState {
   readonly variables: ReportedVariables;
   readonly layout: TallyLayout;
   readonly pool: BlockPool;
+  /** No sample can have a larger log weight. */
+  readonly logMaxWeight: number;
+  readonly witnessSearch: WitnessSearch;
   assessment?: Assessment;
 }
 
@@ -101,8 +107,8 @@ export class CaseSampler implements ResumableJob {
       await context.run(this);
       [drawn, blocks] = [drawn + this.roundSamples, blocks + this.range.blocks];
       secondsPerCase += (context.elapsed - startedAt) / unfinished.length;
-      for (const each of unfinished)
-        each.assessment = assess(each.variables, each.layout, each.pool.snapshot(), tolerance);
+      const isLastRound = drawn >= samples || secondsPerCase >= timeLimit;
+      for (const each of unfinished) await this.assessCase(each, tolerance > 0 || isLastRound);
       unfinished = unfinished.filter(({ assessment }) => tolerance === 0 || !assessment?.diagnostics.converged);
     }
     return cases.map(({ assessment }) => assessment && sampledAnswer(assessment));
@@ -143,6 +149,19 @@ export class CaseSampler implements ResumableJob {
     return (end - queued) * range.firstSize;
   }
 
+  /** @param mayStop whether the case would end here if it converged, which makes a witness worth looking for */
+  private async assessCase(state: CaseState, mayStop: boolean): Promise<void> {
+    const { variables, layout, pool, logMaxWeight, witnessSearch } = state;
+    const snapshot = { ...pool.snapshot(), logMaxWeight };
+    const assessed = (): Assessment | undefined =>
+      assess(variables, layout, snapshot, this.settings, witnessSearch.witnesses);
+    state.assessment = assessed();
+    if (!mayStop || !state.assessment?.needsWitness) return;
+    if (await this.context.withCpuFallback(() => witnessSearch.search(state.assessment as Assessment))) {
+      state.assessment = assessed();
+    }
+  }
+
   /** A block is a whole number of rounds of a workgroup on every backend, unless the cases have too few samples. */
   private beginRound(cases: readonly CaseState[], firstNumber: number, wanted: number): void {
     const maxSize = maxBlockSamples(this.cost);
@@ -163,8 +182,12 @@ export class CaseSampler implements ResumableJob {
   }
 
   private startCase(problem: Problem): CaseState {
+    const { settings, method, cost, context } = this;
     const layout = this.layoutOf(problem);
+    const setUp = (): Promise<SamplingSetup> => setUpSampling(problem, settings, context);
     return {
+      logMaxWeight: method === 'rejection' ? 0 : logLargestLikelihood(problem),
+      witnessSearch: new WitnessSearch({ problem, setUp, method, cost }),
       words: this.wordsOf(problem),
       variables: reportedVariables(problem),
       layout,

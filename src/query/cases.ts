@@ -78,6 +78,8 @@ function caseSamplerFor(
   const { method } = options;
   const { model, findings } = shared;
   if (method !== 'rejection' && method !== 'likelihood-weighting') return undefined;
+  // A rare state gets a run of its own.
+  if (options.relativeTolerance) return undefined;
   const columns = [...cases.observed, ...findings.keys()];
   // A column holds a state or a value, so it cannot stand for an interval or a likelihood.
   if ([...findings.keys()].some((v) => observedValue(findings, v) === undefined)) return undefined;

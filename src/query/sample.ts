@@ -6,7 +6,7 @@ import { possibleStates } from '../factors/reduce.ts';
 import { InputError } from '../model/errors.ts';
 import { observedValue } from '../model/problem.ts';
 import type { Model, Schema, Variable } from '../model/types.ts';
-import { type ForwardPlan, likelihoodWeighting, miniBucketProposal, recordPlan, rejection } from '../plan/forward.ts';
+import { type ForwardPlan, likelihoodWeighting, recordPlan, rejection } from '../plan/forward.ts';
 import { type PreparedProblem, prepareProblem } from '../plan/prepare.ts';
 import { LANES } from '../plan/steps/layouts.ts';
 import { type ResumableJob, RunContext } from '../runtime/context.ts';
@@ -77,9 +77,10 @@ async function planSamples(
   if (method === 'rejection') return { method, plan: recordPlan(prepared, rejection(prepared), recorded) };
   const weighs = method === 'likelihood-weighting' || (network && problem.findings.size === 0);
   const settings = settingsOf({ samples, timeLimit: DEFAULT_TIME_LIMIT });
-  const cap = weighs ? 0 : (await bestProposal({ prepared, possible, settings, context })).cap;
-  const proposal = cap === 0 ? likelihoodWeighting(prepared) : miniBucketProposal(prepared, cap);
-  return { method: cap === 0 ? 'likelihood-weighting' : 'importance', plan: recordPlan(prepared, proposal, recorded) };
+  if (weighs)
+    return { method: 'likelihood-weighting', plan: recordPlan(prepared, likelihoodWeighting(prepared), recorded) };
+  const { make } = await bestProposal({ prepared, possible, settings, context });
+  return { method: 'importance', plan: recordPlan(prepared, make(), recorded) };
 }
 
 /** The draws in the model's own units. Columns of states are passed on as they came from the device. */
