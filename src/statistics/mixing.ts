@@ -67,6 +67,12 @@ export function nestedRHat(layout: TallyLayout, epoch: Epoch): WorstEntry {
   return { ...worst, value: Math.sqrt(1 + worst.value) };
 }
 
+/** A bound on Student's t from so many chains, at about one false alarm in a thousand over all the comparisons. */
+export function driftLimit(comparisons: number, chains: number): number {
+  const freedom = chains - 1;
+  return Math.sqrt(freedom * Math.expm1((2 * Math.log(1000 * comparisons)) / freedom));
+}
+
 /** The entry whose mean differs most surely between two epochs, if any differs by more than chance allows. */
 export function driftingEntry(layout: TallyLayout, early: Epoch, late: Epoch): number | undefined {
   const superchains = early.counts.length;
@@ -76,8 +82,5 @@ export function driftingEntry(layout: TallyLayout, early: Epoch, late: Epoch): n
     const { mean, sampleVariance } = overSuperchains(early, changeOf);
     return Math.abs(mean) / Math.sqrt(sampleVariance / superchains + 1e-10);
   });
-  // Student's t, at about one false alarm in a thousand over all the slots together.
-  const freedom = superchains - 1;
-  const limit = Math.sqrt(freedom * Math.expm1((2 * Math.log(1000 * (1 + layout.slots))) / freedom));
-  return worst.value > limit ? worst.entry : undefined;
+  return worst.value > driftLimit(1 + layout.slots, superchains) ? worst.entry : undefined;
 }
