@@ -29,23 +29,17 @@ var<storage, read> coldness: array<f32>;
 var<storage, read_write> spins: array<u32>;
 var<storage, read_write> tallies: array<f32>;
 
-// A number for each of 16 chains.
-struct Sixteen { a: vec4f, b: vec4f, c: vec4f, d: vec4f }
-
-// Adds a coupling, or subtracts it, by the neighbour's spin in the four chains from `first` on.
-fn addToFour(fields: vec4f, negated: u32, neighbour: u32, first: u32) -> vec4f {
-  let signs = (vec4u(neighbour) << (vec4u(31u, 30u, 29u, 28u) - vec4u(first))) & vec4u(0x80000000u);
-  let terms = signs ^ vec4u(negated);
+// Adds a coupling, or subtracts it, by the neighbour's spin in four chains, which have the top bits of `neighbour`.
+fn addToFour(fields: vec4f, negated: u32, neighbour: u32) -> vec4f {
+  let terms = ((vec4u(neighbour) << vec4u(0u, 1u, 2u, 3u)) & vec4u(0x80000000u)) ^ vec4u(negated);
   return fields + vec4f(bitcast<f32>(terms.x), bitcast<f32>(terms.y), bitcast<f32>(terms.z), bitcast<f32>(terms.w));
 }
 
-fn addToSixteen(fields: Sixteen, negated: u32, neighbour: u32, first: u32) -> Sixteen {
-  return Sixteen(
-    addToFour(fields.a, negated, neighbour, first),
-    addToFour(fields.b, negated, neighbour, first + 4u),
-    addToFour(fields.c, negated, neighbour, first + 8u),
-    addToFour(fields.d, negated, neighbour, first + 12u)
-  );
+// The local fields of eight chains.
+struct Eight { high: vec4f, low: vec4f }
+
+fn addToEight(fields: Eight, negated: u32, neighbour: u32) -> Eight {
+  return Eight(addToFour(fields.high, negated, neighbour), addToFour(fields.low, negated, neighbour << 4u));
 }
 
 // The spins that have been drawn, the latest in the lowest bit, and the sum of their probabilities times CERTAIN.
@@ -60,38 +54,48 @@ fn drawOne(bits: u32, logOdds: f32) -> Drawn {
   return Drawn(bits + bits + u32(isUp), mass);
 }
 
+// The masses are added in pairs, so that equal ones add up with little rounding.
 fn drawFour(bits: u32, logOdds: vec4f) -> Drawn {
-  let w = drawOne(bits, logOdds.w);
-  let z = drawOne(w.bits, logOdds.z);
-  let y = drawOne(z.bits, logOdds.y);
-  let x = drawOne(y.bits, logOdds.x);
-  return Drawn(x.bits, (x.mass + y.mass) + (z.mass + w.mass));
+  let x = drawOne(bits, logOdds.x);
+  let y = drawOne(x.bits, logOdds.y);
+  let z = drawOne(y.bits, logOdds.z);
+  let w = drawOne(z.bits, logOdds.w);
+  return Drawn(w.bits, (x.mass + y.mass) + (z.mass + w.mass));
 }
 
-// The masses are added in pairs, so that equal ones add up with no rounding.
-fn drawSixteen(bits: u32, fields: Sixteen, scale: f32) -> Drawn {
-  let d = drawFour(bits, fields.d * scale);
-  let c = drawFour(d.bits, fields.c * scale);
-  let b = drawFour(c.bits, fields.b * scale);
-  let a = drawFour(b.bits, fields.a * scale);
-  return Drawn(a.bits, (a.mass + b.mass) + (c.mass + d.mass));
+fn drawEight(before: Drawn, fields: Eight, scale: f32) -> Drawn {
+  let high = drawFour(before.bits, fields.high * scale);
+  let low = drawFour(high.bits, fields.low * scale);
+  return Drawn(low.bits, before.mass + (high.mass + low.mass));
 }
 
+// A pass over the site's edges serves PASS_CHAINS chains: all 32 on a GPU, and on the CPU the 8 that fit its registers.
 // `first` is the place in `spins` of the word's first site.
 fn drawSite(first: u32, site: u32, scale: f32) -> Drawn {
   let own = vec4f(bitcast<f32>(fieldBitsOf(site)));
-  var low = Sixteen(own, own, own, own);
-  var high = low;
   let end = firstEdgeOf(site + 1u);
-  for (var edge = firstEdgeOf(site); edge < end; edge += EDGE_WORDS) {
-    let neighbour = spins[first + neighbourAt(edge) * WIDTH];
-    let negated = couplingBitsAt(edge) ^ 0x80000000u;
-    low = addToSixteen(low, negated, neighbour, 0u);
-    high = addToSixteen(high, negated, neighbour, 16u);
+  var drawn = Drawn(0u, 0.0);
+  for (var done = 0u; done < 32u; done += PASS_CHAINS) {
+    var a = Eight(own, own);
+    var b = a;
+    var c = a;
+    var d = a;
+    for (var edge = firstEdgeOf(site); edge < end; edge += EDGE_WORDS) {
+      let neighbour = spins[first + neighbourAt(edge) * WIDTH] << done;
+      let negated = couplingBitsAt(edge) ^ 0x80000000u;
+      a = addToEight(a, negated, neighbour);
+      if (PASS_CHAINS == 32u) {
+        b = addToEight(b, negated, neighbour << 8u);
+        c = addToEight(c, negated, neighbour << 16u);
+        d = addToEight(d, negated, neighbour << 24u);
+      }
+    }
+    drawn = drawEight(drawn, a, scale);
+    if (PASS_CHAINS == 32u) {
+      drawn = drawEight(drawEight(drawEight(drawn, b, scale), c, scale), d, scale);
+    }
   }
-  let upper = drawSixteen(0u, high, scale);
-  let lower = drawSixteen(upper.bits, low, scale);
-  return Drawn(lower.bits, lower.mass + upper.mass);
+  return drawn;
 }
 
 fn invoke(group: u32, lane: u32) {

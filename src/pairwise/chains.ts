@@ -56,11 +56,12 @@ export class SpinChains {
   static async open(backend: Backend, graph: SpinGraph, options: SpinChainOptions): Promise<SpinChains> {
     const layout = wordLayoutOf(backend, graph, options.words);
     const sweepShaders = ['math/random.wgsl', 'pairwise/graph.wgsl', 'pairwise/sweep.wgsl'] as const;
+    const PASS_CHAINS = backend.kind === 'cpu' ? 8 : WORD_CHAINS;
     const [start, sweep, tallyingSweep, measure, addParts] = await Promise.all(
       [
         wordProgram(layout, ['math/random.wgsl', 'pairwise/start.wgsl'], { PART_SITES }),
-        wordProgram(layout, sweepShaders, { TALLIES: 0 }),
-        wordProgram(layout, sweepShaders, { TALLIES: options.tallies ? 1 : 0 }),
+        wordProgram(layout, sweepShaders, { PASS_CHAINS, TALLIES: 0 }),
+        wordProgram(layout, sweepShaders, { PASS_CHAINS, TALLIES: options.tallies ? 1 : 0 }),
         wordProgram({ ...layout, lanes: WORD_CHAINS }, ['pairwise/graph.wgsl', 'pairwise/measure.wgsl']),
         { shaders: ['pairwise/add-parts.wgsl'], lanes: WORD_CHAINS } as const,
       ].map((program) => backend.compile(program)),

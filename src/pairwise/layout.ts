@@ -58,5 +58,5 @@ export function wordLayoutOf(backend: Backend, graph: SpinGraph, minWords: numbe
 
 /** About how many nanoseconds one sweep of one chain takes a CPU core. */
 export function sweepCostOf({ sites, neighbours }: SpinGraph): number {
-  return 1 + sites + 0.1 * neighbours.length;
+  return 1 + sites + 0.12 * neighbours.length;
 }
