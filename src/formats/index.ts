@@ -1,6 +1,7 @@
 /** `readModel` and `writeModel`, and the table of formats. Each reader and writer is loaded when it is first needed. */
 import { InputError, quoteSome, suggestion } from '../model/errors.ts';
 import { checkLimit, LIMITS } from '../model/limits.ts';
+import { EDGE_LIST_FORMATS, type EdgeListFormat } from '../model/spec/edge-list.ts';
 import { fail } from '../model/spec/shape.ts';
 import { allParents, type Model, type Node } from '../model/types.ts';
 import { checkOptions, type OptionChecks, option } from '../runtime/options.ts';
@@ -22,10 +23,16 @@ export interface FileOptions {
 export interface ReadOptions extends FileOptions {
   /** Reads a temporal XDSL model as a dynamic network, and not unrolled. */
   readonly dynamic?: boolean;
+  /** Reads the file as an edge list of this kind, whatever its name. */
+  readonly format?: EdgeListFormat;
 }
 
 const FILE_OPTIONS: OptionChecks<FileOptions> = { onWarning: option.function };
-const READ_OPTIONS: OptionChecks<ReadOptions> = { ...FILE_OPTIONS, dynamic: option.boolean };
+const READ_OPTIONS: OptionChecks<ReadOptions> = {
+  ...FILE_OPTIONS,
+  dynamic: option.boolean,
+  format: option.choice('format of edge list', EDGE_LIST_FORMATS),
+};
 
 type ModelReader = (text: string, fileName: string, warn: Warn, dynamic?: boolean) => Model;
 type ModelWriter = (model: Model, warn: Warn) => string;
@@ -120,9 +127,10 @@ export async function readModel(
 ): Promise<Model> {
   checkOptions('readModel', options, READ_OPTIONS);
   const { onWarning = () => {} } = options;
-  refuseForeign(fileName, extensionOf(fileName));
+  if (!options.format) refuseForeign(fileName, extensionOf(fileName));
   const bytes = content instanceof ArrayBuffer ? new Uint8Array(content) : content;
   const { text, garbled } = await decodeFile(bytes, fileName);
+  if (options.format) return (await import('./models/edge-list.ts')).parseEdgeList(text, fileName, options.format);
   const head = text.slice(0, 4096);
   refuseForeign(fileName, '', head);
   // Weka saves XMLBIF as .bif.
@@ -131,7 +139,8 @@ export async function readModel(
     FORMATS.find(({ extensions }) => extensions.includes(extension)) ??
     FORMATS.find(({ signature }) => signature.test(head));
   const known = FORMATS.map(({ extensions }) => `.${extensions[0]}`);
-  if (!format) fail(fileName, `not a known format of model; those are ${known.join(', ')}`);
+  const edgeLists = `An edge list needs --format with one of ${EDGE_LIST_FORMATS.join(', ')}`;
+  if (!format) fail(fileName, `not a known format of model; those are ${known.join(', ')}. ${edgeLists}`);
   const reader = await format.reader();
   const read = (): Model => reader(text, fileName, onWarning, options.dynamic);
   const model = garbled ? readGarbled(text, fileName, read) : read();

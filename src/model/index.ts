@@ -6,6 +6,7 @@ export { entriesInOrder, recordInOrder } from './key-order.ts';
 export { LIMITS } from './limits.ts';
 export { type ArcStrength, type Outline, outlineOf, parameterCount } from './outline.ts';
 export { dynamicNetwork, hiddenMarkov, unroll } from './spec/dynamic.ts';
+export { EDGE_LIST_FORMATS, type EdgeListFormat, type EdgeListSpec, edgeList } from './spec/edge-list.ts';
 export { EXAMPLE_NAMES, type ExampleName, example, nearestExample } from './spec/examples.ts';
 export { field } from './spec/field.ts';
 export { network } from './spec/network.ts';

@@ -14,7 +14,7 @@ const ALLOWED = {
   exact: ['math', 'model', 'runtime', 'factors'],
   plan: ['math', 'model', 'factors', 'backends'],
   statistics: ['math', 'model', 'plan'],
-  pairwise: ['model', 'backends'],
+  pairwise: ['math', 'model', 'backends'],
   samplers: ['math', 'model', 'runtime', 'factors', 'plan', 'backends', 'statistics', 'pairwise'],
   cases: ['math', 'model', 'runtime', 'factors', 'backends'],
   query: [

@@ -18,12 +18,12 @@ import {
 } from '../../index.ts';
 import { type EvidenceFlags, evidenceOf, nameList, withEvidenceOptions } from '../evidence.ts';
 import { writeWhole } from '../files/files.ts';
-import { loadModel } from '../files/model-file.ts';
+import { type FormatFlags, formatOption, loadModel } from '../files/model-file.ts';
 import { jsonOption, repeated } from '../options.ts';
 import { aligned, counted } from '../report.ts';
 import { conclude, print, printJson, runTask } from '../terminal.ts';
 
-interface InfoFlags extends EvidenceFlags {
+interface InfoFlags extends EvidenceFlags, FormatFlags {
   readonly variables?: boolean;
   readonly blanket?: readonly string[];
   readonly independent?: readonly string[];
@@ -154,7 +154,7 @@ async function annotationsOf(model: Model, flags: InfoFlags): Promise<Annotation
 }
 
 async function info(argument: string, flags: InfoFlags): Promise<void> {
-  const model = await loadModel(argument);
+  const model = await loadModel(argument, { format: flags.format });
   const sections = [summary(model)];
   let drawn = model;
   if (flags.variables) sections.push(variableList(model));
@@ -177,6 +177,7 @@ export function addInfo(program: Command): void {
     .command('info')
     .description("a model's sizes, treewidth, blankets and independences, and a drawing")
     .argument('<model>', 'a model file or the name of a built-in example')
+    .addOption(formatOption())
     .option('--variables', 'list the variables with their states and parents')
     .option('--blanket <names>', 'the Markov blanket of each of these variables', repeated)
     .option('--independent <names>', 'whether the graph separates these variables ...', repeated)

@@ -15,12 +15,12 @@ import {
 import { answerTable } from '../cases.ts';
 import { isTable, nameList, type QuestionFlags, questionOf, withQuestionOptions } from '../evidence.ts';
 import { writeWhole } from '../files/files.ts';
-import { loadModel } from '../files/model-file.ts';
+import { type FormatFlags, formatOption, loadModel } from '../files/model-file.ts';
 import { type ComputeOptions, methodOption, number, repeated, withComputeOptions } from '../options.ts';
 import { counted, report } from '../report.ts';
 import { runTask } from '../terminal.ts';
 
-interface QueryFlags extends QuestionFlags, ComputeOptions, RunOptions {
+interface QueryFlags extends QuestionFlags, FormatFlags, ComputeOptions, RunOptions {
   readonly target?: string[];
   readonly joint?: string[];
   readonly output?: string;
@@ -45,8 +45,8 @@ function checkUaiFiles({ mar, pr, method }: QueryFlags, model: Model, targets: s
 
 async function run(argument: string, flags: QueryFlags): Promise<void> {
   // The flags that are left over are the API's own options.
-  const { likelihood, evidenceFile, target, json, output, mar, pr, ...runOptions } = flags;
-  const model = await loadModel(argument);
+  const { likelihood, evidenceFile, format, target, json, output, mar, pr, ...runOptions } = flags;
+  const model = await loadModel(argument, { format });
   const table = evidenceFile !== undefined && (await isTable(evidenceFile)) ? evidenceFile : undefined;
   const question = await questionOf(table === undefined ? flags : { ...flags, evidenceFile: undefined }, model);
   const [targets, joint] = [target, flags.joint].map((names) => nameList(model, names));
@@ -85,6 +85,7 @@ export function addQuery(program: Command): void {
     .description('posterior marginals, moments and the probability of the evidence')
     .argument('<model>', 'a model file, or a built-in example such as burglary');
   withQuestionOptions(command)
+    .addOption(formatOption())
     .option('-t, --target <var>', 'a variable to report (repeatable; default: all that are unobserved)', repeated)
     .option('--joint <vars>', 'report the joint posterior of these variables, such as A,B', repeated)
     .addOption(methodOption('how to answer', METHODS))

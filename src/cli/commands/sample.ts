@@ -3,22 +3,22 @@ import type { Command } from 'commander';
 import { csvLine, InputError, SAMPLE_METHODS, type SampleBatch, type SampleOptions, sample } from '../../index.ts';
 import { nameList, type QuestionFlags, questionOf, withQuestionOptions } from '../evidence.ts';
 import { writeOutput } from '../files/files.ts';
-import { loadModel } from '../files/model-file.ts';
+import { type FormatFlags, formatOption, loadModel } from '../files/model-file.ts';
 import { type ComputeOptions, methodOption, number, repeated, withComputeOptions } from '../options.ts';
 import { counted, place } from '../report.ts';
 import { rowWriter } from '../sample-rows.ts';
 import { conclude, printJson, runTask } from '../terminal.ts';
 
-interface SampleFlags extends QuestionFlags, ComputeOptions, Pick<SampleOptions, 'samples' | 'method'> {
+interface SampleFlags extends QuestionFlags, FormatFlags, ComputeOptions, Pick<SampleOptions, 'samples' | 'method'> {
   readonly target?: string[];
   readonly output?: string;
 }
 
 async function run(argument: string, flags: SampleFlags): Promise<void> {
-  const { likelihood, evidenceFile, target, json, output, ...runOptions } = flags;
+  const { likelihood, evidenceFile, format, target, json, output, ...runOptions } = flags;
   const toFile = output !== undefined && output !== '-';
   if (json && !toFile) throw new InputError('samples are CSV, and --json reports on them: add -o FILE');
-  const model = await loadModel(argument);
+  const model = await loadModel(argument, { format });
   const options = { ...runOptions, ...(await questionOf(flags, model)), targets: nameList(model, target) };
   const weighted = model.kind === 'field' || Object.keys(options.evidence).length > 0;
   let rows = 0;
@@ -51,6 +51,7 @@ export function addSample(program: Command): void {
     .requiredOption('--samples <n>', 'how many to draw, such as 1e6', number)
     .option('-o, --output <file>', 'the CSV file (default: standard output)');
   withQuestionOptions(command)
+    .addOption(formatOption())
     .option('-t, --target <var>', 'a column to write (repeatable; default: all)', repeated)
     .addOption(methodOption('how to draw', SAMPLE_METHODS));
   withComputeOptions(command).action(run);

@@ -1,5 +1,7 @@
 /** The models that commands read and write. The warnings of the readers and writers are printed. */
+import { Option } from 'commander';
 import {
+  EDGE_LIST_FORMATS,
   EXAMPLE_NAMES,
   example,
   InputError,
@@ -12,10 +14,16 @@ import {
 import { warn } from '../terminal.ts';
 import { readDocument, statOf, writeWhole } from './files.ts';
 
+export type FormatFlags = Pick<ReadOptions, 'format'>;
+
+export function formatOption(): Option {
+  return new Option('--format <kind>', 'read the model as an edge list of this kind').choices(EDGE_LIST_FORMATS);
+}
+
 /** The model that a command's argument names: a file, or else a built-in example. */
 export async function loadModel(argument: string, options: ReadOptions = {}): Promise<Model> {
   const entry = await statOf(argument);
-  if (entry === undefined || entry.isDirectory()) {
+  if (options.format === undefined && (entry === undefined || entry.isDirectory())) {
     const nearest = nearestExample(argument);
     if (nearest === argument.toLowerCase()) return example(nearest);
     if (entry === undefined && !/[./\\]/.test(argument)) {
