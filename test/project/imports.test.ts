@@ -30,7 +30,7 @@ const ALLOWED = {
     'statistics',
     'samplers',
   ],
-  lattice: ['math', 'model', 'runtime', 'backends', 'statistics', 'pairwise'],
+  lattice: ['math', 'model', 'runtime', 'backends', 'statistics', 'pairwise', 'drawing'],
   images: ['math', 'model', 'runtime', 'backends', 'lattice'],
   temporal: [
     'math',
