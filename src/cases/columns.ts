@@ -1,6 +1,6 @@
 /** Many cases as typed arrays: their findings, and their answers. No row needs an object of its own. */
 import { tableSize } from '../factors/loops.ts';
-import type { Finding, Problem } from '../model/problem.ts';
+import { type Finding, observedValue, type Problem } from '../model/problem.ts';
 import { isContinuous, stateCounts } from '../model/types.ts';
 
 /** The indexes of a variable's states, or its values. A missing cell is NaN, or a negative index. */
@@ -37,6 +37,12 @@ export interface CaseAnswers {
   readonly errors: Map<number, Error>;
 }
 
+/** The answers of a method that leaves some rows to another. */
+export interface PartialAnswers {
+  readonly answers: CaseAnswers;
+  readonly unsolved: readonly number[];
+}
+
 /** How many entries each of a problem's posteriors has for one row. */
 export function posteriorSizes({ model, targets, joint }: Problem): number[] {
   const sizes = stateCounts(model);
@@ -70,7 +76,7 @@ export function rowProblem(problem: CaseProblem, { columns }: CaseFindings, row:
       if (value >= 0) findings.set(v, { type: 'state', state: value });
     } else if (!Number.isNaN(value)) findings.set(v, { type: 'value', value });
   });
-  const isUnobserved = (v: number): boolean => findings.get(v) === problem.findings.get(v);
+  const isUnobserved = (v: number): boolean => observedValue(findings, v) === undefined;
   return {
     model,
     findings,

@@ -1,102 +1,122 @@
 /** `query` on a table of cases: one line of CSV or JSON for each row. */
 
 import {
-  type CaseResult,
-  csvLine,
+  type Cases,
+  type CasesOptions,
   InputError,
   type Model,
   type Question,
+  queryBatches,
   queryCases,
   type RunOptions,
   readCases,
   recordInOrder,
   variableNamed,
 } from '../index.ts';
-import { writeOutput } from './files/files.ts';
+import { fillingWriter, posteriorWriter } from './case-rows.ts';
+import { statOf, writeOutput } from './files/files.ts';
 import { tableChunks, tableName } from './files/table-file.ts';
-import { columnNames, counted } from './report.ts';
+import { counted } from './report.ts';
 import { EXIT_STATUS, printError, type TaskControls, warn } from './terminal.ts';
 
 const MAX_WARNINGS = 10;
+/** A file is read so many rows at a time. A pipe's rows are answered as they arrive. */
+const FILE_BATCH_ROWS = 4096;
 
-interface CaseFormat {
-  readonly header: string;
-  line(row: CaseResult): string;
+interface TableFlags {
+  readonly json?: boolean;
+  readonly fill?: boolean;
+  readonly output?: string;
 }
 
-/** Eight decimals are written several times faster than seventeen digits. */
-function shortened(probability: number): number {
-  return probability > 1e-4 ? Math.round(probability * 1e8) / 1e8 : probability;
+/** The text for some rows, and what became of them. */
+interface WrittenRows {
+  readonly text: string | Uint8Array;
+  readonly rows: number;
+  readonly errors: Iterable<Error>;
+  readonly notConverged: number;
+  /** Those that are in no row's own line, such as that of a failed GPU. */
+  readonly warnings: readonly string[];
 }
 
-function csvFormat(model: Model, extraColumns: readonly string[], { targets = [], joint = [] }: Question): CaseFormat {
-  if (joint.length > 0) throw new InputError('a joint posterior for each case needs --json');
-  const variables = targets.length > 0 ? targets.map((name) => variableNamed(model, name)) : model.variables;
-  const indexes = variables.map((variable) => model.variables.indexOf(variable));
-  const columns = variables.flatMap(columnNames);
-  const line = ({ line, extras, observed, result, error }: CaseResult): string => {
-    const cells: (string | number)[] = [line, ...extras];
-    if (!result) return csvLine([...cells, ...columns.map(() => ''), '', '', '', error?.message ?? '']);
-    variables.forEach(({ name, states }, i) => {
-      const value = observed[indexes[i]];
-      if (states.length === 0) {
-        const { mean = value, variance = 0 } = result.moments[name] ?? {};
-        cells.push(mean, variance);
-      }
-      const marginal = Object.hasOwn(result.marginals, name) && result.marginals[name];
-      for (const [k, state] of states.entries())
-        cells.push(marginal ? shortened(marginal[state]) : Number.isNaN(value) ? '' : Number(k === value));
+async function* jsonRows(model: Model, cases: Cases, options: CasesOptions): AsyncGenerator<WrittenRows> {
+  for await (const rows of queryCases(model, cases, options)) {
+    const lines = rows.map(({ line, extras, result, error }) => {
+      const columns = recordInOrder(cases.extraColumns.map((name, i) => [name, extras[i]]));
+      return `${JSON.stringify({ line, columns, ...result, error: error?.message })}\n`;
     });
-    const { converged, largestError = 0 } = result.diagnostics;
-    cells.push(result.logEvidence ?? '', largestError, `${converged}`, converged ? '' : result.warnings.join('; '));
-    return csvLine(cells);
-  };
-  const header = csvLine(['line', ...extraColumns, ...columns, 'logEvidence', 'largestError', 'converged', 'problem']);
-  return { header, line };
+    yield {
+      text: lines.join(''),
+      rows: rows.length,
+      errors: rows.flatMap(({ error }) => error ?? []),
+      notConverged: rows.filter(({ result }) => result?.diagnostics.converged === false).length,
+      warnings: rows.flatMap(({ result }) => (result?.diagnostics.converged ? result.warnings : [])),
+    };
+  }
 }
 
-function jsonFormat(extraColumns: readonly string[]): CaseFormat {
-  const line = ({ line, extras, result, error }: CaseResult): string => {
-    const columns = recordInOrder(extraColumns.map((name, i) => [name, extras[i]]));
-    return `${JSON.stringify({ line, columns, ...result, error: error?.message })}\n`;
-  };
-  return { header: '', line };
+async function* csvRows(model: Model, cases: Cases, options: CasesOptions, fill: boolean): AsyncGenerator<WrittenRows> {
+  const named = [...new Set(options.targets?.map((name) => variableNamed(model, name)))];
+  const fixed = Object.keys({ ...options.evidence, ...options.do }).map((name) => variableNamed(model, name));
+  const targets = named.length > 0 ? named : model.variables.filter((variable) => !(fill && fixed.includes(variable)));
+  const writer = fill ? fillingWriter(cases, targets, named.length > 0) : posteriorWriter(cases, targets);
+  // The header waits for the first rows, so that a wrong question writes nothing.
+  let header: WrittenRows[] = [{ text: writer.header, rows: 0, errors: [], notConverged: 0, warnings: [] }];
+  for await (const batch of queryBatches(model, cases, options)) {
+    const { rows, errors, unconverged, warnings } = batch;
+    yield* header;
+    header = [];
+    yield { text: writer.rows(batch), rows, errors: errors.values(), notConverged: unconverged.size, warnings };
+  }
+  yield* header;
+}
+
+/** Says which columns are not taken as evidence. */
+function warnOfColumns({ extraColumns, observed, variables }: Cases, model: Model, { targets = [] }: Question): void {
+  if (extraColumns.length > 0) warn(`these columns are not variables, and pass through: ${extraColumns.join(', ')}`);
+  const named = new Set(targets.map((name) => variableNamed(model, name)));
+  const own = observed.map((v) => variables[v]).filter((variable) => named.has(variable));
+  if (own.length === 0 || named.size === 1) return;
+  const names = own.map(({ name }) => name).join(', ');
+  warn(
+    `each target is predicted from the rest of its row, so the cells of ${names} are evidence for the other targets`,
+  );
 }
 
 export async function answerTable(
   model: Model,
   path: string,
   options: Question & RunOptions,
-  { json, output }: { readonly json?: boolean; readonly output?: string },
+  { json, fill = false, output }: TableFlags,
   { signal, onProgress }: TaskControls,
 ): Promise<void> {
   if (options.shard) throw new InputError('a table of cases has no shards; split its rows instead');
-  const cases = await readCases(model, tableChunks(path), { name: tableName(path) });
-  const { extraColumns } = cases;
-  if (extraColumns.length > 0) warn(`these columns are not variables, and pass through: ${extraColumns.join(', ')}`);
-  const format =
-    json || /\.jsonl?(\.gz)?$/i.test(output ?? '') ? jsonFormat(extraColumns) : csvFormat(model, extraColumns, options);
+  const isJson = json || /\.jsonl?(\.gz)?$/i.test(output ?? '');
+  if (fill && isJson) throw new InputError('--fill writes the table itself, which is CSV and not JSON');
+  if (options.joint?.length && !isJson) throw new InputError('a joint posterior for each case needs --json');
+  const minBatchRows = path !== '-' && (await statOf(path))?.isFile() ? FILE_BATCH_ROWS : undefined;
+  const cases = await readCases(model, tableChunks(path), { name: tableName(path), keepCells: fill, minBatchRows });
+  warnOfColumns(cases, model, options);
+  const written = isJson
+    ? jsonRows(model, cases, { ...options, signal })
+    : csvRows(model, cases, { ...options, signal }, fill);
   const counts = { rows: 0, badInput: 0, noAnswer: 0, notConverged: 0 };
-  // A row that failed has its warnings in its own line. The others, such as that of a failed GPU, are printed once.
   const warnings = new Set<string>();
-  async function* lines(): AsyncGenerator<string> {
-    let { header } = format;
-    for await (const rows of queryCases(model, cases, { ...options, signal })) {
-      for (const { result, error } of rows) {
-        if (error) printError(error.message);
-        if (error) counts[error instanceof InputError ? 'badInput' : 'noAnswer']++;
-        else if (!result?.diagnostics.converged) counts.notConverged++;
-        else for (const warning of result.warnings) if (warnings.size < MAX_WARNINGS) warnings.add(warning);
+  async function* chunks(): AsyncGenerator<string | Uint8Array> {
+    for await (const some of written) {
+      for (const error of some.errors) {
+        printError(error.message);
+        counts[error instanceof InputError ? 'badInput' : 'noAnswer']++;
       }
-      counts.rows += rows.length;
+      for (const warning of some.warnings) if (warnings.size < MAX_WARNINGS) warnings.add(warning);
+      counts.notConverged += some.notConverged;
+      counts.rows += some.rows;
       if (output !== undefined) onProgress({ fraction: 0 }, `${counted(counts.rows)} cases`);
-      yield header + rows.map(format.line).join('');
-      header = '';
+      yield some.text;
     }
-    yield header;
   }
-  await writeOutput(output, lines());
-  for (const warning of warnings) warn(warning);
+  await writeOutput(output, chunks());
+  for (const warning of [...cases.warnings, ...warnings]) warn(warning);
   if (counts.notConverged > 0)
     warn(`${counted(counts.notConverged)} of ${counted(counts.rows)} cases did not converge`);
   const worst = (['badInput', 'noAnswer', 'notConverged'] as const).find((outcome) => counts[outcome] > 0);

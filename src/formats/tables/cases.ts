@@ -1,17 +1,35 @@
 /** A CSV file whose columns are a model's variables: cases, readings in time, or data to learn from. */
+import { intervalBounds } from '../../model/bins.ts';
 import { InputError, nearestName, suggestion } from '../../model/errors.ts';
-import type { Finding, Findings } from '../../model/problem.ts';
 import { isContinuous, type Variable } from '../../model/types.ts';
 import { checkOptions, type OptionChecks, option } from '../../runtime/options.ts';
-import { type CsvTable, openTable, type TableOptions } from './csv.ts';
-import { cellText, looseName, nameIndex, numberReader, stateReader } from './csv-cells.ts';
+import { type CsvOptions, type CsvTable, openTable } from './csv.ts';
+import { cellText, delimitedLine, looseName, type NumberReader, nameIndex, numberReader } from './csv-cells.ts';
 import type { CsvRow, TableSource } from './csv-rows.ts';
+import { isMissing } from './missing-cells.ts';
 import { withoutSeparators } from './separator-rows.ts';
+import { stateReader, UnknownStates } from './state-cells.ts';
 import { isSummaryLabel, SummaryRowFinder } from './summary-rows.ts';
 
-export type { TableOptions } from './csv.ts';
 export { csvCell, csvLine } from './csv-cells.ts';
 export type { TableSource } from './csv-rows.ts';
+
+export interface TableOptions extends CsvOptions {
+  /** Each batch also has its rows' cells as text, so that the table can be written again. */
+  readonly keepCells?: boolean;
+  /** A batch waits for this many rows, which gives threads more to share. By default rows are given as they arrive. */
+  readonly minBatchRows?: number;
+}
+
+/** What it takes to write a table again, in the form in which it came. */
+export interface TableForm {
+  readonly header: readonly string[];
+  /** The place in a row of each of the `observed` variables. */
+  readonly places: readonly number[];
+  isMissing(cell: string): boolean;
+  /** One line, with the table's own separator and decimal mark. */
+  line(cells: readonly (string | number)[]): string;
+}
 
 /** Rows that arrived together. */
 export interface CaseBatch {
@@ -23,6 +41,8 @@ export interface CaseBatch {
   readonly extras: readonly (readonly string[])[];
   /** For each bad row, by its place in the batch, a message with the file, line and column. Its values are NaN. */
   readonly errors: ReadonlyMap<number, string>;
+  /** With `keepCells`, the cells of each row; otherwise empty. */
+  readonly cells: readonly (readonly string[])[];
 }
 
 export interface Cases {
@@ -33,13 +53,21 @@ export interface Cases {
   readonly observed: readonly number[];
   /** The names of the other columns. */
   readonly extraColumns: readonly string[];
+  readonly form: TableForm;
+  /** For a learned model, a sentence for each column that has had values which are none of its states. */
+  readonly warnings: readonly string[];
   /** Can be read once. Leaving the loop early lets go of the source. */
   readonly batches: AsyncIterable<CaseBatch>;
   /** Lets go of the source, for a caller that will not read the batches. */
   close(): Promise<void>;
 }
 
-const TABLE_OPTIONS: OptionChecks<TableOptions> = { name: option.text, series: option.boolean };
+const TABLE_OPTIONS: OptionChecks<TableOptions> = {
+  name: option.text,
+  series: option.boolean,
+  keepCells: option.boolean,
+  minBatchRows: option.integer('minBatchRows', 1),
+};
 
 /** Columns that people add for their own use. They are never taken for a misspelling of a variable's name. */
 const BOOKKEEPING = /^(?:.|id|no|row|line|case|time|date|step|name|notes?|logweight)$/i;
@@ -82,11 +110,14 @@ function batchReader(
   columns: readonly number[],
   extraColumns: readonly number[],
   variables: readonly Variable[],
-): (rows: readonly CsvRow[]) => CaseBatch {
-  const numbers = numberReader(table.delimiter);
-  const numeric = columns.filter((_, j) => isContinuous(variables[j]));
+  numbers: NumberReader,
+  unknown: UnknownStates | undefined,
+): (rows: readonly CsvRow[]) => Omit<CaseBatch, 'cells'> {
+  const numeric = columns.filter((_, j) => isContinuous(variables[j]) || intervalBounds(variables[j].states));
   const readers = variables.map((variable) =>
-    isContinuous(variable) ? (cell: string) => numbers.read(cell, variable.name) : stateReader(variable),
+    isContinuous(variable)
+      ? (cell: string) => numbers.read(cell, variable.name)
+      : stateReader(variable, numbers, unknown),
   );
   const width = columns.length;
   const none: readonly string[] = [];
@@ -122,9 +153,25 @@ function batchReader(
   };
 }
 
+function joinBatches(parts: readonly CaseBatch[]): CaseBatch {
+  if (parts.length === 1) return parts[0];
+  const values = new Float64Array(parts.reduce((length, part) => length + part.values.length, 0));
+  const errors = new Map<number, string>();
+  let [row, at] = [0, 0];
+  for (const part of parts) {
+    values.set(part.values, at);
+    for (const [i, message] of part.errors) errors.set(row + i, message);
+    row += part.lines.length;
+    at += part.values.length;
+  }
+  const joined = <T>(listOf: (part: CaseBatch) => readonly T[]): T[] => ([] as T[]).concat(...parts.map(listOf));
+  const [extras, cells] = [joined((part) => part.extras), joined((part) => part.cells)];
+  return { lines: joined((part) => part.lines), values, extras, errors, cells };
+}
+
 /** Reads the header of a table, and streams its rows in constant memory. */
 export async function readCases(
-  { variables }: { readonly variables: readonly Variable[] },
+  { variables, learned }: { readonly variables: readonly Variable[]; readonly learned?: boolean },
   source: TableSource,
   options: TableOptions = {},
 ): Promise<Cases> {
@@ -143,24 +190,45 @@ export async function readCases(
   const extra = [...table.columns.keys()].filter((column) => !taken.has(column));
   const columns = observed.map((variable) => columnOf[variable]);
   const observedVariables = observed.map((variable) => variables[variable]);
-  const read = batchReader(table, columns, extra, observedVariables);
+  const numbers = numberReader(table.delimiter);
+  const unknown = learned ? new UnknownStates(table.name) : undefined;
+  const read = batchReader(table, columns, extra, observedVariables, numbers, unknown);
   const extraColumns = extra.map((column) => cellText(table.columns[column]) || `column ${column + 1}`);
   async function* batches(): AsyncGenerator<CaseBatch> {
     const body = options.series && extra.length > 0 ? withoutSeparators(table.batches, extra) : table.batches;
-    for await (const rows of body) yield read(rows);
+    let parts: CaseBatch[] = [];
+    let held = 0;
+    for await (const rows of body) {
+      parts.push({ ...read(rows), cells: options.keepCells ? rows.map((row) => row.cells) : [] });
+      held += rows.length;
+      if (held < (options.minBatchRows ?? 1)) continue;
+      yield joinBatches(parts);
+      [parts, held] = [[], 0];
+    }
+    if (held > 0) yield joinBatches(parts);
   }
   const { name, headerLine, close } = table;
-  return { name, variables, headerLine, observed, extraColumns, batches: batches(), close };
-}
-
-/** The evidence in one row of a batch. */
-export function caseFindings({ variables, observed }: Cases, { values }: CaseBatch, row: number): Findings {
-  const findings = new Map<number, Finding>();
-  for (const [j, variable] of observed.entries()) {
-    const value = values[row * observed.length + j];
-    if (Number.isNaN(value)) continue;
-    if (isContinuous(variables[variable])) findings.set(variable, { type: 'value', value });
-    else findings.set(variable, { type: 'state', state: value });
-  }
-  return findings;
+  const form: TableForm = {
+    header: table.columns,
+    places: columns,
+    isMissing: (cell) => isMissing(cellText(cell)),
+    line: (cells) =>
+      delimitedLine(
+        cells.map((cell) => (typeof cell === 'number' ? numbers.write(cell) : cell)),
+        table.delimiter,
+      ),
+  };
+  return {
+    name,
+    variables,
+    headerLine,
+    observed,
+    extraColumns,
+    form,
+    batches: batches(),
+    close,
+    get warnings() {
+      return unknown?.warnings ?? [];
+    },
+  };
 }

@@ -1,7 +1,5 @@
 /** What one cell means, and how text is written into one. */
-import { Cache } from '../../model/cache.ts';
-import { InputError, suggestion } from '../../model/errors.ts';
-import type { Variable } from '../../model/types.ts';
+import { InputError } from '../../model/errors.ts';
 import { isMissing } from './missing-cells.ts';
 
 const PLAIN_NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
@@ -26,6 +24,15 @@ export function csvCell(value: string | number): string {
 /** One line of CSV, with its line feed. */
 export function csvLine(cells: readonly (string | number)[]): string {
   return `${cells.map(csvCell).join(',') || '""'}\n`;
+}
+
+/** One line of a user's own table, whose cells stay as they are written unless a spreadsheet would run them. */
+export function delimitedLine(cells: readonly string[], delimiter: string): string {
+  const written = cells.map((cell) => {
+    const text = cell[0] !== "'" && FORMULA.test(cell) && Number.isNaN(parseNumber(cell.trim())) ? `'${cell}` : cell;
+    return text.includes(delimiter) || /["\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  });
+  return `${written.join(delimiter) || '""'}\n`;
 }
 
 /** A cell without outer spaces, the quotes that follow such spaces, or the apostrophe that `csvCell` adds. */
@@ -65,6 +72,8 @@ export interface NumberReader {
   notice(cell: string): boolean;
   /** NaN for a missing cell. */
   read(cell: string, name: string): number;
+  /** A number with the file's decimal mark. */
+  write(value: number): string;
 }
 
 function ambiguityError(text: string, reason = ''): InputError {
@@ -114,7 +123,8 @@ export function numberReader(delimiter: string): NumberReader {
     else if (guesses.size > 0) checkGuesses(proven);
     return value;
   };
-  return { notice, read };
+  const write = (value: number): string => String(value).replace('.', proven ?? (delimiter === ';' ? ',' : '.'));
+  return { notice, read, write };
 }
 
 interface NameIndex {
@@ -142,20 +152,4 @@ export function nameIndex(names: readonly string[]): NameIndex {
       return byText ?? byValue;
     },
   };
-}
-
-/** Reads a discrete variable's cells as the indexes of its states, NaN for a missing one. */
-export function stateReader({ name, states }: Variable): (cell: string) => number {
-  const index = nameIndex(states);
-  const read = (cell: string): number => {
-    const text = cellText(cell);
-    // R's NA is not the state Na, but None and N/A are the states none and n/a.
-    const state = index.exact(cell) ?? (text === '' || text === 'NA' ? undefined : index.loose(cell));
-    if (state !== undefined) return state;
-    if (isMissing(text)) return Number.NaN;
-    throw new InputError(`${name} has no state ${JSON.stringify(text)}${suggestion(text, states)}`);
-  };
-  // A discrete column has many rows and few spellings.
-  const known = new Cache<string, number>(2 * states.length + 1024);
-  return (cell) => known.get(cell) ?? known.store(cell, read(cell));
 }

@@ -3,7 +3,7 @@ import { InputError, nearestName, suggestion } from '../../model/errors.ts';
 import { cellText, nameIndex } from './csv-cells.ts';
 import { type CsvRow, rowBatches, type TableSource, wholeLines } from './csv-rows.ts';
 
-export interface TableOptions {
+export interface CsvOptions {
   /** The file's name, for messages. */
   readonly name?: string;
   /** Rows are time steps, so that an empty row is a missing reading and is not skipped. */
@@ -148,7 +148,7 @@ async function findHeader(
 /** Reads as far as the header: the first line with one of `names`, or without names the first that looks like one. */
 export async function openTable(
   source: TableSource,
-  { name = 'the table', series = false }: TableOptions,
+  { name = 'the table', series = false }: CsvOptions,
   names?: readonly string[],
 ): Promise<CsvTable> {
   const pieces = wholeLines(source, name);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { caseFindings, csvLine, readCases } from '../../../src/formats/tables/cases.ts';
+import { csvLine, readCases } from '../../../src/formats/tables/cases.ts';
 
 const variables = [
   { name: 'Rain', states: ['true', 'false'] },
@@ -154,10 +154,7 @@ test('a row is yielded before the next arrives, and leaving lets go of the sourc
   }
   const cases = await readCases({ variables }, source());
   for await (const batch of cases.batches) {
-    expect([...caseFindings(cases, batch, 0)]).toEqual([
-      [0, { type: 'state', state: 1 }],
-      [2, { type: 'value', value: 2 }],
-    ]);
+    expect([...batch.values]).toEqual([1, 2]);
     break;
   }
   expect(log).toEqual(['Rain,Cost\n', 'false,2\n', 'closed']);

@@ -1,0 +1,210 @@
+// Exact propagation with a case in each lane. A workgroup takes LANES cases at a time through a list of operations on
+// tensors, which src/cases/program.ts writes.
+//
+// operations  a record for each operation, and the lists of offsets that they point to
+// tables      the model's factors, each with a largest entry of 1, and before it its smallest positive entry
+// findings    column after column, a state's index for each case; negative or NaN where it is missing
+// work        each workgroup's tensors, with the lane fastest. Before a tensor's entries come the largest of them and
+//             the smallest positive one.
+// answers     column after column: the status, the total's binary exponent, and the entries of the posteriors
+// sums        for each LANES cases, the weighted sums of the posteriors that are tallied
+//
+// Each product is scaled by a power of two, which rounds nothing. A case in which some term might underflow has the
+// status UNDERFLOW, and the host solves it in float64. Otherwise the status is the scaled total, which is positive.
+
+struct Params {
+  operationWords: u32,
+  workWords: u32,
+  // A multiple of LANES, and the length of a column.
+  cases: u32,
+  talliedEntries: u32,
+}
+
+var<storage, read> operations: array<u32>;
+var<storage, read> tables: array<f32>;
+var<storage, read> findings: array<u32>;
+var<storage, read_write> work: array<f32>;
+var<storage, read_write> answers: array<f32>;
+
+const UNDERFLOW = -1.0;
+// A hundred times the smallest normal float32.
+const MIN_TERM = 1e-36;
+
+var<private> exponent: i32;
+var<private> mayUnderflow: bool;
+
+// Positive floats are ordered as their bits are. Taking 1 from the bits makes 0 the last of them.
+struct Range {
+  high: u32,
+  belowLow: u32,
+}
+
+fn widened(range: Range, entry: f32) -> Range {
+  let bits = bitcast<u32>(entry);
+  return Range(max(range.high, bits), min(range.belowLow, bits - 1u));
+}
+
+fn storeRange(tensor: u32, range: Range) {
+  work[tensor - 2u * LANES] = bitcast<f32>(range.high);
+  work[tensor - LANES] = bitcast<f32>(range.belowLow + 1u);
+}
+
+// The state in a cell, or -1. The bits are tested, since WGSL need not support NaN.
+fn stateAt(cell: u32) -> i32 {
+  let bits = findings[cell];
+  let isMissing = bits > 0x7f800000u && bits != 0x80000000u;
+  return select(i32(bitcast<f32>(select(bits, 0u, isMissing))), -1, isMissing);
+}
+
+// 1 for each state that the cell allows, and 0 for the others.
+fn enterEvidence(op: u32, own: u32, row: u32) {
+  let result = own + operations[op + OP_RESULT];
+  let state = stateAt(operations[op + OP_LEFT] * params.cases + row);
+  let size = operations[op + OP_SIZE];
+  for (var k = 0u; k < size; k++) {
+    work[result + k * LANES] = select(0.0, 1.0, state < 0 || state == i32(k));
+  }
+  work[result - 2u * LANES] = 1.0;
+  work[result - LANES] = 1.0;
+}
+
+// The part of a table that agrees with some cells, which are never missing. Each has its column, stride and last state.
+fn slice(op: u32, own: u32, row: u32) {
+  let result = own + operations[op + OP_RESULT];
+  let size = operations[op + OP_SIZE];
+  let offsets = operations[op + OP_OFFSETS];
+  var start = operations[op + OP_RIGHT];
+  for (var j = 0u; j < operations[op + OP_TERMS]; j++) {
+    let cell = offsets + size + 3u * j;
+    let state = u32(stateAt(operations[cell] * params.cases + row));
+    start += operations[cell + 1u] * min(state, operations[cell + 2u]);
+  }
+  var range = Range(0u, 0xffffffffu);
+  for (var i = 0u; i < size; i++) {
+    let entry = tables[start + operations[offsets + i]];
+    work[result + i * LANES] = entry;
+    range = widened(range, entry);
+  }
+  storeRange(result, range);
+}
+
+// The power of two that brings a product's largest possible term to between 1 and 2.
+fn scaleFor(high: f32, low: f32) -> f32 {
+  let biased = (bitcast<u32>(high) >> 23u) & 255u;
+  let scale = bitcast<f32>((254u - min(biased, 253u)) << 23u);
+  exponent += i32(biased) - 127;
+  mayUnderflow = mayUnderflow || min(low, low * scale) < MIN_TERM;
+  return scale;
+}
+
+fn rightEntry(isTable: bool, own: u32, offset: u32) -> f32 {
+  var entry = 0.0;
+  if isTable {
+    entry = tables[offset];
+  } else {
+    entry = work[own + offset];
+  }
+  return entry;
+}
+
+// Each entry is a sum of products of two tensors. The list has the two offsets of each entry's first term, and then
+// what each further term adds to them.
+fn contract(op: u32, own: u32, isTable: bool) {
+  let result = own + operations[op + OP_RESULT];
+  let left = own + operations[op + OP_LEFT];
+  let right = operations[op + OP_RIGHT];
+  let size = operations[op + OP_SIZE];
+  let offsets = operations[op + OP_OFFSETS];
+  let firstTerm = offsets + 2u * size;
+  let endTerm = firstTerm + 2u * operations[op + OP_TERMS];
+  var high = work[left - 2u * LANES];
+  if !isTable {
+    high *= work[own + right - 2u * LANES];
+  }
+  let scale = scaleFor(high, work[left - LANES] * rightEntry(isTable, own, right - select(LANES, 1u, isTable)));
+  var range = Range(0u, 0xffffffffu);
+  for (var i = 0u; i < size; i++) {
+    let a = left + operations[offsets + 2u * i];
+    let b = right + operations[offsets + 2u * i + 1u];
+    var sum = work[a] * rightEntry(isTable, own, b);
+    for (var term = firstTerm; term < endTerm; term += 2u) {
+      sum += work[a + operations[term]] * rightEntry(isTable, own, b + operations[term + 1u]);
+    }
+    let entry = sum * scale;
+    work[result + i * LANES] = entry;
+    range = widened(range, entry);
+  }
+  storeRange(result, range);
+}
+
+fn sumOf(tensor: u32, size: u32) -> f32 {
+  var sum = 0.0;
+  for (var i = 0u; i < size; i++) {
+    sum += work[tensor + i * LANES];
+  }
+  return max(sum, MIN_TERM);
+}
+
+fn writePosterior(op: u32, own: u32, row: u32) {
+  let tensor = own + operations[op + OP_LEFT];
+  let size = operations[op + OP_SIZE];
+  let column = ANSWER_WORDS + operations[op + OP_RESULT];
+  let sum = sumOf(tensor, size);
+  for (var i = 0u; i < size; i++) {
+    // A GPU's division is not exact, and a certain state must have probability 1.
+    let entry = work[tensor + i * LANES];
+    answers[(column + i) * params.cases + row] = select(entry / sum, 1.0, entry == sum);
+  }
+}
+
+// The last column of the findings is the case's weight. It counts only if a bit of another column says so.
+fn tallyPosterior(op: u32, own: u32, row: u32) {
+  let tensor = own + operations[op + OP_LEFT];
+  let size = operations[op + OP_SIZE];
+  let slot = operations[op + OP_RESULT];
+  let flags = u32(stateAt(operations[op + OP_OFFSETS] * params.cases + row));
+  let counts = (flags & operations[op + OP_TERMS]) != 0u && !mayUnderflow;
+  let weight = bitcast<f32>(findings[operations[op + OP_RIGHT] * params.cases + row]);
+  let share = select(0.0, weight / sumOf(tensor, size), counts);
+  for (var i = 0u; i < size; i++) {
+    tally(slot + i, work[tensor + i * LANES] * share);
+  }
+}
+
+fn propagate(own: u32, row: u32) {
+  exponent = 0;
+  mayUnderflow = false;
+  var total = 0.0;
+  // Some software adapters end long loops early. The status then stays 0.
+  answers[ANSWER_STATUS * params.cases + row] = 0.0;
+  for (var op = 0u; op < params.operationWords; op += OP_WORDS) {
+    let kind = operations[op + OP_KIND];
+    if kind == KIND_CONTRACT {
+      contract(op, own, false);
+    } else if kind == KIND_CONTRACT_TABLE {
+      contract(op, own, true);
+    } else if kind == KIND_EVIDENCE {
+      enterEvidence(op, own, row);
+    } else if kind == KIND_SLICE {
+      slice(op, own, row);
+    } else if kind == KIND_POSTERIOR {
+      writePosterior(op, own, row);
+    } else if kind == KIND_TALLY {
+      tallyPosterior(op, own, row);
+    } else if kind == KIND_TOTAL {
+      total = work[own + operations[op + OP_LEFT]];
+      mayUnderflow = mayUnderflow || total < MIN_TERM;
+      answers[ANSWER_EXPONENT * params.cases + row] = f32(exponent);
+    } else {
+      answers[ANSWER_STATUS * params.cases + row] = select(total, UNDERFLOW, mayUnderflow);
+    }
+  }
+}
+
+fn invoke(group: u32, lane: u32) {
+  for (var tile = group; tile * LANES < params.cases; tile += params.groups) {
+    beginTally(tile * params.talliedEntries, 0.0);
+    propagate(group * params.workWords + lane, tile * LANES + lane);
+    endTally(params.talliedEntries);
+  }
+}

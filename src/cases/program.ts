@@ -1,0 +1,223 @@
+/** Writes planned contractions and their factors as the buffers of `shaders/cases/propagate.wgsl`. */
+import { recordLayout } from '../backends/layout.ts';
+import { offsets, stridesOf, tableSize } from '../factors/loops.ts';
+import { scaledFactor } from '../model/log-factors.ts';
+import type { Factor } from '../model/types.ts';
+import { type CaseGraph, type Contractions, planContractions, summedScope, type Tensor } from './contractions.ts';
+
+export const CASE_LANES = 32;
+/** The flags of a case are held as floats, which have this many bits for a whole number. */
+export const FLAGS_PER_COLUMN = 24;
+
+const OP = recordLayout('OP', ['kind', 'result', 'left', 'right', 'size', 'terms', 'offsets']);
+const KIND = recordLayout('KIND', [
+  'contract',
+  'contractTable',
+  'evidence',
+  'slice',
+  'posterior',
+  'tally',
+  'total',
+  'end',
+]);
+export const ANSWER = recordLayout('ANSWER', ['status', 'exponent']);
+export const CASE_CONSTANTS = { ...OP.constants, ...KIND.constants, ...ANSWER.constants };
+
+/** A larger tree is not planned. One workgroup of 32 cases then takes a core about a tenth of a second. */
+const MAX_TREE_ENTRIES = 2 ** 21;
+/** The largest and the smallest entry, which come before a tensor's own. */
+const RANGE_WORDS = 2;
+/** In nanoseconds of a CPU core for one case. */
+const COSTS = { operation: 2, entry: 0.4, term: 0.2, slicedEntry: 0.8 };
+/** Stands for a positive entry that float32 cannot hold. The kernel refuses any case that uses it. */
+const TINY_ENTRY = 2e-38;
+
+export interface CaseProgram {
+  readonly operations: Uint32Array;
+  readonly operationWords: number;
+  /** The words of tensors that one case needs. */
+  readonly workWords: number;
+  /** The entries of all posteriors, if they are written for each case, and if they are summed over the cases. */
+  readonly writtenEntries: number;
+  readonly talliedEntries: number;
+  /** About how many nanoseconds one case takes a CPU core. */
+  readonly cost: number;
+}
+
+/**
+ * What becomes of the posteriors. To be tallied, the findings need further columns: one for each `FLAGS_PER_COLUMN`
+ * wanted factors, whose bits say which of them the case counts for, and then the weight.
+ */
+export type PosteriorUse = 'written' | 'tallied';
+
+type Operation = Partial<Record<Exclude<keyof typeof OP.offsets, 'kind'>, number>>;
+
+/** Gives each tensor a place, and hands that on to a later one of the same size after its last use. */
+class WorkSpace {
+  words = 0;
+  private readonly places = new Map<Tensor, number>();
+  private readonly usesLeft = new Map<Tensor, number>();
+  private readonly free = new Map<number, number[]>();
+
+  constructor(
+    private readonly sizes: readonly number[],
+    uses: readonly Tensor[],
+  ) {
+    for (const tensor of uses) this.usesLeft.set(tensor, (this.usesLeft.get(tensor) ?? 0) + 1);
+  }
+
+  allocate(tensor: Tensor): number {
+    const size = tableSize(tensor.scope, this.sizes);
+    let place = this.free.get(size)?.pop();
+    if (place === undefined) {
+      place = (this.words + RANGE_WORDS) * CASE_LANES;
+      this.words += RANGE_WORDS + size;
+    }
+    this.places.set(tensor, place);
+    return place;
+  }
+
+  use(tensor: Tensor): number {
+    const place = this.places.get(tensor) as number;
+    const left = (this.usesLeft.get(tensor) as number) - 1;
+    this.usesLeft.set(tensor, left);
+    const size = tableSize(tensor.scope, this.sizes);
+    if (left === 0 && !this.free.get(size)?.push(place)) this.free.set(size, [place]);
+    return place;
+  }
+}
+
+class ProgramWriter {
+  cost = 0;
+  readonly space: WorkSpace;
+  private readonly records: number[] = [];
+  private readonly lists: number[] = [];
+  private readonly operationWords: number;
+  /** Where each factor's entries start in `packTables`, after those of the number 1. */
+  private readonly tableStarts = [1];
+  private readonly columnOf: ReadonlyMap<number, number>;
+
+  constructor(
+    private readonly graph: CaseGraph,
+    { collect, distribute, posteriors }: Contractions,
+  ) {
+    const tensors = [...collect, ...distribute];
+    const inputs = tensors.flatMap((tensor) => (tensor.type === 'product' ? [tensor.left, tensor.right] : []));
+    this.space = new WorkSpace(graph.sizes, [...inputs, ...collect.slice(-1), ...posteriors]);
+    this.operationWords = (tensors.length + posteriors.length + 2) * OP.words;
+    this.columnOf = new Map(graph.observed.map((v, column) => [v, column]));
+    let end = 2;
+    for (const scope of graph.scopes) {
+      this.tableStarts.push(end + 1);
+      end += 1 + tableSize(scope, graph.sizes);
+    }
+  }
+
+  add(
+    kind: keyof typeof KIND.offsets,
+    { result = 0, left = 0, right = 0, size = 0, terms = 0, offsets = 0 }: Operation,
+  ): void {
+    this.records.push(KIND.offsets[kind], result, left, right, size, terms, offsets);
+    this.cost += COSTS.operation + COSTS.entry * size;
+  }
+
+  compute(tensor: Tensor): void {
+    const { sizes, scopes } = this.graph;
+    const { scope } = tensor;
+    const size = tableSize(scope, sizes);
+    const common = { result: this.space.allocate(tensor), size, offsets: this.operationWords + this.lists.length };
+    if (tensor.type === 'evidence') this.add('evidence', { ...common, left: this.columnOf.get(scope[0]) });
+    else if (tensor.type === 'product') {
+      const { left, right } = tensor;
+      const summed = summedScope(tensor);
+      const terms = tableSize(summed, sizes) - 1;
+      const isTable = right.type === 'table';
+      for (const over of [scope, summed]) {
+        const [a, b] = [this.entriesOf(over, left.scope), this.entriesOf(over, right.scope)];
+        for (let i = over === scope ? 0 : 1; i < a.length; i++)
+          this.lists.push(a[i] * CASE_LANES, b[i] * (isTable ? 1 : CASE_LANES));
+      }
+      const rightStart = isTable ? this.tableStarts[right.factor + 1] : this.space.use(right);
+      this.add(isTable ? 'contractTable' : 'contract', {
+        ...common,
+        left: this.space.use(left),
+        right: rightStart,
+        terms,
+      });
+      this.cost += COSTS.term * size * terms;
+    } else {
+      const whole = scopes[tensor.factor] ?? [];
+      const fixed = whole.filter((v) => !scope.includes(v));
+      for (const entry of this.entriesOf(scope, whole)) this.lists.push(entry);
+      for (const [j, stride] of stridesOf(fixed, whole, sizes).entries())
+        this.lists.push(this.columnOf.get(fixed[j]) as number, stride, sizes[fixed[j]] - 1);
+      this.add('slice', { ...common, right: this.tableStarts[tensor.factor + 1], terms: fixed.length });
+      this.cost += COSTS.slicedEntry * (size + fixed.length);
+    }
+  }
+
+  finish(): Pick<CaseProgram, 'operations' | 'operationWords' | 'workWords' | 'cost'> {
+    this.add('end', {});
+    const { operationWords, cost } = this;
+    const operations = new Uint32Array(operationWords + this.lists.length);
+    operations.set(this.records);
+    operations.set(this.lists, operationWords);
+    return { operations, operationWords, workWords: this.space.words, cost };
+  }
+
+  /** For each configuration of `over`, its entry in a table over `scope`, whose other variables are in their first state. */
+  private entriesOf(over: readonly number[], scope: readonly number[]): Int32Array {
+    const { sizes } = this.graph;
+    const counts = over.map((v) => sizes[v]);
+    return offsets(counts, stridesOf(over, scope, sizes), 0, over.length);
+  }
+}
+
+/** Undefined if the junction tree is too large for the kernel. */
+export function caseProgram(graph: CaseGraph, use: PosteriorUse): CaseProgram | undefined {
+  const plan = planContractions(graph, MAX_TREE_ENTRIES);
+  if (!plan) return undefined;
+  const writer = new ProgramWriter(graph, plan);
+  const { space } = writer;
+  for (const tensor of plan.collect) writer.compute(tensor);
+  writer.add('total', { left: space.use(plan.collect.at(-1) as Tensor) });
+  // A case is tallied only once all its products are known to be safe.
+  for (const tensor of plan.distribute) writer.compute(tensor);
+  const firstFlags = graph.observed.length;
+  const weightColumn = firstFlags + Math.ceil(plan.posteriors.length / FLAGS_PER_COLUMN);
+  let entries = 0;
+  plan.posteriors.forEach((tensor, i) => {
+    const posterior = { result: entries, left: space.use(tensor), size: tableSize(tensor.scope, graph.sizes) };
+    const flag = { offsets: firstFlags + Math.floor(i / FLAGS_PER_COLUMN), terms: 2 ** (i % FLAGS_PER_COLUMN) };
+    if (use === 'written') writer.add('posterior', posterior);
+    else writer.add('tally', { ...posterior, ...flag, right: weightColumn });
+    entries += posterior.size;
+  });
+  const [writtenEntries, talliedEntries] = use === 'written' ? [entries, 0] : [0, entries];
+  return { ...writer.finish(), writtenEntries, talliedEntries };
+}
+
+export interface PackedTables {
+  readonly tables: Float32Array;
+  /** The log of what the factors were divided by. */
+  readonly logScale: number;
+}
+
+/** The number 1 and then the factors of a program's graph, each after its smallest positive entry. */
+export function packTables(factors: readonly Factor[]): PackedTables {
+  const tables = new Float32Array(factors.reduce((words, { values }) => words + 1 + values.length, 2)).fill(1, 0, 2);
+  let [at, logScale] = [2, 0];
+  for (const whole of factors) {
+    const scaled = scaledFactor(whole);
+    const start = at++;
+    let smallest = 1;
+    for (const value of scaled.factor.values) {
+      const entry = value > 0 ? Math.max(value, TINY_ENTRY) : 0;
+      if (entry > 0 && entry < smallest) smallest = entry;
+      tables[at++] = entry;
+    }
+    tables[start] = smallest;
+    logScale += scaled.logScale;
+  }
+  return { tables, logScale };
+}
