@@ -9,6 +9,7 @@ export {
   csvCell,
   csvLine,
   readCases,
+  type TableForm,
   type TableOptions,
   type TableSource,
 } from './formats/tables/cases.ts';

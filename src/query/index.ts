@@ -1,4 +1,12 @@
 /** The public part of questions to a static model. */
+export type { CaseColumn } from '../cases/columns.ts';
+export {
+  type AnswerBatch,
+  type ColumnAnswers,
+  type ColumnOptions,
+  queryBatches,
+  queryColumns,
+} from './case-columns.ts';
 export { type CaseResult, type CasesOptions, type CasesProgress, queryCases } from './cases.ts';
 export { EXPLAIN_METHODS, type ExplainOptions, type ExplainResult, explain } from './explain.ts';
 export { METHODS, type Method, type RunOptions } from './options.ts';

@@ -24,6 +24,7 @@ interface QueryFlags extends QuestionFlags, FormatFlags, ComputeOptions, RunOpti
   readonly target?: string[];
   readonly joint?: string[];
   readonly output?: string;
+  readonly fill?: boolean;
   readonly mar?: string;
   readonly pr?: string;
 }
@@ -45,7 +46,7 @@ function checkUaiFiles({ mar, pr, method }: QueryFlags, model: Model, targets: s
 
 async function run(argument: string, flags: QueryFlags): Promise<void> {
   // The flags that are left over are the API's own options.
-  const { likelihood, evidenceFile, format, target, json, output, mar, pr, ...runOptions } = flags;
+  const { likelihood, evidenceFile, format, target, json, output, fill, mar, pr, ...runOptions } = flags;
   const model = await loadModel(argument, { format });
   const table = evidenceFile !== undefined && (await isTable(evidenceFile)) ? evidenceFile : undefined;
   const question = await questionOf(table === undefined ? flags : { ...flags, evidenceFile: undefined }, model);
@@ -55,6 +56,7 @@ async function run(argument: string, flags: QueryFlags): Promise<void> {
     if (mar ?? pr) throw new InputError('--mar and --pr hold one case, not a table of them');
     return runTask((task) => answerTable(model, table, options, flags, task));
   }
+  if (fill) throw new InputError('--fill writes a table of cases; name one with --evidence-file');
   const fixed = { ...question.evidence, ...question.do };
   checkUaiFiles(flags, model, targets, fixed);
   // A scheduler ends a job with SIGTERM. A shard then stops as it does for Ctrl-C, and writes the sums that it has.
@@ -99,6 +101,10 @@ export function addQuery(program: Command): void {
     .option('--time-limit <seconds>', 'stop after this long (default: 60)', number)
     .option('--shard <i/n>', 'draw part i (from 0) of n, for merge', shard)
     .option('-o, --output <file>', 'also write the result as JSON; for a table of cases, write it here instead')
+    .option(
+      '--fill',
+      'write the table of cases itself, with predictions for the targets, or with its missing cells filled in',
+    )
     .option('--mar <file>', "write the marginals in the UAI competition's format")
     .option('--pr <file>', "write the evidence's probability in the UAI competition's format");
   withComputeOptions(command).action(run);
