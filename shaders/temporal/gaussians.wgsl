@@ -114,11 +114,12 @@ fn fixLine(line: u32, variable: u32, count: u32, z: f32) {
   setReal(variable, value);
 }
 
+// In a search for the likeliest path, the paths that are recorded take the mean instead.
 fn drawLine(line: u32, variable: u32, count: u32) {
-  fixLine(line, variable, count, randomNormal());
+  fixLine(line, variable, count, select(randomNormal(), 0.0, params.seeksMode == 1u && firstParticle == 0u));
 }
 
-// The same, but one draw in 16 is three times as wide, so that some particles reach a threshold far in the tail.
+// One draw in 16 is three times as wide, so that some particles reach a threshold far in the tail.
 fn drawLineWidely(line: u32, variable: u32, count: u32) {
   let z = randomNormal() * select(1.0, 3.0, (randomBits() & 15u) == 0u);
   let logRatio = -log(0.9375 + exp(min(0.44444444 * z * z, 80.0)) * 0.020833333) - max(0.44444444 * z * z - 80.0, 0.0);

@@ -15,6 +15,8 @@ struct Params {
   isFirst: u32,
   // Whether resampling gives rare strata more offspring than their weight calls for.
   favoursRare: u32,
+  // Whether this is the pass backwards of a search for the likeliest path.
+  seeksMode: u32,
   variables: u32,
   firstOfCase: u32,
   stride: u32,

@@ -30,11 +30,18 @@ export function windowOf({ variables, lags }: DynamicNetwork): Variable[] {
   return Array.from({ length: lags + 1 }, () => variables).flat();
 }
 
-/** Values for the window of t = 1, with the past drawn from the prior. */
-export function drawPast({ variables, lags, prior, priorOf }: DynamicNetwork, random: Random): Float64Array {
+/**
+ * Values for the window of t = 1, with the past drawn from the prior.
+ * @param states a slice whose discrete states the past takes instead of drawing its own
+ */
+export function drawPast(model: DynamicNetwork, random: Random, states?: Float64Array): Float64Array {
+  const { variables, lags, prior, priorOf } = model;
   const drawn = new Float64Array(priorOf.length);
   const values = new Float64Array((lags + 1) * variables.length);
-  for (const v of prior.order) values[priorOf[v]] = drawn[v] = drawNode(prior.variables, prior.nodes[v], drawn, random);
+  for (const v of prior.order) {
+    const given = prior.nodes[v].type === 'gaussian' ? undefined : states?.[priorOf[v] % variables.length];
+    values[priorOf[v]] = drawn[v] = given ?? drawNode(prior.variables, prior.nodes[v], drawn, random);
+  }
   return values;
 }
 

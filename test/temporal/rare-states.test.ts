@@ -58,6 +58,30 @@ describe('particles', () => {
     }
   });
 
+  it.each([0, 0.01])('decode one jump of a level that has a vague prior and a noise of %f', async (noise) => {
+    const effect = ([on]) => ({ noise: on ? 5 : noise });
+    const { model } = faultySystem({ faults: [{ hazard: 1e-7 }], effect, start: 300 });
+    const levels = [...Array(8).fill(40), ...Array(8).fill(48)];
+    const { path } = await decode(
+      model,
+      levels.map((Y) => ({ Y })),
+      { ...options, samples: 2 ** 14 },
+    );
+    expect(path.map(({ F0 }) => F0 === 'true')).toEqual(levels.map((_, row) => row === 8));
+    for (const [row, { X }] of path.entries()) expect(X).toBeCloseTo(levels[row], 0);
+  });
+
+  it('decode a rare state that was there from the start', async () => {
+    const model = hiddenMarkov({
+      states: ['good', 'bad'],
+      prior: [1 - 1e-6, 1e-6],
+      transition: { good: [1 - 1e-9, 1e-9], bad: [0, 1] },
+      emission: { good: { mean: 0, deviation: 1 }, bad: { mean: 2, deviation: 1 } },
+    });
+    const readings = [-1, 0.5, ...Array(15).fill(2)].map((Observation) => ({ Observation }));
+    expect((await decode(model, readings, options)).path).toEqual((await decode(model, readings)).path);
+  });
+
   // With so few particles a run need not converge, but then it must say so.
   it.each(HARD_FAMILIES)('are right, or say that they are not, about %s', async (family) => {
     const { model, readings, truth } = await hardSeries(family, 11);

@@ -14,14 +14,14 @@ import { type ParticlePlan, type ParticleProblem, SliceWindow } from './window.t
  * How hard a filter looks for what is rare, by its breadth. A run has the next breadth as its witness.
  * - floor: the least probability with which a state is proposed, where there are few states
  * - departures: how many variables of a slice the floors may send into a rare state, on average
- * - mapsState: whether the regions of each continuous variable are strata, and the joint state of all the discrete
- *   variables rather than of those that have rare states
+ * - mapsState: whether the regions of each continuous variable are strata, as are the joint states of all the discrete
+ *   variables and of the labels. Otherwise only the variables that have rare states form a joint state.
  * - spacing: a joint state with too many values has several in each stratum, and this changes which
  */
 export const BREADTHS = [
   { floor: 1 / 32, departures: 0.5, mapsState: false, spacing: 1 },
-  { floor: 1 / 5, departures: 2, mapsState: true, spacing: 3 },
-  { floor: 1 / 2, departures: 6, mapsState: true, spacing: 5 },
+  { floor: 1 / 5, departures: 1, mapsState: true, spacing: 3 },
+  { floor: 1 / 2, departures: 2.5, mapsState: true, spacing: 5 },
 ] as const;
 
 /** The share of the weight that the rare strata of each sort may be boosted to, all together. */
@@ -179,6 +179,9 @@ class FilterPlanner {
     }
     const joint = discretes.filter((u) => breadth.mapsState || hasRareStates(window, u));
     if (joint.length > 1) held.push(this.storeJointState(joint));
+    const withEvents = [...discretes, ...this.labels.map(({ label }) => label)];
+    if (breadth.mapsState && this.labels.length > 0 && withEvents.length > 1)
+      held.push(this.storeJointState(withEvents));
     return [...held, ...leaves];
   }
 

@@ -17,7 +17,7 @@ const MIN_VARIANCE = 1e-20;
 /** Float32 resolves a deviation that is at least this share of the distance from the centre. */
 const RESOLUTION = 3e-6;
 /** What float32 may add to the error of a number over the operations of a step, as a share of its size. */
-const ROUNDING = 1e-6;
+const ROUNDING = 3e-7;
 /** Below this log weight, float32 rounding hides the differences between particles. */
 const MIN_LOG_WEIGHT = -2e4;
 
@@ -44,6 +44,8 @@ export class ParticleDiagnostics {
   private readonly logEvidenceSoFar = new Float64Array(GROUPS);
   private readonly groupLogEvidence = new Float64Array(GROUPS);
   private logEvidenceRounding = 0;
+  /** The most that rounding has moved a mean, in deviations. Later steps inherit it, and in smoothing earlier ones too. */
+  private meanRounding = 0;
   private largestError = 0;
   /** The smallest effective sample size, by the weights or by the spread between groups. */
   private worst = { effective: Infinity, time: 0, cause: '' };
@@ -74,7 +76,7 @@ export class ParticleDiagnostics {
     }
     if (hasReading) {
       this.groupLogEvidence.set(this.logEvidenceSoFar);
-      this.logEvidenceRounding += ROUNDING * (1 + Math.abs(pooled));
+      this.logEvidenceRounding += ROUNDING * (Math.log(this.counts.particles) + Math.abs(pooled));
     }
     this.witness.add(time, pooled, logLikelihoods, ofWitness);
     if (pooled < MIN_LOG_WEIGHT) this.drownedTime ??= time;
@@ -129,7 +131,9 @@ export class ParticleDiagnostics {
     // A mode that no particle holds may still have the weight of about one, and lie a few deviations away.
     const unseen = (3 * Math.sqrt(variance)) / effective;
     const sampling = resolved ? errorOf(Math.max(bySpread, between / effective), variance) : Math.sqrt(bySpread);
-    const error = sampling + unseen + ROUNDING * Math.abs(mean);
+    const rounding = ROUNDING * Math.abs(mean);
+    if (resolved) this.meanRounding = Math.max(this.meanRounding, rounding / Math.sqrt(variance));
+    const error = sampling + unseen + Math.max(rounding, this.meanRounding * Math.sqrt(variance));
     if (resolved) {
       this.noteEffectiveSize(variance / bySpread, time, `${name} rests on`);
       if (reported) this.largestError = Math.max(this.largestError, error / Math.sqrt(variance));

@@ -1,6 +1,5 @@
 /** The particle filter and its witness, and smoothing by backward simulation, on a device. */
 import type { DeviceBuffer } from '../../backends/backend.ts';
-import { indexOfLargest } from '../../math/log-space.ts';
 import { NoAnswerError } from '../../model/errors.ts';
 import { childless } from '../../model/slices.ts';
 import { isContinuous } from '../../model/types.ts';
@@ -20,7 +19,7 @@ import {
 import type { SeriesOptions } from '../options.ts';
 import { type Readings, readingAt } from '../readings.ts';
 import type { Sheet } from '../sheet.ts';
-import { bestPath, candidatesOf } from './best-path.ts';
+import { bestPath, candidatesOf, type StepCandidates } from './best-path.ts';
 import { Centres } from './centres.ts';
 import { defaultParticles, particleCounts, witnessCounts } from './counts.ts';
 import { ParticleDiagnostics, type StepEstimate } from './diagnostics.ts';
@@ -87,7 +86,7 @@ class ParticleEngine implements SeriesEngine {
 
   async decode(readings: Readings): Promise<Float64Array[]> {
     const { model, centres, scales, counter } = this.setup;
-    const candidates = new Array<Float64Array>(readings.count);
+    const candidates = new Array<StepCandidates>(readings.count);
     await this.forwardBackward(readings, (row, estimates, sums) => {
       const records = sums.subarray(-LANES * model.variables.length);
       const centre = centres.at(row + 1);
@@ -97,11 +96,8 @@ class ParticleEngine implements SeriesEngine {
           if (isContinuous(variable)) return centre[v] + scales[v] * value;
           return estimates.has(v) || !Number.isNaN(readingAt(readings, v, row)) ? value : 0;
         });
-      const drawn = Array.from({ length: LANES }, (_, lane) => sliceOf(lane));
-      const central = [...drawn[0]];
-      for (const [v, { values }] of estimates)
-        central[v] = isContinuous(model.variables[v]) ? values[0] : indexOfLargest(values);
-      candidates[row] = candidatesOf(model, drawn, central);
+      const recorded = Array.from({ length: LANES }, (_, lane) => sliceOf(lane));
+      candidates[row] = candidatesOf(this.setup, recorded, estimates);
     });
     return bestPath(this.setup, readings, candidates, counter);
   }

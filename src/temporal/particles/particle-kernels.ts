@@ -2,7 +2,7 @@
 
 import type { Backend, DeviceBuffer, Kernel, Shader } from '../../backends/backend.ts';
 import { NoAnswerError } from '../../model/errors.ts';
-import { type DynamicNetwork, isContinuous } from '../../model/types.ts';
+import { isContinuous } from '../../model/types.ts';
 import { PARTICLE_CONSTANTS } from '../../plan/particles/layouts.ts';
 import type { ParticlePlan } from '../../plan/particles/window.ts';
 import { LANES, MISSING, STEP_CONSTANTS } from '../../plan/steps/layouts.ts';
@@ -10,6 +10,7 @@ import { costOf } from '../../plan/steps/program.ts';
 import { STREAMS, seedParams } from '../../runtime/seed.ts';
 import { type Packing, packingOf } from '../../samplers/packing.ts';
 import { compileSteps, stepBuffers } from '../../samplers/step-kernel.ts';
+import type { SeriesTask } from '../engine.ts';
 import { type Readings, readingAt } from '../readings.ts';
 import type { Centres } from './centres.ts';
 import type { ParticleCounts } from './counts.ts';
@@ -38,8 +39,7 @@ const MAIN_SHADERS: Record<Direction, Shader[]> = {
 
 type Direction = 'move' | 'back';
 
-export interface ParticleConfig {
-  readonly model: DynamicNetwork;
+export interface ParticleConfig extends Pick<SeriesTask, 'kind' | 'model'> {
   readonly backend: Backend;
   readonly queue: DispatchQueue;
   readonly counts: ParticleCounts;
@@ -139,6 +139,7 @@ export class ParticleKernel {
       variables: this.packing.variables,
       isFirst: Number(isFirst),
       favoursRare: Number(time !== turningTime),
+      seeksMode: Number(direction === 'back' && this.config.kind === 'decode'),
       firstOfCase,
       firstIslandSum: this.blockWords + this.queued++ * this.rowWords,
     };
