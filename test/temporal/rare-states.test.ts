@@ -58,6 +58,22 @@ describe('particles', () => {
     }
   });
 
+  it('are told by their witness what every group has missed, and then find it', async () => {
+    const together = { faults: Array(4).fill({ hazard: 1e-3 }), effect: (on) => ({ push: on.includes(0) ? 0 : 2 }) };
+    const { model } = faultySystem({ ...together, start: 0.01 });
+    const readings = Array.from({ length: 24 }, (_, row) => ({ Y: row < 2 ? 0 : 2 }));
+    const given = { ...options, samples: 2 ** 16, targets: ['X'] };
+    const first = await filter(model, readings, { ...given, timeLimit: 0 });
+    expect(first.warnings).toEqual([expect.stringMatching(/^the particles missed something/)]);
+    expect(first.diagnostics.effectiveSampleSize).toBeGreaterThan(1000);
+    // For X and the readings, the four faults are one of probability 1e-12.
+    const asOne = faultySystem({ ...together, faults: [{ hazard: 1e-12 }], start: 0.01 });
+    const { logEvidence, logEvidenceError } = await filter(model, readings, { ...given, timeLimit: 600 });
+    const truth = changePointTruth(asOne, readings).filter.logEvidence;
+    expectWithinErrors([[logEvidence, truth, logEvidenceError]], { groups: 32 });
+    expect(logEvidence).toBeGreaterThan(first.logEvidence + 10);
+  });
+
   it.each([0, 0.01])('decode one jump of a level that has a vague prior and a noise of %f', async (noise) => {
     const effect = ([on]) => ({ noise: on ? 5 : noise });
     const { model } = faultySystem({ faults: [{ hazard: 1e-7 }], effect, start: 300 });
