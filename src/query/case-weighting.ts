@@ -19,6 +19,8 @@ export function caseSamplerFor(problem: CaseProblem, options: RunOptions, contex
   const { method } = options;
   const { model, findings, observed } = problem;
   if (method !== 'rejection' && method !== 'likelihood-weighting') return undefined;
+  // A rare state gets a run of its own.
+  if (options.relativeTolerance) return undefined;
   const columns = [...observed, ...findings.keys()];
   // A column holds a state or a value, so it cannot stand for an interval or a likelihood.
   if ([...findings.keys()].some((v) => observedValue(findings, v) === undefined)) return undefined;
