@@ -12,7 +12,7 @@ import type { CaseFactor, ComponentGraph, MissingComponent } from './missing-com
 
 /** Planning a tree does not pay for fewer configurations than this. */
 const MAX_ENUMERATED = 512;
-const MAX_FACTOR_ENTRIES = 2 ** 16;
+export const MAX_FACTOR_ENTRIES = 2 ** 16;
 /** In multiply-adds. */
 const MAX_TREE_COST_PER_FACTOR = 1e7;
 

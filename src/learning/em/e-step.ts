@@ -1,5 +1,5 @@
 /**
- * What the three methods of the E-step share. Each adds the expected cases of a component to the `expected` statistics
+ * What the methods of the E-step share. Each adds the expected cases of a component to the `expected` statistics
  * of its families, and returns the log probability of the observed cells that depend on the component.
  */
 import type { Node } from '../../model/types.ts';

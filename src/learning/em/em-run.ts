@@ -13,6 +13,7 @@ import { DiscreteEStep, isTractableDiscrete } from './discrete.ts';
 import { type EStep, startEStep } from './e-step.ts';
 import { expectGaussian, isTractableGaussian } from './gaussian.ts';
 import type { MissingComponent } from './missing-components.ts';
+import type { RowEStep } from './rows.ts';
 import { ComponentSampler, expectSampled, type SamplingReport } from './sampled.ts';
 
 export interface ParameterEstimate extends Pick<FitResult, 'logLikelihood' | 'inference' | 'history'> {
@@ -29,6 +30,8 @@ export interface EStepPlan {
   readonly discrete: readonly MissingComponent[];
   readonly gaussian: readonly MissingComponent[];
   readonly sampler: ComponentSampler;
+  /** Whole rows, in place of any components. */
+  readonly byRows?: RowEStep;
 }
 
 /** What the runs from all starts share. */
@@ -73,13 +76,14 @@ export function isSampled({ sampler }: EStepPlan): boolean {
   return sampler.draws.length > 0;
 }
 
-async function runEStep(
-  step: EStep,
-  plan: EStepPlan,
-  redraws: boolean,
-  { random, context }: EmSettings,
-): Promise<EStepOutcome> {
-  const { discrete, gaussian, sampler } = plan;
+async function runEStep(step: EStep, plan: EStepPlan, redraws: boolean, settings: EmSettings): Promise<EStepOutcome> {
+  const { random, context } = settings;
+  const { discrete, gaussian, sampler, byRows } = plan;
+  if (byRows) {
+    const { logLikelihood, rest } = await byRows.expect(step);
+    const outcome = await runEStep(step, planEStep(rest, settings), true, settings);
+    return { ...outcome, logLikelihood: logLikelihood + outcome.logLikelihood };
+  }
   if (redraws && isSampled(plan)) await sampler.redraw(step, Math.floor(random() * 2 ** 32));
   let logLikelihood = 0;
   const impossible: MissingComponent[] = [];

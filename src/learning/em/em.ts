@@ -7,6 +7,7 @@ import type { FitOptions } from '../fit.ts';
 import type { LearningContext } from '../options.ts';
 import { EmRun, type EmSettings, isSampled, type ParameterEstimate, planEStep } from './em-run.ts';
 import { findMissingComponents } from './missing-components.ts';
+import { MIN_KERNEL_TOLERANCE, RowEStep } from './rows.ts';
 import { hiddenGroupsOf, restart, restartIterations } from './starts.ts';
 
 export interface EmOptions extends FitOptions {
@@ -31,9 +32,12 @@ export async function estimateParameters(
   options: EmOptions,
   context: LearningContext,
 ): Promise<ParameterEstimate> {
-  const components = await findMissingComponents(data, context);
-  if (components.length === 0) return fitCompleteData(fits);
   const { tolerance = 1e-6, maxIterations = 1000, startFraction = 0 } = options;
+  // Several groups of hidden variables are restarted one at a time, each on its own components.
+  const takesRows = tolerance >= MIN_KERNEL_TOLERANCE && hiddenGroupsOf(fits, options.restarts ?? 1).length < 2;
+  const byRows = takesRows ? RowEStep.of(data, context) : undefined;
+  const components = byRows ? [] : await findMissingComponents(data, context);
+  if (!byRows && components.length === 0) return fitCompleteData(fits);
   const random = seededRandom(context.seed);
   let done = 0;
   const settings: EmSettings = {
@@ -50,13 +54,17 @@ export async function estimateParameters(
       context.report({ stage: 'fitting', done, total, fraction: startFraction + ((1 - startFraction) * done) / total });
     },
   };
-  const plan = planEStep(components, settings);
+  const plan = { ...planEStep(components, settings), byRows };
   const groups = hiddenGroupsOf(fits, options.restarts ?? DEFAULT_RESTARTS[isSampled(plan) ? 'sampled' : 'exact']);
   const total = maxIterations + restartIterations(groups, maxIterations);
   const start = fits.map((fit) =>
     fit.fixed ? fit.family.node : fit.estimator.initialise(fitComplete(fit), random, false),
   );
   const own = new EmRun(settings, plan, start);
-  await own.advanceTo(maxIterations);
-  return (await restart({ settings, components, plan }, groups, own)).estimate;
+  return context.closeAfter(async () => {
+    await own.advanceTo(maxIterations);
+    const { estimate } = await restart({ settings, components, plan }, groups, own);
+    const { backend, adapter, warnings } = context.result('em');
+    return byRows ? { ...estimate, sampling: { backend, adapter, warnings } } : estimate;
+  });
 }

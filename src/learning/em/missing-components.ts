@@ -130,20 +130,39 @@ function graphOf(
   return known.get(key) ?? known.store(key, { sizes, scopes });
 }
 
-/** The first row and the end of each independent range that may have missing cells: a series, or a single row. */
-function* incompleteRanges({ columns, lines, weights, seriesStarts, independent }: FamilyData): Generator<number[]> {
-  if (!independent) return yield* seriesStarts.map((start, i) => [start, seriesStarts[i + 1] ?? lines.length]);
-  const incomplete = new Uint8Array(lines.length);
-  for (const column of columns) for (const row of missingRows(column)) incomplete[row] = 1;
-  for (let row = 0; row < lines.length; row++) if (incomplete[row] && weights?.[row] !== 0) yield [row, row + 1];
+export interface WeightedRow {
+  readonly row: number;
+  readonly weight: number;
 }
 
-export async function findMissingComponents(data: FamilyData, context: LearningContext): Promise<MissingComponent[]> {
-  const { columns, lines, weights, independent } = data;
+function incompleteRows({ columns, lines, weights }: FamilyData): WeightedRow[] {
+  const incomplete = new Uint8Array(lines.length);
+  for (const column of columns) for (const row of missingRows(column)) incomplete[row] = 1;
+  const rows: WeightedRow[] = [];
+  for (let row = 0; row < lines.length; row++) {
+    if (incomplete[row] && weights?.[row] !== 0) rows.push({ row, weight: weights?.[row] ?? 1 });
+  }
+  return rows;
+}
+
+/** The first row, the end and the weight of each independent range that may have missing cells: a series, or a row. */
+function* incompleteRanges(data: FamilyData, rows?: readonly WeightedRow[]): Generator<number[]> {
+  const { lines, seriesStarts, independent } = data;
+  if (!independent) return yield* seriesStarts.map((start, i) => [start, seriesStarts[i + 1] ?? lines.length, 1]);
+  for (const { row, weight } of rows ?? incompleteRows(data)) yield [row, row + 1, weight];
+}
+
+/** @param rows only these, if the rows are independent */
+export async function findMissingComponents(
+  data: FamilyData,
+  context: LearningContext,
+  rows?: readonly WeightedRow[],
+): Promise<MissingComponent[]> {
+  const { columns, lines, independent } = data;
   const finder = new FactorFinder(data);
   const graphs = new Cache<string, ComponentGraph>();
   const components = new Cache<string, MissingComponent>();
-  for (const [start, end] of incompleteRanges(data)) {
+  for (const [start, end, weight] of incompleteRanges(data, rows)) {
     for (const group of connectedGroups(finder.find(start, end))) {
       // In a series, the same factors can lie at other distances from each other.
       const firstRow = Math.floor(group[0].childCell / columns.length);
@@ -161,7 +180,7 @@ export async function findMissingComponents(data: FamilyData, context: LearningC
           weight: 0,
         });
       }
-      component.weight += weights?.[start] ?? 1;
+      component.weight += weight;
     }
     if (context.pauseIsDue) await context.pause();
   }

@@ -69,17 +69,28 @@ export function restartIterations(groups: readonly HiddenGroup[], maxIterations:
   return inRounds + (groups.length > 1 ? groups.length * UPDATE_ITERATIONS + maxIterations : 0);
 }
 
-/** The plan for evenly spread components, whose weights are raised to stand for all. */
-function trialPlanOf({ components, plan, settings }: EmProblem): EStepPlan {
-  const factors = components.reduce((sum, each) => sum + each.factors.length, 0);
-  const stride = Math.min(factors / MIN_TRIAL_FACTORS, components.length / MIN_TRIAL_COMPONENTS);
-  if (stride < 2) return plan;
+/** Evenly spread components or rows, whose weights are raised to stand for all. Undefined if they are few. */
+function thinned<Part extends { weight: number }>(parts: readonly Part[], factors: number): Part[] | undefined {
+  const stride = Math.min(factors / MIN_TRIAL_FACTORS, parts.length / MIN_TRIAL_COMPONENTS);
+  if (stride < 2) return undefined;
   // Rows that are merged into one component count as often as they occur.
-  const some = components.flatMap((component, i) => {
-    const share = Math.min(1, component.weight / stride);
-    return (i * GOLDEN_RATIO) % 1 < share ? { ...component, weight: component.weight / share } : [];
+  return parts.flatMap((part, i) => {
+    const share = Math.min(1, part.weight / stride);
+    return (i * GOLDEN_RATIO) % 1 < share ? { ...part, weight: part.weight / share } : [];
   });
-  return planEStep(some, settings);
+}
+
+function trialPlanOf({ components, plan, settings }: EmProblem): EStepPlan {
+  const { byRows } = plan;
+  if (byRows) {
+    const rows = thinned(byRows.rows, byRows.factorCount);
+    return rows?.length ? { ...plan, byRows: byRows.withRows(rows) } : plan;
+  }
+  const some = thinned(
+    components,
+    components.reduce((sum, each) => sum + each.factors.length, 0),
+  );
+  return some ? planEStep(some, settings) : plan;
 }
 
 /** Whether the run could go on. A random start may give no sample any weight, and is then only a bad start. */
