@@ -1,6 +1,7 @@
 // Each chain's energy and the sum of its spins, over a part of the sites. A workgroup takes one word and a lane one of
 // its chains. An edge counts at the later of its two sites.
 //
+// laneBits: 1 << lane. The CPU has no such shift for vectors, and would work it out again for every edge.
 // partSums: by part, the energy of each chain and then the sum of spins of each
 
 struct Params {
@@ -9,6 +10,7 @@ struct Params {
   partSites: u32,
 }
 
+var<storage, read> laneBits: array<u32>;
 var<storage, read> spins: array<u32>;
 var<storage, read_write> partSums: array<f32>;
 
@@ -16,7 +18,7 @@ fn invoke(group: u32, lane: u32) {
   let word = group % params.words;
   let part = group / params.words;
   let first = wordAt(word, 0u);
-  let bit = 1u << lane;
+  let bit = laneBits[lane];
   var energy = 0.0;
   var total = 0.0;
   for (var site = part * params.partSites; site < min(params.sites, (part + 1u) * params.partSites); site++) {

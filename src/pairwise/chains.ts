@@ -30,7 +30,7 @@ export interface SweepOptions {
 
 type SpinKernels = Readonly<Record<'start' | 'sweep' | 'tallyingSweep' | 'measure' | 'addParts', Kernel>>;
 type SpinBuffers = Record<
-  'graph' | 'classes' | 'coldness' | 'patterns' | 'spins' | 'tallies' | 'partSums' | 'measures',
+  'graph' | 'classes' | 'coldness' | 'patterns' | 'laneBits' | 'spins' | 'tallies' | 'partSums' | 'measures',
   DeviceBuffer
 >;
 
@@ -86,6 +86,7 @@ export class SpinChains {
       classes: backend.buffer(graph.classes),
       coldness: backend.buffer(new Float32Array(words).fill(1)),
       patterns: backend.buffer(sites),
+      laneBits: backend.buffer(Uint32Array.from({ length: WORD_CHAINS }, (_, lane) => 2 ** lane)),
       spins: backend.buffer(words * sites),
       tallies: backend.buffer(tallies ? words * sites : 1),
       partSums: backend.buffer(2 * this.chains * this.measuredParts),
