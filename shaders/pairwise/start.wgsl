@@ -24,7 +24,7 @@ fn invoke(group: u32, lane: u32) {
   let word = blockIndex * WIDTH + columnOf(lane);
   let state = select(word % max(1u, params.states), word, params.states == 0u);
   let patternBit = select(0u, 1u << (state & 31u), state < params.patternCount);
-  seedRandom(params.seedLow, params.seedHigh, vec4u(state, firstSite, ~params.start, params.stream));
+  seedRandom(params.seedLow, params.seedHigh, vec4u(state, firstSite, 0x80000000u + params.start, params.stream));
   for (var site = firstSite; site < min(params.sites, (group % params.parts + 1u) * PART_SITES); site += ROWS) {
     let bits = randomBits();
     let isUp = select(bits >= 0x80000000u, (patterns[site] & patternBit) != 0u, patternBit != 0u);

@@ -19,3 +19,7 @@ export function energyOfSpins({ from, to, couplings, fields, offset }: SpinSyste
   for (let i = 0; i < fields.length; i++) energy -= fields[i] * spins[i];
   return energy;
 }
+
+export function sumOfSizes(numbers: Float64Array): number {
+  return numbers.reduce((sum, each) => sum + Math.abs(each), 0);
+}

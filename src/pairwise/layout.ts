@@ -8,7 +8,7 @@ const CPU_WIDTH = 4;
 const MIN_GPU_LANES = 32;
 const MAX_GPU_LANES = 256;
 /** A colour class repays a dispatch of its own if it has so many sites. */
-const MIN_SPLIT_CLASS = 4096;
+const MIN_SPLIT_CLASS = { cpu: 1024, gpu: 4096 };
 /** In a dispatch of one class, an invocation takes at least so many sites, which repay the seeding of its generator. */
 const MIN_INVOCATION_SITES = { cpu: 512, gpu: 4 };
 /** On the CPU so many blocks occupy the threads, however many there are, since the result must not depend on them. */
@@ -50,7 +50,7 @@ export function wordLayoutOf(backend: Backend, graph: SpinGraph, minWords: numbe
   const blocks = Math.ceil(minWords / width);
   const layout = { width, lanes, words: blocks * width };
   const isAmple = backend.kind === 'cpu' ? blocks >= AMPLE_CPU_BLOCKS : blocks * lanes >= backend.width / 4;
-  if (isAmple || sites / (classes.length - 1) < MIN_SPLIT_CLASS) return layout;
+  if (isAmple || sites / (classes.length - 1) < MIN_SPLIT_CLASS[backend.kind]) return layout;
   const partSites = (lanes / width) * MIN_INVOCATION_SITES[backend.kind];
   const partsByClass = Array.from(classes.subarray(1), (end, i) => Math.ceil((end - classes[i]) / partSites));
   return { ...layout, partsByClass };

@@ -1,5 +1,6 @@
 /** Spin systems for tests, and their exact answers by enumeration. */
 import { seededRandom } from '../../src/math/random.ts';
+import { edgeList } from '../../src/model/spec/edge-list.ts';
 import { energyOfSpins } from '../../src/model/spin-system.ts';
 
 export function randomSystem(seed, sites, edges, strength = 1) {
@@ -22,4 +23,11 @@ export function enumerateSpins(system, temperature = 1) {
     for (const [site, spin] of spins.entries()) if (spin > 0) up[site] += weight;
   }
   return { logZ: Math.log(z), energy: energy / z, up: up.map((weight) => weight / z), lowest };
+}
+
+/** The same system as a model, less its offset. */
+export function isingModelOf({ from, to, couplings, fields }) {
+  const sites = [...fields.keys()];
+  const edges = { from: [...from, ...sites], to: [...to, ...sites], weights: [...couplings, ...fields] };
+  return edgeList({ format: 'ising', vertices: sites.length, ...edges });
 }

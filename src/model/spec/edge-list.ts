@@ -6,7 +6,7 @@ import { checkChoice, checkInteger } from '../checks.ts';
 import { InputError, suggestion } from '../errors.ts';
 import { checkLimit, LIMITS } from '../limits.ts';
 import { factorOfLogs } from '../log-factors.ts';
-import type { SpinSystem } from '../spin-system.ts';
+import { type SpinSystem, sumOfSizes } from '../spin-system.ts';
 import type { Factor, Field, Model } from '../types.ts';
 
 export const EDGE_LIST_FORMATS = ['maxcut', 'ising', 'qubo'] as const;
@@ -131,7 +131,6 @@ export function edgeList(spec: EdgeListSpec): Field {
   const { format, vertices, firstVertex = 0, name = format } = spec;
   const system = systemOf(spec);
   const states = format === 'ising' ? ['up', 'down'] : ['0', '1'];
-  const sumOfSizes = (numbers: Float64Array): number => numbers.reduce((sum, each) => sum + Math.abs(each), 0);
   let factors: Factor[] | undefined;
   const model: Field = {
     kind: 'field',

@@ -1,97 +1,151 @@
-/** Simulated annealing: the search for a most probable assignment by Gibbs chains that are slowly cooled. */
-import { logJoint } from '../../model/density.ts';
-import { type Finding, observedValue, type Problem } from '../../model/problem.ts';
-import { type GibbsPlan, gibbsPlan } from '../../plan/gibbs/plan.ts';
-import { type PreparedProblem, prepareProblem } from '../../plan/prepare.ts';
-import { LANES } from '../../plan/steps/layouts.ts';
+/**
+ * Simulated annealing: the search for a most probable assignment by chains that are slowly cooled. The coolings grow
+ * longer in turn, so that there is soon a good answer for a search that is interrupted.
+ */
+import type { Problem } from '../../model/problem.ts';
+import { spinProblemOf } from '../../pairwise/problem.ts';
 import type { RunContext } from '../../runtime/context.ts';
-import type { KernelColumn } from '../column-copier.ts';
-import { ChainStates } from '../gibbs/chain-states.ts';
-import { startingStates } from '../gibbs/starts.ts';
-import { Sweeper } from '../gibbs/sweeper.ts';
-import { packingOf } from '../packing.ts';
+import type { Annealer, AnnealingLength, Explanation } from './annealer.ts';
+import { SpinAnnealer } from './spin-annealer.ts';
+import { StepAnnealer } from './step-annealer.ts';
+import { temperaturesOf } from './temperatures.ts';
 
-/** The powers that the posterior is raised to in turn. The last leaves each chain at a local optimum. */
-const INVERSE_TEMPERATURES = [0.3, 0.5, 0.7, 0.85, 1, 1.2, 1.5, 2, 3, 5, 10, 1000];
-const SUPERCHAINS = 8;
-const CHAINS = SUPERCHAINS * LANES;
-/** The work of one chain at one temperature. */
-const STAGE_WORK = 2 ** 19;
+const FIRST_SWEEPS = 16;
+const GROWTH = 4;
+/** A search that is to use all its time shares what is left among so many coolings, once they take this share of it. */
+const LAST_COOLINGS = 4;
+const GROWING_SHARE = 0.03;
+/** Any other ends when so many coolings in a row have gained nothing, or before one that would be more than this work. */
+const MAX_IDLE_COOLINGS = 3;
+const MAX_COOLING_WORK = 2 ** 32;
+/** A cooling ends with a few sweeps at this share of its last temperature. */
+const QUENCH = { sweeps: 4, share: 0.02 };
+/** A gain below this share of the log probability is rounding. */
+const ROUNDING = 1e-12;
 
-export interface Explanation {
-  /** The state or value of every variable. */
-  readonly values: ArrayLike<number>;
-  readonly logProbability: number;
+export interface AnnealingResult extends Explanation {
+  /** Of the longest cooling. */
+  readonly sweeps: number;
+  /** Whether the time limit made a cooling shorter than it was to be. */
+  readonly wasCutShort: boolean;
 }
 
-/** Whether the cooling is to be cut short. The last temperature is still run, since it is quick and gains the most. */
-export function isCutShort(context: RunContext): boolean {
-  return context.aborted || context.secondsLeft < 0;
-}
+class Schedule {
+  longestSweeps = 0;
+  wasCutShort = false;
+  private readonly temperatures: readonly number[];
+  /** The seconds that are kept for the end of a cooling, going by the earlier ones. */
+  private endingSeconds: number;
+  private totalSweeps = 0;
 
-function logProbabilityOf({ model, findings }: Problem, values: Float64Array): number {
-  let sum = logJoint(model, values);
-  for (const [v, finding] of findings) if (finding.type === 'likelihood') sum += Math.log(finding.weights[values[v]]);
-  return sum;
-}
-
-function bestChain(problem: Problem, columns: readonly KernelColumn[]): Explanation {
-  let best = { values: new Float64Array(), logProbability: -Infinity };
-  for (let chain = 0; chain < CHAINS; chain++) {
-    const values = Float64Array.from(
-      problem.model.variables,
-      (_, v) => observedValue(problem.findings, v) ?? columns[v][chain],
-    );
-    const logProbability = logProbabilityOf(problem, values);
-    if (logProbability >= best.logProbability) best = { values, logProbability };
+  /** @param plannedSweeps about how many sweeps all the coolings have, for the progress */
+  constructor(
+    private readonly annealer: Annealer,
+    private readonly context: RunContext,
+    private readonly plannedSweeps: number,
+  ) {
+    this.temperatures = temperaturesOf(annealer.gaps, annealer.levels);
+    // Setting up has included the same kinds of work as an ending.
+    this.endingSeconds = context.elapsed / 2;
   }
-  return best;
-}
 
-/** A variable with no evidence below it still has a best state. A likelihood of all ones keeps it from being dropped. */
-function prepareAllVariables(problem: Problem): PreparedProblem {
-  const neutral = problem.model.variables.map(({ states }, v): [number, Finding] => [
-    v,
-    { type: 'likelihood', weights: states.map(() => 1) },
-  ]);
-  return prepareProblem({ ...problem, findings: new Map([...neutral, ...problem.findings]), targets: [], joint: [] });
-}
+  /** What is left for sweeping. */
+  get seconds(): number {
+    return this.context.aborted ? 0 : this.context.secondsLeft - this.endingSeconds;
+  }
 
-async function sweepAtOneTemperature(
-  context: RunContext,
-  sweeper: Sweeper,
-  plan: GibbsPlan,
-  isLast: boolean,
-): Promise<void> {
-  const sweeps = isLast || plan.independent ? 4 : Math.max(8, Math.min(2000, STAGE_WORK / plan.cost));
-  const roundSweeps = Math.min(sweeper.maxRoundSweeps, Math.ceil(sweeps));
-  for (let done = 0; done < sweeps && (isLast || !isCutShort(context)); done += roundSweeps) {
-    sweeper.beginRound(roundSweeps);
-    await sweeper.runRound(context);
+  /**
+   * One cooling. It follows the count of sweeps, or the clock where that is further on.
+   * @param sweeps infinite for a cooling that is to take all the `seconds`
+   */
+  async cool(sweeps: number, seconds = this.seconds): Promise<void> {
+    const { annealer, context, temperatures } = this;
+    const { cost, stride, levels } = annealer;
+    const end = context.elapsed + seconds;
+    // A cooling of a given length ignores the clock for half its time, so that a slow start does not change its result.
+    const span = sweeps === Infinity ? seconds : seconds / 2;
+    const clockLevel = (): number => (span === Infinity ? 0 : levels * (1 - (end - context.elapsed) / span));
+    let [made, skipped] = [0, 0];
+    const level = (): number => Math.floor((levels * (made + skipped)) / sweeps);
+    const isDone = (): boolean => context.aborted || level() >= levels || context.elapsed >= end;
+    annealer.restart();
+    await context.run({
+      cost,
+      endsOnAbort: true,
+      get done() {
+        return isDone();
+      },
+      advance: async (wanted, perDispatch) => {
+        const before = made;
+        while (made - before < wanted && !isDone()) {
+          const byClock = Math.min(levels - 1, Math.floor(clockLevel()));
+          if (sweeps < Infinity && byClock > level()) skipped = Math.ceil((byClock * sweeps) / levels) - made;
+          const now = Math.max(level(), byClock);
+          const leftInLevel = Math.ceil(((now + 1) * sweeps) / levels) - made - skipped;
+          const inTime = (((now + 1 - clockLevel()) / levels) * span * context.rate) / cost || 1;
+          const batch = Math.min(wanted - (made - before), perDispatch, inTime);
+          const count = Math.min(leftInLevel, stride * Math.max(1, Math.floor(batch / stride)));
+          await annealer.sweep(count, temperatures[now]);
+          made += count;
+          if (context.pauseIsDue && made - before < wanted / 8) break;
+        }
+        return made - before;
+      },
+      progress: () => ({ fraction: this.fractionAt(this.totalSweeps + made) }),
+    });
+    this.wasCutShort ||= sweeps < Infinity && made < sweeps && !context.aborted;
+    this.totalSweeps += made;
+    this.longestSweeps = Math.max(this.longestSweeps, made);
+    await this.finishCooling();
+  }
+
+  private async finishCooling(): Promise<void> {
+    const { annealer, context, temperatures } = this;
+    const startedAt = context.elapsed;
+    if (!context.aborted) await annealer.sweep(QUENCH.sweeps, QUENCH.share * temperatures[temperatures.length - 1]);
+    await annealer.keepBest();
+    this.endingSeconds = 1.5 * (context.elapsed - startedAt);
+  }
+
+  private fractionAt(sweeps: number): number {
+    return Math.min(1, Math.max(sweeps / this.plannedSweeps, this.context.elapsed / this.context.timeLimit));
   }
 }
 
-export async function anneal(problem: Problem, context: RunContext): Promise<Explanation> {
-  const { seed } = context;
-  const prepared = prepareAllVariables(problem);
-  // A few hundred chains are too few to fill a GPU, so `auto` keeps them on the CPU.
-  const backend = await context.anyBackend();
-  let states: ChainStates | undefined;
-  for (let stage = 0; ; stage++) {
-    const last = INVERSE_TEMPERATURES.length - 1;
-    if (isCutShort(context)) stage = last;
-    const plan = gibbsPlan(prepared, { power: INVERSE_TEMPERATURES[stage] });
-    if (!states) {
-      const packing = packingOf(plan.program, 1);
-      states = new ChainStates(backend, { packing, superchains: SUPERCHAINS, chainGroups: SUPERCHAINS });
-      await states.start(await startingStates(prepared, { backend, plan, superchains: SUPERCHAINS, context, run: 0 }));
-    }
-    const sweeper = await Sweeper.open(states, plan, seed, stage);
-    await sweepAtOneTemperature(context, sweeper, plan, stage === last);
-    sweeper.free();
-    context.report({ fraction: (stage + 1) / INVERSE_TEMPERATURES.length });
-    if (stage < last) continue;
-    const read = await states.reader([...problem.model.variables.keys()], plan.program.sizes);
-    return bestChain(problem, await read());
+async function coolForAllTheTime(schedule: Schedule, context: RunContext): Promise<void> {
+  for (let [sweeps, took] = [FIRST_SWEEPS, 0]; took < GROWING_SHARE * schedule.seconds; sweeps *= GROWTH) {
+    const startedAt = context.elapsed;
+    await schedule.cool(sweeps);
+    took = context.elapsed - startedAt;
   }
+  // A large problem has so few sweeps that one cooling of all of them does best.
+  const coolings = schedule.longestSweeps < 256 ? 1 : LAST_COOLINGS;
+  for (let left = coolings; left > 0 && schedule.seconds > 0; left--)
+    await schedule.cool(Infinity, schedule.seconds / left);
+}
+
+async function coolWhileItGains(schedule: Schedule, annealer: Annealer, maxSweeps: number): Promise<void> {
+  for (let [sweeps, idle] = [FIRST_SWEEPS, 0]; sweeps <= maxSweeps && idle < MAX_IDLE_COOLINGS; sweeps *= GROWTH) {
+    if (schedule.seconds <= 0) return;
+    const before = annealer.best.logProbability;
+    await schedule.cool(sweeps);
+    const gains = annealer.best.logProbability - before > ROUNDING * Math.abs(before);
+    idle = gains || sweeps === FIRST_SWEEPS ? 0 : idle + 1;
+  }
+}
+
+export async function anneal(problem: Problem, length: AnnealingLength, context: RunContext): Promise<AnnealingResult> {
+  const spins = spinProblemOf(problem);
+  const annealer = await (spins
+    ? SpinAnnealer.open(spins, length, context)
+    : StepAnnealer.open(problem, length, context));
+  const maxSweeps = Math.max(FIRST_SWEEPS * GROWTH ** 2, MAX_COOLING_WORK / annealer.cost);
+  const schedule = new Schedule(annealer, context, length.sweeps ?? (length.usesAllTime ? Infinity : maxSweeps));
+  if (length.sweeps !== undefined) await schedule.cool(length.sweeps);
+  else if (length.usesAllTime) await coolForAllTheTime(schedule, context);
+  else await coolWhileItGains(schedule, annealer, maxSweeps);
+  context.report({ fraction: 1 });
+  const sweeps = schedule.longestSweeps;
+  const wasCutShort = sweeps === 0 || (schedule.wasCutShort && !length.usesAllTime);
+  return { ...annealer.best, sweeps, wasCutShort };
 }

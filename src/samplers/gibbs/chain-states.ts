@@ -8,11 +8,11 @@ import { type Packing, packingFor } from '../packing.ts';
 import type { SamplerSettings } from '../sampler.ts';
 
 /** Enough for errors and diagnostics. A model so large that its sweep has stages gets fewer on a small device. */
-const SUPERCHAINS = 64;
-const MIN_SUPERCHAINS = 16;
+export const SUPERCHAINS = 64;
+export const MIN_SUPERCHAINS = 16;
 const MAX_WORDS = 2 ** 28;
 /** Every chain pays for its own warm-up, so each should then make about this many sweeps that count. */
-const MIN_SWEEPS = 16;
+export const MIN_SWEEPS = 16;
 const VARIABLES_PER_GROUP = 256;
 
 /** A run that has only a tolerance is taken to need this many times the samples that independent draws would. */
