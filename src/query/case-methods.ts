@@ -127,5 +127,9 @@ export function caseSolverFor(
   needsResults: boolean,
   context: RunContext,
 ): CaseSolver {
-  return caseSamplerFor(problem, options, context) ?? new RowSolver(problem, options, needsResults, context);
+  const exactOptions = { ...options, method: 'exact' } as const;
+  const exactSolverOn = (own: RunContext): CaseSolver => new RowSolver(problem, exactOptions, false, own);
+  return (
+    caseSamplerFor(problem, options, context, exactSolverOn) ?? new RowSolver(problem, options, needsResults, context)
+  );
 }

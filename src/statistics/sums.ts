@@ -26,8 +26,9 @@ export interface PooledSums<List = Float64Array> {
   readonly cross: List;
 }
 
-export function emptySums(statistics: number): PooledSums {
-  const [sum, square, cross] = [0, 1, 2].map(() => new Float64Array(statistics));
+/** @param room zeros to keep them in, since allocating takes as long as filling a small set of sums */
+export function emptySums(statistics: number, room = new Float64Array(3 * statistics)): PooledSums {
+  const [sum, square, cross] = [0, 1, 2].map((i) => room.subarray(i * statistics, (i + 1) * statistics));
   // The unit is finite, so that JSON can hold it, and below any that a kernel reports.
   return { samples: 0, groups: 0, logUnit: -1e30, weight: 0, weightSquares: 0, sampleSquares: 0, sum, square, cross };
 }

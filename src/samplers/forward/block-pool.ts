@@ -61,6 +61,19 @@ function addResiduals(sums: PooledSums, { shape, numbers }: PooledBlocks, scale:
   sums.sampleSquares += scale * scale * numbers[WEIGHTS.offsets.sumOfSquares];
 }
 
+/** @param samples how many the blocks had together */
+export function addPooled(sums: PooledSums, pooled: PooledBlocks, samples: number): void {
+  const logUnit = pooled.numbers[WEIGHTS.offsets.logUnit];
+  sums.samples += samples;
+  sums.groups += pooled.shape.blocks;
+  if (logUnit > IMPOSSIBLE_BELOW) addResiduals(sums, pooled, rescaleTo(sums, logUnit));
+}
+
+export function diagnoseRounding({ weight, logUnit }: PooledSums): string[] {
+  return weight > 0 && Math.abs(logUnit) > MAX_LOG_WEIGHT ? [ROUNDED] : [];
+}
+
+/** The sums, the largest weights, and the samples for the quantiles. */
 export class BlockPool {
   readonly sums: PooledSums;
   private readonly sketch: QuantileSketch;
@@ -79,15 +92,9 @@ export class BlockPool {
     this.sketch = new QuantileSketch(this.recordColumns.length);
   }
 
-  /** @param samples how many the blocks had together */
   add(pooled: PooledBlocks, samples: number): void {
-    const { sums } = this;
     const { shape, numbers } = pooled;
-    const logUnit = numbers[WEIGHTS.offsets.logUnit];
-    sums.samples += samples;
-    sums.groups += shape.blocks;
-    if (!(logUnit > IMPOSSIBLE_BELOW)) return;
-    addResiduals(sums, pooled, rescaleTo(sums, logUnit));
+    addPooled(this.sums, pooled, samples);
     for (let row = 0; row < shape.rows; row++) {
       const start = rowStart(shape, row);
       this.tail.add(numbers, start, start + LANES);
@@ -97,7 +104,7 @@ export class BlockPool {
 
   snapshot(): SamplerSnapshot {
     const { sums, sketch, plan } = this;
-    const warnings = sums.weight > 0 && Math.abs(sums.logUnit) > MAX_LOG_WEIGHT ? [ROUNDED] : [];
+    const warnings = diagnoseRounding(sums);
     return { sums, sketch, logScale: plan.logScale, tail: this.tail.largest(), diagnostics: {}, warnings };
   }
 
