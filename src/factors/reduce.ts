@@ -4,6 +4,7 @@ import { ImpossibleEvidenceError } from '../model/errors.ts';
 import { barrenVariables, relevantVariables, variablesInOrder } from '../model/graph.ts';
 import { scaledFactor } from '../model/log-factors.ts';
 import type { ObservedModel } from '../model/problem.ts';
+import { edgeListOriginOf } from '../model/spec/edge-list.ts';
 import type { Factor, NoisyMaxNode } from '../model/types.ts';
 import { consistentDomains } from './arc-consistency.ts';
 import { decomposesCheaply } from './decompose.ts';
@@ -66,6 +67,11 @@ function pruneNoisyMax({ ranking, parents, effects, leak }: NoisyMaxNode, v: num
  * impossible. A continuous variable has an empty list.
  */
 export function possibleStates({ model, findings }: ObservedModel): Uint8Array[] {
+  // The factors of an edge list have no zeros, so they need not be made.
+  if (edgeListOriginOf(model)) {
+    const { name, variables } = model;
+    return possibleStates({ model: { kind: 'field', name, variables, factors: [], logScale: 0 }, findings });
+  }
   const nodes = model.kind === 'network' ? model.nodes : undefined;
   // A barren node says nothing about its parents, so thousands of unobserved noisy nodes need not be decomposed.
   const barrenNoisy = new Set(barrenVariables(model, findings.keys()).filter((v) => nodes?.[v].type === 'noisy-max'));

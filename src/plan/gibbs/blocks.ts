@@ -13,7 +13,7 @@ import type { Factor } from '../../model/types.ts';
 export type GibbsBlock = readonly number[];
 
 /** Single-site updates mix slowly across a factor whose coupling is this strong. */
-const STRONG_COUPLING = 0.8;
+export const STRONG_COUPLING = 0.8;
 const MAX_BLOCK_VARIABLES = 24;
 /** A block stops growing when so many of the factors around it did not fit. */
 const MAX_MISFITS = 3;

@@ -77,6 +77,11 @@ export function gibbsBlocks(prepared: PreparedProblem, cap: number): { blocks: G
   return { blocks: single ? [single] : coupledBlocks(reduced, inHybridNodes, cap), isExact: single !== undefined };
 }
 
+/** The most entries in one table of a block, by default. */
+export function blockCapOf(prepared: PreparedProblem): number {
+  return Math.max(32, Math.min(2 ** 15, 2 ** 21 / prepared.reduced().variables.length));
+}
+
 interface GibbsOptions {
   /** From `gibbsBlocks`, for plans that differ only in their numbers. */
   readonly blocks?: readonly GibbsBlock[];
@@ -99,7 +104,7 @@ export function gibbsPlan(prepared: PreparedProblem, options: GibbsOptions = {})
   const isWatched = (v: number): boolean => watches && v < problem.model.variables.length && !isTarget.has(v);
   const watched = prepared.relevant.filter(isWatched);
   const tallies = new TallyPlanner(nodes.builder, { ...problem, targets: problem.targets.concat(watched) }, 0);
-  const cap = blockEntries ?? Math.max(32, Math.min(2 ** 15, 2 ** 21 / reduced.variables.length));
+  const cap = blockEntries ?? blockCapOf(prepared);
   const planner = new UpdatePlanner(prepared, nodes, tallies, cap, power);
 
   const continuous = hybrid.filter((v) => reduced.sizes[v] === 0 && problem.findings.get(v)?.type !== 'value');

@@ -20,6 +20,15 @@ const MAX_PENALTY = 1e4;
 /** The path ends where it is within about this share of the posterior. */
 const NEGLIGIBLE = 0.01;
 
+export function powerAt(sharpness: number): number {
+  return 1 / (1 + Math.exp(-sharpness));
+}
+
+/** The sharpness at which the path ends, if the log density can vary by about so much. */
+export function pathEndFor(steepness: number): number {
+  return Math.log(steepness / NEGLIGIBLE);
+}
+
 function depthOf(factor: Factor): number {
   return logEntriesOf(factor).reduce((depth, log) => (log > -Infinity ? Math.max(depth, -log) : depth), 0);
 }
@@ -56,7 +65,7 @@ export class TemperingPath {
         if (deviation > 0) steepness = Math.max(steepness, (prepared.standardisation.scales[v] / deviation) ** 2);
       }
     }
-    this.end = Math.log(steepness / NEGLIGIBLE);
+    this.end = pathEndFor(steepness);
   }
 
   /** The problem at a point of the path, with nothing to tally. Its variables keep their numbers and their scales. */
@@ -65,7 +74,7 @@ export class TemperingPath {
     const { network, hybrid, problem, standardisation } = prepared;
     const untallied = { ...prepared, problem: { ...problem, targets: [], joint: [] }, barren: [] };
     if (sharpness === Infinity) return untallied;
-    const power = 1 / (1 + Math.exp(-sharpness));
+    const power = powerAt(sharpness);
     const penalty = Math.min(MAX_PENALTY + this.zeroDepth, this.zeroDepth * Math.exp(sharpness));
     // A factor over one variable keeps its zeros, since those states can never be part of a solution.
     const factors = prepared.reduced().factors.map((factor) => {

@@ -3,23 +3,16 @@
  * superchains, so they allow for autocorrelation.
  */
 import type { Backend } from '../../backends/backend.ts';
-import { type GibbsPlan, gibbsPlan } from '../../plan/gibbs/plan.ts';
 import { emptySumsFor, estimatesOf, lastStatesOf, type TallyLayout } from '../../statistics/estimates.ts';
 import { QuantileSketch } from '../../statistics/quantile-sketch.ts';
 import { addGroup, addSums, type PooledSums } from '../../statistics/sums.ts';
 import type { KernelColumn } from '../column-copier.ts';
 import type { Sampler, SamplerSnapshot, SamplingSetup } from '../sampler.ts';
 import { sketchedVariables, tallyLayoutOf } from '../tally-layout.ts';
-import {
-  addChainsTo,
-  type ChainReader,
-  ChainStates,
-  chainCountsFor,
-  expectedChainSamples,
-  samplesOfShard,
-} from './chain-states.ts';
-import { startingStates } from './starts.ts';
-import { nextRound, Sweeper, type SweepRound, sweepCounts } from './sweeper.ts';
+import type { ChainKernel, ChainSet } from './chain-kernel.ts';
+import { addChainsTo, expectedChainSamples, samplesOfShard } from './chain-states.ts';
+import { chainKernelFor } from './choose-kernel.ts';
+import { nextRound, type SweepRound, sweepCounts } from './sweeper.ts';
 import { WarmUp } from './warm-up.ts';
 
 /** With a number of samples to draw, warm-up may take this many sweeps, or as many as are to be kept if that is more. */
@@ -38,7 +31,7 @@ export class GibbsSampler implements Sampler {
   readonly cost: number;
   submitted = 0;
   completed = 0;
-  private readonly plan: GibbsPlan;
+  private readonly kernel: ChainKernel;
   /** The layout of all the variables that the diagnostics watch. */
   private readonly watchedLayout: TallyLayout;
   private readonly sketched: number[];
@@ -48,20 +41,19 @@ export class GibbsSampler implements Sampler {
   private readonly earlierSums: PooledSums;
   private sketch: QuantileSketch;
   private attachments = 0;
-  private states!: ChainStates;
-  private sweeper!: Sweeper;
-  private readSketched?: ChainReader;
+  private set!: ChainSet;
   private round?: SweepRound;
   private queued: QueuedRound[] = [];
   private warmUp!: WarmUp;
 
   constructor(private readonly setup: SamplingSetup) {
     const { prepared, possible, settings } = setup;
-    this.plan = gibbsPlan(prepared, { blockEntries: settings.blockEntries, watches: true });
-    this.layout = tallyLayoutOf(prepared, this.plan, possible);
-    const watching = { ...prepared, problem: { ...prepared.problem, targets: this.plan.watched } };
-    this.watchedLayout = tallyLayoutOf(watching, this.plan, possible);
-    this.cost = this.plan.cost;
+    this.kernel = chainKernelFor(setup, true);
+    this.layout = tallyLayoutOf(prepared, this.kernel, possible);
+    const watching = { ...prepared, problem: { ...prepared.problem, targets: this.kernel.watched } };
+    const watchesMore = this.kernel.watched.length > prepared.problem.targets.length;
+    this.watchedLayout = watchesMore ? tallyLayoutOf(watching, this.kernel, possible) : this.layout;
+    this.cost = this.kernel.cost;
     this.sketched = sketchedVariables(prepared.problem, this.layout);
     this.sketch = new QuantileSketch(this.sketched.length);
     this.earlierSums = emptySumsFor(this.layout);
@@ -77,21 +69,16 @@ export class GibbsSampler implements Sampler {
   }
 
   async attach(backend: Backend): Promise<void> {
-    const { plan } = this;
-    const { prepared, settings, context } = this.setup;
+    const { settings, context } = this.setup;
     if (this.warmUp?.hasSamples) addSums(this.earlierSums, this.presentSums());
     const run = settings.shard.index + settings.shard.count * this.attachments++;
-    const counts = chainCountsFor(backend, plan, expectedChainSamples(settings));
-    const { superchains } = counts;
-    const states = new ChainStates(backend, counts);
-    [this.states, this.round, this.queued] = [states, undefined, []];
-    this.warmUp = new WarmUp(this.watchedLayout, superchains, Math.max(WARM_UP_ALLOWANCE, this.wanted / states.chains));
-    const starts = startingStates(prepared, { backend, plan, superchains, context, run });
-    [this.sweeper, this.readSketched] = await Promise.all([
-      Sweeper.open(states, plan, context.seed, run),
-      this.sketched.length > 0 ? states.reader(this.sketched, plan.program.sizes) : undefined,
-      starts.then((words) => states.start(words)),
-    ]);
+    // The earlier chains' samples must not be added again if this device fails too.
+    this.warmUp = new WarmUp(this.watchedLayout, 1, 0);
+    [this.round, this.queued] = [undefined, []];
+    const request = { backend, context, run, samples: expectedChainSamples(settings), sketched: this.sketched };
+    this.set = await this.kernel.openChains(request);
+    const { chains, superchains } = this.set;
+    this.warmUp = new WarmUp(this.watchedLayout, superchains, Math.max(WARM_UP_ALLOWANCE, this.wanted / chains));
   }
 
   /** Several rounds are queued without a wait, as far as their lengths do not depend on the diagnostics. */
@@ -104,35 +91,35 @@ export class GibbsSampler implements Sampler {
         await this.collect();
         continue;
       }
-      const piece = this.sweeper.queue(left, perDispatch);
+      const piece = this.set.sweeper.queue(left, perDispatch);
       lastQueued = piece.done;
       left -= piece.samples;
       this.completed += piece.samples;
-      if (this.sweeper.roundIsQueued) this.endRound(this.round);
+      if (this.set.sweeper.roundIsQueued) this.endRound(this.round);
     }
     await Promise.all([lastQueued, this.collect()]);
   }
 
   /** A round that is under way does not count as submitted, but the first is completed so that there is an estimate. */
   async flush(): Promise<void> {
-    if (this.submitted === 0 && this.round) await this.advance(this.sweeper.roundSamples);
+    if (this.submitted === 0 && this.round) await this.advance(this.set.sweeper.roundSamples);
   }
 
   snapshot(): SamplerSnapshot {
     const { layout, warmUp, sketch } = this;
     const { variables } = this.setup.prepared.problem.model;
-    const nameOf = (entry: number): string => variables[this.plan.watched[entry]]?.name ?? 'the joint posterior';
+    const nameOf = (entry: number): string => variables[this.kernel.watched[entry]]?.name ?? 'the joint posterior';
     const sums = this.presentSums();
     addSums(sums, this.earlierSums);
     const { rHat, warning = this.diagnoseFrozen(sums, nameOf) } = warmUp.diagnose(nameOf);
-    const diagnostics = { nestedRHat: rHat, chains: this.states.chains, warmUpSweeps: warmUp.discarded };
+    const diagnostics = { nestedRHat: rHat, chains: this.set.chains, warmUpSweeps: warmUp.discarded };
     const hasEstimates = layout.entries.some(({ slot }) => slot !== undefined) && this.wanted > 0;
     return { sums, sketch, diagnostics, warnings: warning !== undefined && hasEstimates ? [warning] : [] };
   }
 
   /** Looks for a target that the evidence bears on, which every chain holds for certain though the model does not force it. */
   private diagnoseFrozen(sums: PooledSums, nameOf: (entry: number) => string): string | undefined {
-    if (this.plan.independent || sums.weight === 0) return undefined;
+    if (this.kernel.independent || sums.weight === 0) return undefined;
     const { problem, relevant } = this.setup.prepared;
     const isRelevant = new Set(relevant);
     const frozen = estimatesOf(this.layout, sums).estimates.findIndex(
@@ -158,8 +145,8 @@ export class GibbsSampler implements Sampler {
 
   /** Nothing, if the rounds that are queued end an epoch or the run, so that the next depends on their results. */
   private beginRound(): SweepRound | undefined {
-    const { warmUp, queued, sweeper } = this;
-    const { chains } = this.states;
+    const { warmUp, queued } = this;
+    const { chains, sweeper } = this.set;
     const leftInEpoch = queued.reduce((left, { sweeps }) => left - sweeps, warmUp.sweepsLeftInEpoch);
     const wanted = warmUp.warmedUp ? this.samplesLeft : Infinity;
     const samplesLeft = queued.reduce((left, { sweeps, counted }) => left - sweeps * counted, wanted);
@@ -170,16 +157,16 @@ export class GibbsSampler implements Sampler {
   }
 
   private endRound(round: SweepRound): void {
-    const results = Promise.all([this.sweeper.sums(), this.readSketched?.()]);
+    const results = Promise.all([this.set.sweeper.sums(), this.set.readSketched?.()]);
     // It may fail while an earlier round is awaited, which must not count as unhandled.
     results.catch(() => undefined);
     this.queued.push({ ...round, results });
-    this.submitted += this.sweeper.roundSamples;
+    this.submitted += this.set.sweeper.roundSamples;
     this.round = undefined;
   }
 
   private async collect(): Promise<void> {
-    const { superchains } = this.states.counts;
+    const { superchains } = this.set;
     for (const round of this.queued.splice(0)) {
       const [sums, columns] = await round.results;
       const hasRestarted = this.warmUp.add(round.sweeps, sums, sweepCounts(round, superchains));

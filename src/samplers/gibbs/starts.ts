@@ -14,8 +14,9 @@ import type { RunContext } from '../../runtime/context.ts';
 import { STREAMS } from '../../runtime/seed.ts';
 import type { KernelColumn } from '../column-copier.ts';
 import { Drawer } from '../forward/drawer.ts';
-import { Ladder } from '../tempering/ladder.ts';
-import { populationCountsFor } from '../tempering/populations.ts';
+import { firstRunOf, Ladder } from '../tempering/ladder.ts';
+import { StepPopulations } from '../tempering/step-populations.ts';
+import { runRound } from './chain-kernel.ts';
 
 const ROUGH_CAP = 2 ** 6;
 /** A proposal's cap also numbers its blocks, so this differs from the rough one to get other random numbers. */
@@ -59,21 +60,16 @@ function drawsOf(columns: readonly KernelColumn[], logWeights: ArrayLike<number>
 /** The chains of the populations that survive one climb of tempering, in which the hard evidence is relaxed. */
 async function temperedDraws(prepared: PreparedProblem, request: StartRequest): Promise<PossibleDraw[]> {
   const { backend, plan, context, run } = request;
-  const ladder = await Ladder.open(
-    backend,
-    prepared,
-    populationCountsFor(backend, plan, TEMPERED_SAMPLES),
-    context.seed,
-    run,
-  );
+  const tempered = await StepPopulations.open(prepared, plan, { backend, context, samples: TEMPERED_SAMPLES });
+  const ladder = await Ladder.open(backend, tempered, context.seed, firstRunOf(run));
   const climb = ladder.climb(TEMPERED_SWEEPS);
   let next = await climb.next();
   for (; !next.done; next = await climb.next()) {
-    await next.value.runRound(context);
+    await runRound(next.value, plan.cost, context);
     ladder.isRushed = context.aborted || context.secondsLeft <= 0;
   }
   const logEvidence = next.value;
-  const read = await ladder.populations.states.reader(plan.stateVariables, plan.program.sizes);
+  const read = await tempered.states.reader(plan.stateVariables, plan.program.sizes);
   const logWeights = Array.from(
     { length: logEvidence.length * LANES },
     (_, chain) => logEvidence[Math.floor(chain / LANES)],

@@ -7,9 +7,9 @@ import type { Dispatch, Kernel } from '../../backends/backend.ts';
 import { BufferSet } from '../../backends/buffer-set.ts';
 import type { GibbsPlan } from '../../plan/gibbs/plan.ts';
 import { LANES } from '../../plan/steps/layouts.ts';
-import type { RunContext } from '../../runtime/context.ts';
 import { STREAMS, seedParams } from '../../runtime/seed.ts';
 import { compileSteps, stepBuffers } from '../step-kernel.ts';
+import type { RoundSweeper } from './chain-kernel.ts';
 import type { ChainStates } from './chain-states.ts';
 
 /** These bound one chain's work and sweeps in a round, during which the float32 sums are not read. */
@@ -45,7 +45,7 @@ export function sweepCounts({ sweeps, counted }: SweepRound, superchains: number
   return Array.from({ length: superchains }, (_, g) => sweeps * Math.ceil((counted - g) / superchains));
 }
 
-export class Sweeper {
+export class Sweeper implements RoundSweeper {
   readonly maxRoundSweeps: number;
   private readonly set: BufferSet;
   private readonly params: Readonly<Record<string, number>>;
@@ -91,7 +91,6 @@ export class Sweeper {
     this.maxRoundSweeps = stages.length > 1 ? STAGED_ROUND_SWEEPS : byWork;
   }
 
-  /** What its buffers take. */
   get words(): number {
     return this.set.words;
   }
@@ -123,10 +122,6 @@ export class Sweeper {
     this.groupShare = (packing.groupSamples * sweeps) / stages.reduce((a, b) => a + b);
   }
 
-  /**
-   * Queues the work of about so many samples, or the rest of the round. A sample is one sweep of one chain.
-   * @returns how many that was, and when they are done
-   */
   queue(samples: number, perDispatch: number): { samples: number; done: Promise<void> } {
     const { passes, groupShare } = this;
     const buffers = { ...this.set.buffers, chains: this.states.buffer };
@@ -145,30 +140,12 @@ export class Sweeper {
     return { samples: queued * groupShare, done: this.states.backend.run(dispatches) };
   }
 
-  /** Each superchain's sums over the round that has just been queued. */
   async sums(): Promise<Float32Array> {
     const { backend, counts } = this.states;
     const { buffers } = this.set;
     const groups = counts.superchains * Math.ceil(this.plan.slots / LANES);
     backend.run([{ kernel: this.kernels.addUp, buffers, params: { ...this.params, round: this.round }, groups }]);
     return new Float32Array(await backend.read(buffers.superchainSums));
-  }
-
-  /** Makes the round that has been begun, in batches of measured length, even if the job is aborted meanwhile. */
-  async runRound(context: RunContext): Promise<void> {
-    const isDone = (): boolean => this.roundIsQueued;
-    await context.run({
-      cost: this.plan.cost,
-      endsOnAbort: true,
-      get done() {
-        return isDone();
-      },
-      advance: async (wanted, perDispatch) => {
-        const { samples, done } = this.queue(wanted, perDispatch);
-        await done;
-        return samples;
-      },
-    });
   }
 
   free(): void {

@@ -4,15 +4,9 @@
  * leaves most of each population effective. Later climbs take the same ones, and never wait for the device on the way.
  */
 import type { Backend } from '../../backends/backend.ts';
-import type { GibbsBlock } from '../../plan/gibbs/blocks.ts';
-import { gibbsBlocks, gibbsPlan } from '../../plan/gibbs/plan.ts';
-import type { PreparedProblem } from '../../plan/prepare.ts';
-import { TemperingPath } from '../../plan/tempering/relax.ts';
-import { reweighPlan, startPlan } from '../../plan/tempering/reweigh.ts';
 import { STREAMS, seedParams } from '../../runtime/seed.ts';
-import type { ChainCounts } from '../gibbs/chain-states.ts';
-import { Sweeper } from '../gibbs/sweeper.ts';
-import { MAX_LEVELS, Populations, type Reweigher } from './populations.ts';
+import type { Reweigher, RoundSweeper, TemperedChains } from '../gibbs/chain-kernel.ts';
+import { MAX_LEVELS, Populations } from './populations.ts';
 
 /** A level must leave this share of the chains effective. Above the second share, the next step is longer. */
 const MIN_EFFICIENCY = 0.6;
@@ -22,8 +16,6 @@ const START_STEP = 4;
 const MIN_START = -60;
 const MIN_STEP = 2 ** -8;
 const MAX_STEP = 2;
-/** Every level has tables of its own, so its blocks are kept small: all together have about so many entries. */
-const LEVEL_ENTRIES = 2 ** 17;
 /** Levels stay on the device up to so many words. Any others are planned again for each climb. */
 const MAX_KEPT_WORDS = 2 ** 26;
 /** More than the sweeps of one climb at one level, which keeps the random numbers of the climbs apart. */
@@ -32,49 +24,40 @@ export const MAX_LEVEL_SWEEPS = 2 ** 12;
 interface Level {
   readonly reweigher: Reweigher;
   /** None at the posterior, whose sweeps are the caller's. */
-  readonly sweeper?: Sweeper;
+  readonly sweeper?: RoundSweeper;
 }
 
 /** The climb hands each round of sweeps to its caller, which queues it. The round has been begun. */
-export type Climb = AsyncGenerator<Sweeper, Float64Array>;
+export type Climb = AsyncGenerator<RoundSweeper, Float64Array>;
+
+/**
+ * The number of a ladder's sweeper at the posterior. Its levels take the numbers after it.
+ * @param run tells apart the ladders that share a seed
+ */
+export function firstRunOf(run: number): number {
+  return (1 + run) * (MAX_LEVELS + 1);
+}
 
 export class Ladder {
   /** The sharpness of each level that has been chosen. The last is infinite. */
   readonly sharpnesses: number[] = [];
   /** Set this to end the first climb in one step, when there is no time for more. */
   isRushed = false;
-  private readonly path: TemperingPath;
-  private readonly blockEntries: number;
-  private readonly blocks: readonly GibbsBlock[];
   private readonly kept: Level[] = [];
   private keptWords = 0;
   private step = 1;
   private climbs = 0;
 
-  /** @param run tells apart the ladders that share a seed */
-  static async open(
-    backend: Backend,
-    prepared: PreparedProblem,
-    counts: ChainCounts,
-    seed: number,
-    run: number,
-  ): Promise<Ladder> {
-    const firstRun = (1 + run) * (MAX_LEVELS + 1);
+  /** @param firstRun from `firstRunOf` */
+  static async open(backend: Backend, tempered: TemperedChains, seed: number, firstRun: number): Promise<Ladder> {
     const random = { ...seedParams(seed), stream: STREAMS.gibbsChains + firstRun };
-    return new Ladder(await Populations.open(backend, counts, random), prepared, seed, firstRun);
+    return new Ladder(await Populations.open(backend, tempered, random), firstRun);
   }
 
-  /** @param firstRun for a `Sweeper` at the posterior. The levels take the numbers after it. */
   private constructor(
     readonly populations: Populations,
-    prepared: PreparedProblem,
-    private readonly seed: number,
-    readonly firstRun: number,
-  ) {
-    this.path = new TemperingPath(prepared);
-    this.blockEntries = Math.max(32, Math.min(2 ** 10, LEVEL_ENTRIES / prepared.reduced().variables.length));
-    this.blocks = gibbsBlocks(prepared, this.blockEntries).blocks;
-  }
+    private readonly firstRun: number,
+  ) {}
 
   /**
    * Starts the chains afresh, and leaves them resampled for the posterior.
@@ -94,31 +77,30 @@ export class Ladder {
         sweeper.beginRound(Math.min(left, sweeper.maxRoundSweeps));
         yield sweeper;
       }
-      if (this.kept[index] !== level) for (const each of [reweigher.set, sweeper]) each?.free();
+      if (this.kept[index] !== level) for (const each of [reweigher, sweeper]) each?.free();
     }
     const levels = await populations.weights(0, sharpnesses.length);
     return Float64Array.from(levels[0], (_, p) => levels.reduce((sum, weights) => sum + weights[p].logMean, logScale));
   }
 
   private async openLevel(index: number, firstSweep: number): Promise<Level> {
-    const { path, populations, sharpnesses, blocks, blockEntries } = this;
+    const { populations, sharpnesses } = this;
     if (index === sharpnesses.length) sharpnesses.push(await this.chooseSharpness(index));
     const sharpness = sharpnesses[index];
-    const plan = sharpness < Infinity ? gibbsPlan(path.at(sharpness), { blocks, blockEntries }) : undefined;
     const [reweigher, sweeper] = await Promise.all([
       this.reweigherFor(index, sharpness),
-      plan && Sweeper.open(populations.states, plan, this.seed, this.firstRun + 1 + index, firstSweep),
+      sharpness < Infinity
+        ? populations.tempered.sweeperAt(sharpness, this.firstRun + 1 + index, firstSweep)
+        : undefined,
     ]);
-    this.keptWords += reweigher.set.words + (sweeper?.words ?? 0);
+    this.keptWords += reweigher.words + (sweeper?.words ?? 0);
     const level = { reweigher, sweeper };
     if (this.keptWords <= MAX_KEPT_WORDS) this.kept[index] = level;
     return level;
   }
 
   private reweigherFor(index: number, sharpness: number): Promise<Reweigher> {
-    const to = this.path.at(sharpness);
-    const plan = index === 0 ? startPlan(to) : reweighPlan(this.path.at(this.sharpnesses[index - 1]), to);
-    return this.populations.reweigher(plan);
+    return this.populations.tempered.reweigher(this.sharpnesses[index - 1], sharpness);
   }
 
   /** The mean share of the chains that a level would leave effective. */
@@ -126,7 +108,7 @@ export class Ladder {
     const reweigher = await this.reweigherFor(index, sharpness);
     this.populations.weigh(reweigher, index);
     const [weights] = await this.populations.weights(index, index + 1);
-    reweigher.set.free();
+    reweigher.free();
     return weights.reduce((sum, { efficiency }) => sum + efficiency, 0) / weights.length;
   }
 
@@ -137,7 +119,7 @@ export class Ladder {
       return start;
     }
     const previous = this.sharpnesses[index - 1];
-    if (this.isRushed || index === MAX_LEVELS - 1 || previous >= this.path.end) return Infinity;
+    if (this.isRushed || index === MAX_LEVELS - 1 || previous >= this.populations.tempered.end) return Infinity;
     for (; this.step > MIN_STEP; this.step /= 2) {
       const sharpness = previous + this.step;
       const efficiency = await this.efficiencyAt(index, sharpness);

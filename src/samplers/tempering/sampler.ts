@@ -6,18 +6,18 @@
  */
 import type { Backend } from '../../backends/backend.ts';
 import { RunningMoments } from '../../math/moments.ts';
-import { type GibbsPlan, gibbsPlan } from '../../plan/gibbs/plan.ts';
 import { emptySumsFor, lastStatesOf, type TallyLayout } from '../../statistics/estimates.ts';
 import { addEpoch, type Epoch, emptyEpoch } from '../../statistics/mixing.ts';
 import { QuantileSketch } from '../../statistics/quantile-sketch.ts';
 import { addGroup, type PooledSums, rescaleTo } from '../../statistics/sums.ts';
 import type { KernelColumn } from '../column-copier.ts';
-import { addChainsTo, type ChainReader, expectedChainSamples, samplesOfShard } from '../gibbs/chain-states.ts';
-import { nextRound, Sweeper, sweepCounts } from '../gibbs/sweeper.ts';
+import type { ChainKernel, ChainSet, RoundSweeper } from '../gibbs/chain-kernel.ts';
+import { addChainsTo, expectedChainSamples, samplesOfShard } from '../gibbs/chain-states.ts';
+import { chainKernelFor } from '../gibbs/choose-kernel.ts';
+import { nextRound, sweepCounts } from '../gibbs/sweeper.ts';
 import type { Sampler, SamplerSnapshot, SamplingSetup } from '../sampler.ts';
 import { sketchedVariables, tallyLayoutOf } from '../tally-layout.ts';
-import { Ladder, MAX_LEVEL_SWEEPS } from './ladder.ts';
-import { populationCountsFor } from './populations.ts';
+import { firstRunOf, Ladder, MAX_LEVEL_SWEEPS } from './ladder.ts';
 
 const FIRST_LEVEL_SWEEPS = 2;
 const MAX_SWEEPS_AT_A_LEVEL = 256;
@@ -36,7 +36,7 @@ export class TemperingSampler implements Sampler {
   /** These count the sweeps of the climbs too. */
   submitted = 0;
   completed = 0;
-  private readonly plan: GibbsPlan;
+  private readonly kernel: ChainKernel;
   private readonly sketched: number[];
   private readonly wanted: number;
   private sums: PooledSums;
@@ -46,15 +46,15 @@ export class TemperingSampler implements Sampler {
   private summarised = { levelSweeps: FIRST_LEVEL_SWEEPS, levels: 0, wasRushed: false };
   private attachments = 0;
   private ladder!: Ladder;
-  private rounds!: AsyncGenerator<Sweeper, void>;
-  private round?: Sweeper;
+  private rounds!: AsyncGenerator<RoundSweeper, void>;
+  private round?: RoundSweeper;
 
   constructor(private readonly setup: SamplingSetup) {
     const { prepared, possible, settings } = setup;
-    this.plan = gibbsPlan(prepared, { blockEntries: settings.blockEntries });
-    this.layout = tallyLayoutOf(prepared, this.plan, possible);
+    this.kernel = chainKernelFor(setup, false);
+    this.layout = tallyLayoutOf(prepared, this.kernel, possible);
     // Weighing and resampling add about as much again.
-    this.cost = 2 * this.plan.cost;
+    this.cost = 2 * this.kernel.cost;
     this.sketched = sketchedVariables(prepared.problem, this.layout);
     this.wanted = samplesOfShard(settings);
     [this.sums, this.sketch] = [emptySumsFor(this.layout), new QuantileSketch(this.sketched.length)];
@@ -66,17 +66,12 @@ export class TemperingSampler implements Sampler {
 
   /** A pass that was under way on another device is lost, and the levels are chosen again. */
   async attach(backend: Backend): Promise<void> {
-    const { plan, sketched } = this;
-    const { prepared, settings, context } = this.setup;
-    const run = settings.shard.index + settings.shard.count * this.attachments++;
-    const counts = populationCountsFor(backend, plan, expectedChainSamples(settings));
-    this.ladder = await Ladder.open(backend, prepared, counts, context.seed, run);
-    const { states } = this.ladder.populations;
-    const [sweeper, readSketched] = await Promise.all([
-      Sweeper.open(states, plan, context.seed, this.ladder.firstRun),
-      sketched.length > 0 ? states.reader(sketched, plan.program.sizes) : undefined,
-    ]);
-    [this.rounds, this.round] = [this.passes(sweeper, readSketched), undefined];
+    const { settings, context } = this.setup;
+    const run = firstRunOf(settings.shard.index + settings.shard.count * this.attachments++);
+    const request = { backend, context, run, samples: expectedChainSamples(settings), sketched: this.sketched };
+    const set = await this.kernel.openPopulations(request);
+    this.ladder = await Ladder.open(backend, set.tempered, context.seed, run);
+    [this.rounds, this.round] = [this.passes(set), undefined];
   }
 
   async advance(samples: number, perDispatch = samples): Promise<void> {
@@ -101,7 +96,7 @@ export class TemperingSampler implements Sampler {
     const { context } = this.setup;
     if (!context.aborted && context.secondsLeft > 0) return;
     this.ladder.isRushed = true;
-    while (this.sums.groups === 0 && !this.finished) await this.advance(this.ladder.populations.states.chains);
+    while (this.sums.groups === 0 && !this.finished) await this.advance(this.ladder.populations.tempered.chains);
   }
 
   snapshot(): SamplerSnapshot {
@@ -122,9 +117,8 @@ export class TemperingSampler implements Sampler {
     return { sums: { ...sums, sampleSquares }, sketch, logScale: 0, diagnostics, warnings };
   }
 
-  private async *passes(sweeper: Sweeper, readSketched?: ChainReader): AsyncGenerator<Sweeper, void> {
+  private async *passes({ chains, superchains, sweeper, readSketched }: ChainSet): AsyncGenerator<RoundSweeper, void> {
     const { ladder } = this;
-    const { chains, counts } = ladder.populations.states;
     while (!this.finished) {
       const { levelSweeps } = this;
       const logEvidence = yield* ladder.climb(levelSweeps);
@@ -139,7 +133,7 @@ export class TemperingSampler implements Sampler {
         const round = nextRound(Math.min(sweeper.maxRoundSweeps, sweepsLeft), samplesLeft, chains);
         sweeper.beginRound(round.sweeps, round.counted);
         yield sweeper;
-        results.push(Promise.all([sweeper.sums(), sweepCounts(round, counts.superchains), readSketched?.()]));
+        results.push(Promise.all([sweeper.sums(), sweepCounts(round, superchains), readSketched?.()]));
         // It may fail before it is awaited, which must not count as unhandled.
         results.at(-1)?.catch(() => undefined);
         sweepsLeft -= round.sweeps;
@@ -147,7 +141,7 @@ export class TemperingSampler implements Sampler {
       }
       const rounds = await Promise.all(results);
       if (replaces) [this.sums, this.sketch] = [emptySumsFor(this.layout), new QuantileSketch(this.sketched.length)];
-      const epoch = emptyEpoch(counts.superchains, this.layout.slots);
+      const epoch = emptyEpoch(superchains, this.layout.slots);
       for (const [sums, sweepsOfEach, columns] of rounds) {
         addEpoch(epoch, sums, sweepsOfEach);
         if (columns) addChainsTo(this.sketch, columns, (population) => logEvidence[population]);
