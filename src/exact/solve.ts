@@ -52,7 +52,7 @@ export function costOf(plan: () => { readonly cost: number }): number {
 /** The estimated multiply-adds of the method `exact`; infinite where it does not apply or does not fit. */
 export function exactCost(problem: Problem): number {
   return costOf(() => {
-    lastCosted = { problem, plan: planProblem(problem, 'exact') };
+    if (lastCosted?.problem !== problem) lastCosted = { problem, plan: planProblem(problem, 'exact') };
     return lastCosted.plan;
   });
 }

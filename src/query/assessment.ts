@@ -10,7 +10,13 @@ import {
 } from '../statistics/estimates.ts';
 import { distributionOf } from '../statistics/quantile-sketch.ts';
 import { effectiveSampleSize, logMeanWeight } from '../statistics/sums.ts';
-import { boundOf, diagnoseWitnesses, type RunEstimates, type Witness } from '../statistics/support.ts';
+import {
+  boundOf,
+  diagnoseWitnesses,
+  type RunEstimates,
+  type WeightBound,
+  type Witness,
+} from '../statistics/support.ts';
 import { diagnoseProposal, diagnoseWeights } from '../statistics/weights.ts';
 import {
   type Diagnostics,
@@ -34,6 +40,8 @@ export interface Assessment {
   /** Whether all that the run lacks is a bound or a witness. */
   readonly needsWitness: boolean;
   readonly isRefuted: boolean;
+  /** How many times as many samples would give it a bound. */
+  readonly boundShortfall: number;
 }
 
 const UNSUPPORTED = 'these samples may have missed part of the posterior, and no other method could confirm them';
@@ -45,18 +53,17 @@ function diagnoseEvidence({ logEvidenceError }: RunEstimates, relativeTolerance 
   return [`the relative error of the evidence's probability is ${error}, above the tolerance of ${relativeTolerance}`];
 }
 
-/** The estimates, and the bound on what the samples can have missed, if that is small enough to rest on. */
+/** Under a bound, a state that was never seen may have the share of the heaviest sample that there could be. */
 function boundedEstimates(
   layout: TallyLayout,
   { sums, logMaxWeight }: SamplerSnapshot,
   tolerance: number,
-): Estimates & { bound?: number } {
+): Estimates & WeightBound {
   const plain = estimatesOf(layout, sums);
   const bound = boundOf(sums, logMaxWeight, Math.max(tolerance, plain.largestError));
-  const hasUnseen = plain.estimates.some(({ values, errors }) =>
-    errors.some((error, k) => error > 0 && values[k] === 0),
-  );
-  return { ...(bound !== undefined && hasUnseen ? estimatesOf(layout, sums, bound) : plain), bound };
+  const hasUnseen = ({ values, errors }: Estimate): boolean => errors.some((error, k) => error > 0 && values[k] === 0);
+  const isWidened = bound.shortfall <= 1 && plain.estimates.some(hasUnseen);
+  return { ...(isWidened ? estimatesOf(layout, sums, bound.heaviestShare) : plain), ...bound };
 }
 
 /** Nothing, while no sample has any weight. A diagnostic that would only repeat an earlier failure is left out. */
@@ -64,31 +71,31 @@ export function assess(
   variables: ReportedVariables,
   layout: TallyLayout,
   snapshot: SamplerSnapshot,
-  tolerances: Tolerances | number,
+  { tolerance, relativeTolerance }: Tolerances,
   witnesses: readonly Witness[] = [],
 ): Assessment | undefined {
   const { sums, tail } = snapshot;
   if (!(sums.weight > 0)) return undefined;
-  const { tolerance, relativeTolerance }: Tolerances =
-    typeof tolerances === 'number' ? { tolerance: tolerances } : tolerances;
   const loosest = Math.max(tolerance, relativeTolerance ?? 0);
   const nameOf = (entry: number): string => variables.targets[entry]?.name ?? 'the joint posterior';
-  const { estimates, largestError, unresolved, bound } = boundedEstimates(layout, snapshot, loosest);
+  const { estimates, largestError, unresolved, shortfall } = boundedEstimates(layout, snapshot, loosest);
   const run = { estimates, ...evidenceOf(snapshot) };
   const weights = tail && diagnoseWeights(sums, tail);
+  const warnings = [...snapshot.warnings];
   // Under a bound the weights have no heavy tail, whatever the largest of them look like.
-  const warnings = [...snapshot.warnings, ...(bound === undefined ? (weights?.warnings ?? []) : [])];
-  if (bound === undefined) {
+  const isBounded = shortfall <= 1;
+  const refutations = isBounded ? [] : diagnoseWitnesses(run, witnesses, nameOf);
+  if (!isBounded) {
+    warnings.push(...(weights?.warnings ?? []));
     if ('proposalCap' in snapshot.diagnostics && warnings.length === 0) warnings.push(...diagnoseProposal(sums));
+    warnings.push(...refutations);
   }
-  const refutations = bound === undefined ? diagnoseWitnesses(run, witnesses, nameOf) : [];
-  warnings.push(...refutations);
   if (unresolved.length > 0 && warnings.length === 0) {
     const beside = 'beside its distance from its prior mean or the size of its parents';
     warnings.push(`${nameOf(unresolved[0])} varies too little, ${beside}, for float32 to resolve`);
   }
   warnings.push(...diagnoseTolerance(largestError, tolerance), ...diagnoseEvidence(run, relativeTolerance));
-  const needsWitness = warnings.length === 0 && bound === undefined && !witnesses.some((each) => each.estimates);
+  const needsWitness = warnings.length === 0 && !isBounded && !witnesses.some((each) => each.estimates);
   if (needsWitness) warnings.push(UNSUPPORTED);
   const converged = warnings.length === 0;
   const diagnostics = { converged, largestError, ...weights?.diagnostics, ...snapshot.diagnostics };
@@ -101,6 +108,7 @@ export function assess(
     warnings,
     needsWitness,
     isRefuted: refutations.length > 0,
+    boundShortfall: shortfall,
   };
 }
 

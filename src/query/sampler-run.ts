@@ -4,6 +4,7 @@ import type { JobShape } from '../backends/choice.ts';
 import { exactCost, solveExact } from '../exact/solve.ts';
 import type { Problem } from '../model/problem.ts';
 import type { ResumableJob, RunContext } from '../runtime/context.ts';
+import { BOUND_WORTH } from '../samplers/importance/proposals.ts';
 import { ImportanceSampler } from '../samplers/importance/sampler.ts';
 import type { Sampler, SamplerSettings, SamplingSetup } from '../samplers/sampler.ts';
 import { boundOf, type Witness } from '../statistics/support.ts';
@@ -132,14 +133,17 @@ export class SamplerRun implements ResumableJob {
     const assessment = this.assess();
     if (!assessment) return;
     const { sums, logMaxWeight } = assessment.snapshot;
-    const isUnboundedShard = this.settings.shard.count > 1 && boundOf(sums, logMaxWeight, 0) === undefined;
+    const isUnboundedShard = this.settings.shard.count > 1 && boundOf(sums, logMaxWeight, 0).shortfall > 1;
     if (assessment.needsWitness || isUnboundedShard) await this.witnessSearch.search(assessment, limit === 'time');
   }
 
   private async testTolerance(): Promise<void> {
     const { sampler, settings } = this;
     let assessment = this.assess();
-    if (assessment?.needsWitness && (await this.witnessSearch.search(assessment))) assessment = this.assess();
+    const costOfBound = ((assessment?.boundShortfall ?? Infinity) - 1) * sampler.submitted * this.cost;
+    if (assessment?.needsWitness && costOfBound > BOUND_WORTH / 2 && (await this.witnessSearch.search(assessment))) {
+      assessment = this.assess();
+    }
     if (assessment?.diagnostics.converged) this.stopReason = 'tolerance';
     else if (assessment?.isRefuted && this.givesWay) this.stopReason = 'refuted';
     const relativeError = assessment ? (evidenceOf(assessment.snapshot).logEvidenceError ?? 0) : Infinity;

@@ -40,13 +40,17 @@ const MIN_UNSEEN = 1e-4;
 /** The samples of a bounded run together weigh at least so many times as much as any one can. */
 export const BOUNDING_WEIGHT = 3 / MAX_UNSEEN;
 
-/**
- * The share of the posterior that one sample of the largest possible weight would have, if that is small enough to be a
- * bound: small beside the errors, or beside the tolerance.
- */
-export function boundOf(sums: PooledSums, logMaxWeight: number | undefined, error: number): number | undefined {
-  const share = Math.exp((logMaxWeight ?? Infinity) - sums.logUnit) / sums.weight;
-  return 3 * share <= Math.min(MAX_UNSEEN, Math.max(3 * error, MIN_UNSEEN)) ? share : undefined;
+export interface WeightBound {
+  /** The share of the posterior that one sample of the largest possible weight would have. */
+  readonly heaviestShare: number;
+  /** How many times as many samples would make that share small beside the error. At 1 or less, the run is bounded. */
+  readonly shortfall: number;
+}
+
+/** @param error the run's largest standard error, or its tolerance if that is larger */
+export function boundOf(sums: PooledSums, logMaxWeight: number | undefined, error: number): WeightBound {
+  const heaviestShare = Math.exp((logMaxWeight ?? Infinity) - sums.logUnit) / sums.weight;
+  return { heaviestShare, shortfall: (3 * heaviestShare) / Math.min(MAX_UNSEEN, Math.max(3 * error, MIN_UNSEEN)) };
 }
 
 /** By how much a witness's log evidence is above a run's; 0 where that is chance, or does not matter. */

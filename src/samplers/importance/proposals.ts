@@ -23,8 +23,8 @@ import { ADAPTATION_COST, adaptProposal } from './adaptation.ts';
 
 /** The cost of one unit of the work that the exact engines and the mini-buckets count. */
 export const EXACT_UNIT_COST = 2;
-/** What it is worth to have an answer that rests on a bound or on exact sums, and not on a witness. */
-export const BOUND_WORTH = 1e9;
+/** What it is worth to have an answer that rests on a bound or on exact sums: about what a witness would cost. */
+export const BOUND_WORTH = 4e8;
 /** The cost of turning one entry of a mini-bucket into a kernel's table. */
 const ENTRY_COST = 25;
 const CAPS = [2 ** 8, 2 ** 12, 2 ** 15, 2 ** 18, 2 ** 20, 2 ** 22];
@@ -33,6 +33,8 @@ const MAX_ENTRIES = 6e7;
 const MIN_PILOT_EFFECTIVE = 20;
 /** A poor proposal usually turns out worse than its pilot, by about this factor. */
 const POOR_PROPOSAL_PENALTY = 5;
+/** A proposal that is unlikely to win is built only if it costs this many times less than the best does to run. */
+const LONG_SHOT = 10;
 
 interface CandidateProposal {
   readonly make: ProposalMaker;
@@ -81,7 +83,8 @@ async function testProposal(
   const untested = { ...candidate, plan, choices: proposal.draws.choices, cost: plan.cost * wanted };
   if (isPosterior)
     return { ...untested, isBounded: true, isSound: true, logEvidence: plan.logScale, logEvidenceError: 0 };
-  const goal = { effective: MIN_PILOT_EFFECTIVE, work: 4 * PILOT_COST };
+  // Rare evidence leaves few samples of the network's own graph any weight, however even those weights are.
+  const goal = candidate.cap === 0 ? { effective: MIN_PILOT_EFFECTIVE, work: 4 * PILOT_COST } : undefined;
   const { sums } = (await runPilot(setup, plan, goal)).snapshot();
   const effective = Math.max(effectiveSampleSize(sums), 0.5);
   const samples = (wanted * sums.samples) / effective;
@@ -108,7 +111,7 @@ function isBetter(one: TestedProposal, other: TestedProposal): boolean {
   const gap = one.logEvidence - other.logEvidence;
   if (Math.abs(gap) > Math.min(2, 4 * Math.hypot(one.logEvidenceError, other.logEvidenceError))) return gap > 0;
   const priceOf = (each: TestedProposal, rival: TestedProposal): number =>
-    (each.cost + (each.isBounded ? 0 : 4 * PILOT_COST)) * (each.cap < rival.cap ? 2 : 1);
+    (each.cost + (each.isBounded ? 0 : BOUND_WORTH / 2)) * (each.cap < rival.cap ? 2 : 1);
   return priceOf(one, other) < priceOf(other, one);
 }
 
@@ -136,7 +139,8 @@ export class ProposalSearch {
   async quickly(): Promise<TestedProposal> {
     const { prepared } = this.setup;
     await this.growCap(ADAPTATION_COST / 3);
-    if (prepared.network && !this.isComplete && !this.triedWeighting) {
+    const isCheap = this.best?.isSound && this.best.cost < 2 * PILOT_COST && this.approximation.ungrouped.length === 0;
+    if (prepared.network && !this.isComplete && !isCheap && !this.triedWeighting) {
       this.triedWeighting = true;
       await this.consider({ make: (how) => likelihoodWeighting(prepared, how), cap: 0, ungrouped: prepared.hybrid });
     }
@@ -186,7 +190,9 @@ export class ProposalSearch {
     while (this.nextCap < CAPS.length) {
       const work = miniBucketWork(reduced, CAPS[this.nextCap]);
       const cost = buildingCost(work);
-      if (this.best && (work.entries > MAX_ENTRIES || cost > maxCost || !this.pays(cost))) return;
+      // Where the network's own graph has beaten the smaller tables, larger ones are less likely to win.
+      const price = this.best?.cap === 0 && this.best.isSound && !work.exact ? LONG_SHOT * cost : cost;
+      if (this.best && (work.entries > MAX_ENTRIES || cost > maxCost || !this.pays(price))) return;
       const [cap, nextCap] = CAPS.slice(this.nextCap++);
       // A rough proposal is not worth a pilot when the next costs little more.
       const next = work.exact || !nextCap ? Infinity : buildingCost(miniBucketWork(reduced, nextCap));
