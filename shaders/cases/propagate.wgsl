@@ -4,12 +4,11 @@
 // operations  a record for each operation, and the lists of offsets that they point to
 // tables      the model's factors, each with a largest entry of 1, and before it its smallest positive entry
 // findings    column after column, a state's index for each case; negative or NaN where it is missing
-// work        each workgroup's tensors, with the lane fastest. Before a tensor's entries come the largest of them and
-//             the smallest positive one.
+// work        each workgroup's tensors, with the lane fastest. Before a tensor comes a lower bound on its positive entries.
 // answers     column after column: the status, the total's binary exponent, and the entries of the posteriors
 // sums        for each LANES cases, the weighted sums of the posteriors that are tallied
 //
-// Each product is scaled by a power of two, which rounds nothing. A case in which some term might underflow has the
+// Some tensors are scaled by a power of two, which rounds nothing. A case in which some term might underflow has the
 // status UNDERFLOW, and the host solves it in float64. Otherwise the status is the scaled total, which is positive.
 
 struct Params {
@@ -33,22 +32,6 @@ const MIN_TERM = 1e-36;
 var<private> exponent: i32;
 var<private> mayUnderflow: bool;
 
-// Positive floats are ordered as their bits are. Taking 1 from the bits makes 0 the last of them.
-struct Range {
-  high: u32,
-  belowLow: u32,
-}
-
-fn widened(range: Range, entry: f32) -> Range {
-  let bits = bitcast<u32>(entry);
-  return Range(max(range.high, bits), min(range.belowLow, bits - 1u));
-}
-
-fn storeRange(tensor: u32, range: Range) {
-  work[tensor - 2u * LANES] = bitcast<f32>(range.high);
-  work[tensor - LANES] = bitcast<f32>(range.belowLow + 1u);
-}
-
 // The state in a cell, or -1. The bits are tested, since WGSL need not support NaN.
 fn stateAt(cell: u32) -> i32 {
   let bits = findings[cell];
@@ -64,7 +47,6 @@ fn enterEvidence(op: u32, own: u32, row: u32) {
   for (var k = 0u; k < size; k++) {
     work[result + k * LANES] = select(0.0, 1.0, state < 0 || state == i32(k));
   }
-  work[result - 2u * LANES] = 1.0;
   work[result - LANES] = 1.0;
 }
 
@@ -72,29 +54,43 @@ fn enterEvidence(op: u32, own: u32, row: u32) {
 fn slice(op: u32, own: u32, row: u32) {
   let result = own + operations[op + OP_RESULT];
   let size = operations[op + OP_SIZE];
-  let offsets = operations[op + OP_OFFSETS];
+  let offsets = params.operationWords + operations[op + OP_OFFSETS];
   var start = operations[op + OP_RIGHT];
   for (var j = 0u; j < operations[op + OP_TERMS]; j++) {
     let cell = offsets + size + 3u * j;
     let state = u32(stateAt(operations[cell] * params.cases + row));
     start += operations[cell + 1u] * min(state, operations[cell + 2u]);
   }
-  var range = Range(0u, 0xffffffffu);
+  var low = 1.0;
   for (var i = 0u; i < size; i++) {
     let entry = tables[start + operations[offsets + i]];
     work[result + i * LANES] = entry;
-    range = widened(range, entry);
+    low = min(low, select(entry, 1.0, entry == 0.0));
   }
-  storeRange(result, range);
+  work[result - LANES] = low;
 }
 
-// The power of two that brings a product's largest possible term to between 1 and 2.
-fn scaleFor(high: f32, low: f32) -> f32 {
-  let biased = (bitcast<u32>(high) >> 23u) & 255u;
-  let scale = bitcast<f32>((254u - min(biased, 253u)) << 23u);
+// Scales a tensor by the power of two that brings its largest entry to between 1 and 2, and finds its smallest.
+fn rescale(op: u32, own: u32) {
+  let tensor = own + operations[op + OP_RESULT];
+  let size = operations[op + OP_SIZE];
+  // Positive floats are ordered as their bits are. Taking 1 from the bits makes 0 the last of them.
+  var high = 0u;
+  var belowLow = 0xffffffffu;
+  for (var i = 0u; i < size; i++) {
+    let bits = bitcast<u32>(work[tensor + i * LANES]);
+    high = max(high, bits);
+    belowLow = min(belowLow, bits - 1u);
+  }
+  let biased = min(high >> 23u, 253u);
+  let scale = bitcast<f32>((254u - biased) << 23u);
+  for (var i = 0u; i < size; i++) {
+    work[tensor + i * LANES] *= scale;
+  }
+  let low = bitcast<f32>(belowLow + 1u);
+  mayUnderflow = mayUnderflow || low < MIN_TERM;
+  work[tensor - LANES] = low * scale;
   exponent += i32(biased) - 127;
-  mayUnderflow = mayUnderflow || min(low, low * scale) < MIN_TERM;
-  return scale;
 }
 
 fn rightEntry(isTable: bool, own: u32, offset: u32) -> f32 {
@@ -114,15 +110,11 @@ fn contract(op: u32, own: u32, isTable: bool) {
   let left = own + operations[op + OP_LEFT];
   let right = operations[op + OP_RIGHT];
   let size = operations[op + OP_SIZE];
-  let offsets = operations[op + OP_OFFSETS];
+  let offsets = params.operationWords + operations[op + OP_OFFSETS];
   let firstTerm = offsets + 2u * size;
   let endTerm = firstTerm + 2u * operations[op + OP_TERMS];
-  var high = work[left - 2u * LANES];
-  if !isTable {
-    high *= work[own + right - 2u * LANES];
-  }
-  let scale = scaleFor(high, work[left - LANES] * rightEntry(isTable, own, right - select(LANES, 1u, isTable)));
-  var range = Range(0u, 0xffffffffu);
+  let low = work[left - LANES] * rightEntry(isTable, own, right - select(LANES, 1u, isTable));
+  mayUnderflow = mayUnderflow || low < MIN_TERM;
   for (var i = 0u; i < size; i++) {
     let a = left + operations[offsets + 2u * i];
     let b = right + operations[offsets + 2u * i + 1u];
@@ -130,11 +122,9 @@ fn contract(op: u32, own: u32, isTable: bool) {
     for (var term = firstTerm; term < endTerm; term += 2u) {
       sum += work[a + operations[term]] * rightEntry(isTable, own, b + operations[term + 1u]);
     }
-    let entry = sum * scale;
-    work[result + i * LANES] = entry;
-    range = widened(range, entry);
+    work[result + i * LANES] = sum;
   }
-  storeRange(result, range);
+  work[result - LANES] = low;
 }
 
 fn sumOf(tensor: u32, size: u32) -> f32 {
@@ -183,6 +173,8 @@ fn propagate(own: u32, row: u32) {
       contract(op, own, false);
     } else if kind == KIND_CONTRACT_TABLE {
       contract(op, own, true);
+    } else if kind == KIND_RESCALE {
+      rescale(op, own);
     } else if kind == KIND_EVIDENCE {
       enterEvidence(op, own, row);
     } else if kind == KIND_SLICE {

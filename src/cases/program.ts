@@ -13,6 +13,7 @@ const OP = recordLayout('OP', ['kind', 'result', 'left', 'right', 'size', 'terms
 const KIND = recordLayout('KIND', [
   'contract',
   'contractTable',
+  'rescale',
   'evidence',
   'slice',
   'posterior',
@@ -25,10 +26,16 @@ export const CASE_CONSTANTS = { ...OP.constants, ...KIND.constants, ...ANSWER.co
 
 /** A larger tree is not planned. One workgroup of 32 cases then takes a core about a tenth of a second. */
 const MAX_TREE_ENTRIES = 2 ** 21;
-/** The largest and the smallest entry, which come before a tensor's own. */
-const RANGE_WORDS = 2;
+/** The bound on a tensor's smallest positive entry, which comes before its entries. */
+const BOUND_WORDS = 1;
+/**
+ * A product's bound is that of its factors multiplied, which grows loose. So a tensor is rescaled, and its bound made
+ * exact, once it holds this many tables and rescaled tensors; or fewer if it is a small one, which costs little.
+ */
+const MAX_UNSCALED_FACTORS = { small: 3, large: 4 };
+const MAX_SMALL_SIZE = 16;
 /** In nanoseconds of a CPU core for one case. */
-const COSTS = { operation: 2, entry: 0.4, term: 0.2, slicedEntry: 0.8 };
+const COSTS = { operation: 1, entry: 0.3, term: 0.2, slicedEntry: 0.8 };
 /** Stands for a positive entry that float32 cannot hold. The kernel refuses any case that uses it. */
 const TINY_ENTRY = 2e-38;
 
@@ -70,8 +77,8 @@ class WorkSpace {
     const size = tableSize(tensor.scope, this.sizes);
     let place = this.free.get(size)?.pop();
     if (place === undefined) {
-      place = (this.words + RANGE_WORDS) * CASE_LANES;
-      this.words += RANGE_WORDS + size;
+      place = (this.words + BOUND_WORDS) * CASE_LANES;
+      this.words += BOUND_WORDS + size;
     }
     this.places.set(tensor, place);
     return place;
@@ -92,7 +99,8 @@ class ProgramWriter {
   readonly space: WorkSpace;
   private readonly records: number[] = [];
   private readonly lists: number[] = [];
-  private readonly operationWords: number;
+  private readonly posteriors: ReadonlySet<Tensor>;
+  private readonly factorCounts = new Map<Tensor, number>();
   /** Where each factor's entries start in `packTables`, after those of the number 1. */
   private readonly tableStarts = [1];
   private readonly columnOf: ReadonlyMap<number, number>;
@@ -104,7 +112,7 @@ class ProgramWriter {
     const tensors = [...collect, ...distribute];
     const inputs = tensors.flatMap((tensor) => (tensor.type === 'product' ? [tensor.left, tensor.right] : []));
     this.space = new WorkSpace(graph.sizes, [...inputs, ...collect.slice(-1), ...posteriors]);
-    this.operationWords = (tensors.length + posteriors.length + 2) * OP.words;
+    this.posteriors = new Set(posteriors);
     this.columnOf = new Map(graph.observed.map((v, column) => [v, column]));
     let end = 2;
     for (const scope of graph.scopes) {
@@ -125,7 +133,7 @@ class ProgramWriter {
     const { sizes, scopes } = this.graph;
     const { scope } = tensor;
     const size = tableSize(scope, sizes);
-    const common = { result: this.space.allocate(tensor), size, offsets: this.operationWords + this.lists.length };
+    const common = { result: this.space.allocate(tensor), size, offsets: this.lists.length };
     if (tensor.type === 'evidence') this.add('evidence', { ...common, left: this.columnOf.get(scope[0]) });
     else if (tensor.type === 'product') {
       const { left, right } = tensor;
@@ -145,6 +153,10 @@ class ProgramWriter {
         terms,
       });
       this.cost += COSTS.term * size * terms;
+      const factors = this.unscaledFactors(left) + this.unscaledFactors(right);
+      const isDue = factors >= MAX_UNSCALED_FACTORS[size > MAX_SMALL_SIZE ? 'large' : 'small'];
+      if (isDue && !this.posteriors.has(tensor)) this.add('rescale', common);
+      else this.factorCounts.set(tensor, factors);
     } else {
       const whole = scopes[tensor.factor] ?? [];
       const fixed = whole.filter((v) => !scope.includes(v));
@@ -158,11 +170,15 @@ class ProgramWriter {
 
   finish(): Pick<CaseProgram, 'operations' | 'operationWords' | 'workWords' | 'cost'> {
     this.add('end', {});
-    const { operationWords, cost } = this;
+    const operationWords = this.records.length;
     const operations = new Uint32Array(operationWords + this.lists.length);
     operations.set(this.records);
     operations.set(this.lists, operationWords);
-    return { operations, operationWords, workWords: this.space.words, cost };
+    return { operations, operationWords, workWords: this.space.words, cost: this.cost };
+  }
+
+  private unscaledFactors(tensor: Tensor): number {
+    return this.factorCounts.get(tensor) ?? Number(tensor.type !== 'evidence');
   }
 
   /** For each configuration of `over`, its entry in a table over `scope`, whose other variables are in their first state. */

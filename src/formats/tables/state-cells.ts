@@ -6,7 +6,8 @@ import type { Variable } from '../../model/types.ts';
 import { cellText, type NumberReader, nameIndex } from './csv-cells.ts';
 import { isMissing } from './missing-cells.ts';
 
-const UNKNOWN = -1;
+const [UNKNOWN, MISSING] = [-1, -2];
+const RECENT_SLOTS = 64;
 const MAX_SHOWN_VALUES = 5;
 
 /** Counts the cells that a learned model takes as missing, because its training data never had their values. */
@@ -47,7 +48,7 @@ export function stateReader(
     const text = cellText(cell);
     // R's NA is not the state Na, but None and N/A are the states none and n/a.
     const state = index.exact(cell) ?? (text === '' || text === 'NA' ? undefined : index.loose(cell));
-    return state ?? (isMissing(text) ? Number.NaN : UNKNOWN);
+    return state ?? (isMissing(text) ? MISSING : UNKNOWN);
   };
   const unknownState = (cell: string): number => {
     const text = cellText(cell);
@@ -69,8 +70,21 @@ export function stateReader(
   }
   // A discrete column has many rows and few spellings.
   const known = new Cache<string, number>(2 * states.length + 1024);
+  // Comparing with the spelling that last had the same length and end letters is faster than hashing all of a cell.
+  const recentCells = new Array<string>(RECENT_SLOTS).fill('');
+  const recentStates = new Int32Array(RECENT_SLOTS);
+  const emptyState = states.includes('') ? states.indexOf('') : Number.NaN;
   return (cell) => {
-    const state = known.get(cell) ?? known.store(cell, stateOf(cell));
-    return state === UNKNOWN ? unknownState(cell) : state;
+    const { length } = cell;
+    if (length === 0) return emptyState;
+    const slot =
+      (11 * length + 5 * cell.charCodeAt(0) + cell.charCodeAt(length - 1) + 3 * cell.charCodeAt(length >> 1)) %
+      RECENT_SLOTS;
+    if (recentCells[slot] !== cell) {
+      recentCells[slot] = cell;
+      recentStates[slot] = known.get(cell) ?? known.store(cell, stateOf(cell));
+    }
+    const state = recentStates[slot];
+    return state >= 0 ? state : state === MISSING ? Number.NaN : unknownState(cell);
   };
 }
