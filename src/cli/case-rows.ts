@@ -137,7 +137,8 @@ export function fillingWriter(
       if (failed && own.length !== width) return form.line(own);
       const cells: (string | number)[] = own.slice(0, width);
       places.forEach((place, t) => {
-        const isEmpty = place >= width || (!failed && Number.isNaN(given[t]?.[row]) && form.isMissing(own[place]));
+        const isEmpty =
+          place >= width || (!failed && Number.isNaN(given[t]?.[row]) && form.isMissing(own[place], place));
         if (replaces || isEmpty) cells[place] = predictionOf(targets[t], columns[t], row);
       });
       return form.line(cells);

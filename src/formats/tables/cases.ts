@@ -4,7 +4,15 @@ import { InputError, nearestName, suggestion } from '../../model/errors.ts';
 import { isContinuous, type Variable } from '../../model/types.ts';
 import { checkOptions, type OptionChecks, option } from '../../runtime/options.ts';
 import { type CsvOptions, type CsvTable, openTable } from './csv.ts';
-import { cellText, delimitedLine, looseName, type NumberReader, nameIndex, numberReader } from './csv-cells.ts';
+import {
+  cellText,
+  delimitedLine,
+  looseName,
+  type NumberReader,
+  nameIndex,
+  numberReader,
+  ownMissingTest,
+} from './csv-cells.ts';
 import type { CsvRow, TableSource } from './csv-rows.ts';
 import { isMissing } from './missing-cells.ts';
 import { withoutSeparators } from './separator-rows.ts';
@@ -26,7 +34,7 @@ export interface TableForm {
   readonly header: readonly string[];
   /** The place in a row of each of the `observed` variables. */
   readonly places: readonly number[];
-  isMissing(cell: string): boolean;
+  isMissing(cell: string, place: number): boolean;
   /** One line, with the table's own separator and decimal mark. */
   line(cells: readonly (string | number)[]): string;
 }
@@ -104,6 +112,14 @@ function bindColumns({ name, columns, headerLine }: CsvTable, names: readonly st
   return columnOf;
 }
 
+function holdsNumbers(variable: Variable): boolean {
+  return isContinuous(variable) || intervalBounds(variable.states) !== undefined;
+}
+
+function missingTestOf(variable: Variable): (cell: string) => boolean {
+  return ownMissingTest(variable.missing ?? [], holdsNumbers(variable));
+}
+
 /** Turns the cells of `columns`, one for each variable, into numbers. */
 function batchReader(
   table: CsvTable,
@@ -113,12 +129,15 @@ function batchReader(
   numbers: NumberReader,
   unknown: UnknownStates | undefined,
 ): (rows: readonly CsvRow[]) => Omit<CaseBatch, 'cells'> {
-  const numeric = columns.filter((_, j) => isContinuous(variables[j]) || intervalBounds(variables[j].states));
-  const readers = variables.map((variable) =>
-    isContinuous(variable)
+  const numeric = columns.filter((_, j) => holdsNumbers(variables[j]));
+  const readers = variables.map((variable) => {
+    const read = isContinuous(variable)
       ? (cell: string) => numbers.read(cell, variable.name)
-      : stateReader(variable, numbers, unknown),
-  );
+      : stateReader(variable, numbers, unknown);
+    if (variable.missing === undefined) return read;
+    const isOwnMissing = missingTestOf(variable);
+    return (cell: string) => (isOwnMissing(cell) ? Number.NaN : read(cell));
+  });
   const width = columns.length;
   const none: readonly string[] = [];
   const discrete = [...variables.keys()].filter((j) => !isContinuous(variables[j]));
@@ -208,10 +227,11 @@ export async function readCases(
     if (held > 0) yield joinBatches(parts);
   }
   const { name, headerLine, close } = table;
+  const ownMissing = new Map(columns.map((place, j) => [place, missingTestOf(variables[observed[j]])]));
   const form: TableForm = {
     header: table.columns,
     places: columns,
-    isMissing: (cell) => isMissing(cellText(cell)),
+    isMissing: (cell, place) => isMissing(cellText(cell)) || ownMissing.get(place)?.(cell) === true,
     line: (cells) =>
       delimitedLine(
         cells.map((cell) => (typeof cell === 'number' ? numbers.write(cell) : cell)),

@@ -66,6 +66,15 @@ export function parseNumber(cell: string, mark: DecimalMark = cell.includes(',')
   return PLAIN_NUMBER.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : Number.NaN;
 }
 
+/** Tells a variable's own spellings of a missing cell. Among numbers, `-999` also stands for `-999.0`. */
+export function ownMissingTest(spellings: Iterable<string>, holdsNumbers: boolean): (cell: string) => boolean {
+  const texts = new Set(spellings);
+  const values = new Set(holdsNumbers ? [...texts].map((text) => parseNumber(text)) : []);
+  values.delete(Number.NaN);
+  if (texts.size === 0) return () => false;
+  return (cell) => texts.has(cellText(cell)) || (values.size > 0 && values.has(parseNumber(cellText(cell))));
+}
+
 /** Reads the numbers of one file, which has one decimal mark. */
 export interface NumberReader {
   /** Takes the file's decimal mark from this cell, if it proves one. True once the mark is known. */
