@@ -1,13 +1,45 @@
-/** The speed, memory and score of `learn` and `fit` on samples of alarm, beside bnlearn's hill climbing. */
+/** The speed, memory and score of `learn` and `fit` on samples of alarm, beside bnlearn, and `score` beside its peers. */
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fit as fitTo, learn, readModel } from '../../src/index.ts';
+import { fit as fitTo, learn, readModel, score as scoreOf } from '../../src/index.ts';
 import { corpusPath } from '../../test/corpus.ts';
 import { bestSeconds, type Figure, peakMegabytes, runCommand, runPeer, type Suite } from '../suite.ts';
 
 function versus(value: number | undefined): Figure['peer'] {
   return value === undefined ? undefined : { name: 'bnlearn hc', value };
+}
+
+/** `score` on the first rows of a table: the likelihood beside bnlearn's, and one target's predictions beside pyAgrum's. */
+async function* scoreFigures(alarm: string, complete: string, incomplete: string, path: string): AsyncIterable<Figure> {
+  const model = await readModel(readFileSync(alarm), alarm);
+  const firstRows = (text: string): string => `${text.split('\n', 2001).join('\n')}\n`;
+  const beside = (name: string, value?: number): Figure['peer'] => (value === undefined ? undefined : { name, value });
+  const name = 'score, 2,000 rows of alarm';
+  writeFileSync(path, firstRows(complete));
+  const { logLikelihood } = await scoreOf(model, firstRows(complete));
+  const bnlearn = runPeer('r', 'bench/peers/loglik.R', alarm, path);
+  yield {
+    name: `${name}, log likelihood`,
+    value: logLikelihood,
+    unit: 'nats',
+    peer: beside('bnlearn logLik', bnlearn?.logLikelihood),
+  };
+  writeFileSync(path, firstRows(incomplete));
+  const { targets } = await scoreOf(model, firstRows(incomplete), { targets: ['HYPOVOLEMIA'] });
+  const pyagrum = runPeer('python', 'bench/peers/predict.py', alarm, path, 'HYPOVOLEMIA');
+  for (const [figure, unit] of [
+    ['accuracy', 'share'],
+    ['logLoss', 'nats'],
+  ] as const) {
+    const value = targets.HYPOVOLEMIA[figure] ?? Number.NaN;
+    yield {
+      name: `${name} with missing cells, ${figure} of one target`,
+      value,
+      unit,
+      peer: beside('pyAgrum', pyagrum?.[figure]),
+    };
+  }
 }
 
 async function* figures(folder: string): AsyncIterable<Figure> {
@@ -53,6 +85,7 @@ async function* figures(folder: string): AsyncIterable<Figure> {
   });
   const em = await fitTo(await readModel(readFileSync(alarm), alarm), header + incomplete, { seed: 1 });
   yield { name: 'fit by EM, 100,000 rows of alarm with 30% of the cells missing', value: em.seconds, unit: 's' };
+  yield* scoreFigures(alarm, text, header + incomplete, join(folder, 'test.csv'));
 }
 
 export const suite: Suite = async function* () {

@@ -22,6 +22,8 @@ export interface VariableNotes extends Notes {
 export interface Variable extends VariableNotes {
   readonly name: string;
   readonly states: readonly string[];
+  /** Further spellings of a missing cell in its column of a table, such as `-999`. */
+  readonly missing?: readonly string[];
 }
 
 interface NodeParents {

@@ -7,7 +7,9 @@ import { Command } from 'commander';
 import { afterAll, expect, test, vi } from 'vitest';
 import { addFit } from '../../src/cli/commands/fit.ts';
 import { addLearn } from '../../src/cli/commands/learn.ts';
+import { addQuery } from '../../src/cli/commands/query.ts';
 import { addSample } from '../../src/cli/commands/sample.ts';
+import { addScore } from '../../src/cli/commands/score.ts';
 import { loadModel } from '../../src/cli/files/model-file.ts';
 import { expectWithinErrors } from '../error-bound.ts';
 
@@ -18,7 +20,7 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 async function run(...args) {
   const program = new Command().exitOverride();
-  for (const add of [addFit, addLearn, addSample]) add(program);
+  for (const add of [addFit, addLearn, addQuery, addSample, addScore]) add(program);
   const [out, err] = [process.stdout, process.stderr].map((stream) => vi.spyOn(stream, 'write').mockReturnValue(true));
   try {
     await program.parseAsync(args, { from: 'user' });
@@ -85,6 +87,31 @@ test('what sample writes is read back with its weights', async () => {
   expectWithinErrors([[cloudy, 0.3726 / 0.6471, Math.sqrt(0.25 / 2900)]]);
   const { printed } = await run('learn', path('wet.csv'), '-o', path('wet.json'));
   expect(printed).not.toContain('logWeight');
+});
+
+test('an untidy table is learned, drawn, scored and filled in', async () => {
+  const [training, held] = ['train', 'test'].map((part) => `examples/clinic-${part}.csv`);
+  const [model, filled, drawing] = ['clinic.json', 'filled.csv', 'clinic.dot'].map(path);
+  const choices = ['--missing', '-999', '--cuts', 'age=50,70', '--bootstrap', '2', '--restarts', '2', '--seed', '1'];
+  const learned = await run('learn', training, ...choices, '--dot', drawing, '-o', model);
+  expect(learned.printed).toContain('age (bins <50, 50..70, >=70)');
+  expect(learned.printed).toMatch(/^age -> pressure +1\.00 +1\.00$/m);
+  expect(readFileSync(drawing, 'utf8')).toContain('1.00 / 1.00');
+
+  const { printed } = await run('score', model, held, '-t', 'survived', '--threads', '1');
+  await run('query', model, '--evidence-file', held, '-t', 'survived', '--fill', '-o', filled, '--threads', '1');
+  const lastCells = (file) =>
+    readFileSync(file, 'utf8')
+      .trim()
+      .split('\n')
+      .slice(1)
+      .map((line) => line.split(',').at(-1));
+  const [actual, predicted] = [held, filled].map(lastCells);
+  const right = actual.filter((cell, i) => cell === predicted[i]).length;
+  expect(printed).toContain(`survived, on 200 rows: accuracy ${(right / 200).toFixed(4)}`);
+
+  await run('query', model, '--evidence-file', held, '--fill', '-o', filled, '--threads', '1');
+  expect(readFileSync(filled, 'utf8')).not.toMatch(/-999|NA|n\/a|,,/);
 });
 
 test('a file that cannot be read leaves no output', async () => {

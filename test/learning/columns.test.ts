@@ -103,6 +103,13 @@ test('1.0 beside 1 is one state unless the user keeps it, and codes with leading
   expect((await statesOf((i) => String(((i * 5) % 12) + 1).padStart(2, '0'))).states).toHaveLength(12);
 });
 
+test('a code such as -999 far from the other numbers gets a warning', async () => {
+  const withCode = (code, cells) => (i) => (i % 10 === 0 ? code : cells(i));
+  expect((await statesOf(withCode(-999, measured))).warned).toContain('--missing "V=-999"');
+  expect((await statesOf(withCode(-999, measured), { missing: ['-999'] })).warned).toBe('');
+  expect((await statesOf(withCode(999, (i) => 7.5 * i))).warned).toBe('');
+});
+
 describe('the name of a column', () => {
   test.each(['logWeight', 'weight', 'count', 'id', 'pipe_ID', 't', 'case'])('%s changes nothing', async (name) => {
     for (const cells of [measured, ['x', 'y', 'y']]) {

@@ -1,9 +1,10 @@
 /** The attributes of a Hugin NET file, and its nodes with their states, labels, descriptions and positions. */
 import { positionRange } from '../../model/notes.ts';
 import type { Variable, VariableNotes } from '../../model/types.ts';
+import { isLearnedKey } from './learned-properties.ts';
 import type { NetworkBuilder } from './network-builder.ts';
 import { numericStates, stateNumberOf } from './numeric-states.ts';
-import { LEARNED_KEY, pairIn } from './properties.ts';
+import { pairIn } from './properties.ts';
 import type { Scanner } from './scanner.ts';
 
 /** The state of reading one file. */
@@ -51,7 +52,7 @@ export function readNetAttribute(file: HuginFile, key: string): void {
   if (key === 'name') builder.name = readText(scanner).replace(/^(unknown|unnamedBN)$/, '');
   else if (key === 'label') builder.notes = { ...builder.notes, label: readText(scanner) };
   else if (key === 'hr_desc') builder.notes = { ...builder.notes, description: readText(scanner) };
-  else if (key === LEARNED_KEY) builder.learned = readText(scanner) === 'true';
+  else if (isLearnedKey(key)) builder.learned.set(key, readText(scanner));
   else if (key === 'node_size') file.nodeSize = pairIn(valueText(scanner));
 }
 

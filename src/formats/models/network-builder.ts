@@ -8,6 +8,7 @@ import { checkTableLength, configurationCount, normaliseRow, rowName } from '../
 import { fail, within } from '../../model/spec/shape.ts';
 import type { Network, Node, Notes, Variable, VariableNotes } from '../../model/types.ts';
 import { tableNode } from '../../model/types.ts';
+import { withLearnedProperties } from './learned-properties.ts';
 
 export type Warn = (message: string) => void;
 
@@ -30,7 +31,8 @@ export function baseName(fileName: string): string {
 export class NetworkBuilder {
   name = '';
   notes: Notes = {};
-  learned = false;
+  /** The properties in which `learn` stores what it knows. */
+  readonly learned = new Map<string, string>();
   readonly variables: Variable[] = [];
   /** What the file holds and a model cannot, by the file's own name for it. */
   readonly omitted = new Set<string>();
@@ -128,9 +130,8 @@ export class NetworkBuilder {
     for (const [kind, names] of this.repaired) warn(`${fileName}: ${REPAIRS[kind](quoteSome([...names]))}`);
     const { notes, learned, omitted } = this;
     return {
-      ...network,
+      ...withLearnedProperties(network, learned),
       ...notesOf(notes),
-      ...(learned && { learned }),
       ...(omitted.size > 0 && { omitted: [...omitted] }),
     };
   }

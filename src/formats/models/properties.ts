@@ -1,10 +1,7 @@
 /** The free-text properties of BIF and XMLBIF, in which tools keep notes such as `position = (54, 35)`. */
 import type { VariableNotes } from '../../model/types.ts';
+import { isLearnedKey } from './learned-properties.ts';
 import type { NetworkBuilder } from './network-builder.ts';
-
-/** The property of a network that is `true` if `learn` made it. NET and XDSL use the same key. */
-export const LEARNED_KEY = 'ergodic_learned';
-const LEARNED_PROPERTY = new RegExp(`^\\s*${LEARNED_KEY}\\s*=?\\s*true\\s*$`);
 
 const unquoted = (text: string): string => text.trim().replace(/^"(.*)"$/s, '$1');
 
@@ -19,11 +16,16 @@ export function plainProperty(text: string): string {
   return unquoted(text).replace(/^(\w+\s*=\s*)"(.*)"$/s, '$1$2');
 }
 
+function keyAndValue(property: string): [string, string] {
+  const [, key, value] = /^\s*([^\s=]*)\s*=?\s*(.*)$/s.exec(property) ?? [];
+  return [key, value];
+}
+
 /** The notes among some properties. The keys of the others are added to `omitted`. */
 export function notesIn(properties: readonly string[], omitted: Set<string>): VariableNotes {
   const notes: { -readonly [Key in keyof VariableNotes]: VariableNotes[Key] } = {};
   for (const property of properties) {
-    const [, key, value] = /^\s*([^\s=]*)\s*=?\s*(.*)$/s.exec(property) ?? [];
+    const [key, value] = keyAndValue(property);
     // pgmpy writes `weight = None` for every variable.
     if (key === '' || /^\w+ = None\s*$/.test(property)) continue;
     if (key === 'label' || key === 'description') notes[key] = value.trim();
@@ -35,8 +37,8 @@ export function notesIn(properties: readonly string[], omitted: Set<string>): Va
 
 /** Gives the builder what the properties of the network itself say. */
 export function readNetworkProperties(properties: readonly string[], builder: NetworkBuilder): void {
-  const others = properties.filter((property) => !LEARNED_PROPERTY.test(property));
+  const others = properties.filter((property) => !isLearnedKey(keyAndValue(property)[0]));
   const { label, description } = notesIn(others, builder.omitted);
   builder.notes = { label, description };
-  builder.learned = others.length < properties.length;
+  for (const [key, value] of properties.map(keyAndValue)) if (isLearnedKey(key)) builder.learned.set(key, value.trim());
 }

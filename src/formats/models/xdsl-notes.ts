@@ -1,8 +1,8 @@
 /** What an XDSL file says beside its tables: the states of a node, and GeNIe's labels, comments and positions. */
 import type { Variable, VariableNotes } from '../../model/types.ts';
+import { isLearnedKey } from './learned-properties.ts';
 import type { NetworkBuilder } from './network-builder.ts';
 import { numericStates, stateNumberOf } from './numeric-states.ts';
-import { LEARNED_KEY } from './properties.ts';
 import { childrenNamed, idOf, wordsOf, type XmlElement } from './xml.ts';
 
 /** The style that GeNIe gives a new node. A file that has just this loses nothing when it is written again. */
@@ -55,7 +55,8 @@ export function readXdslNotes(root: XmlElement, builder: NetworkBuilder): Map<st
   };
   omitChildren(root, 'nodes', 'dynamic', 'extensions', 'properties');
   for (const { attributes, text } of childrenNamed(root, 'properties').flatMap(({ children }) => children)) {
-    if (attributes.get('id') === LEARNED_KEY) builder.learned = text === 'true';
+    const key = attributes.get('id') ?? '';
+    if (isLearnedKey(key)) builder.learned.set(key, text);
     else builder.omitted.add('<properties>');
   }
   for (const node of childrenNamed(root, 'nodes').flatMap(({ children }) => children)) {

@@ -99,7 +99,7 @@ export function withBins(data: Dataset, options: BinningOptions): Dataset {
       warnings.push(`${name} has ${cuts.length + 1} bins and not ${choice}, because many of its numbers are equal`);
     }
     const bounds = [-Infinity, ...cuts, Infinity];
-    variables[v] = { name, states: intervalNames(bounds) };
+    variables[v] = { ...variables[v], states: intervalNames(bounds) };
     columns[v] = new Int16Array(numbers.length).map((_, row) => binOf(bounds, numbers[row]));
   }
   return { ...data, variables, columns, warnings };

@@ -1,8 +1,9 @@
 /** Reads one column of a table that comes with no model, and decides from its cells what kind of variable it is. */
-import { cellText, type NumberReader, parseNumber } from '../../formats/tables/csv-cells.ts';
+import { cellText, type NumberReader, ownMissingTest, parseNumber } from '../../formats/tables/csv-cells.ts';
 import type { CsvRow } from '../../formats/tables/csv-rows.ts';
 import { isMissing } from '../../formats/tables/missing-cells.ts';
 import { isSummaryLabel, summaryProblem } from '../../formats/tables/summary-rows.ts';
+import { largest } from '../../math/log-space.ts';
 import { InputError, quoteSome } from '../../model/errors.ts';
 import { type DataColumn, joinChunks } from './dataset.ts';
 import { haveLeadingZeros, isTruthValue, judgeMarker, looksNumeric, mustKeepSpelling } from './labels.ts';
@@ -25,6 +26,8 @@ const MAX_SPELLINGS = 1000;
 const MIN_ROWS_OF_SHUFFLED_NUMBERS = 50;
 /** Among numbers, a dash is a missing cell in one spreadsheet and 0 in the next. */
 const DASH = /^[-\u2013\u2014]+$/;
+/** What surveys and instruments write for a missing number. */
+const MISSING_CODES = [-99999, -9999, -999, -99, 999, 9999, 99999];
 const FORMULA_ERROR = /^#(?:DIV\/0!|VALUE!|REF!|NAME\?|NUM!)$/;
 
 /** Whether a column counts the rows, or gives each a whole number of its own and uses most of those in their range. */
@@ -36,6 +39,16 @@ function numbersTheRows(column: Float64Array): boolean {
   return column.every((value) => value - lowest < taken.length && taken[value - lowest]++ === 0);
 }
 
+/** A number such as -999 that lies further from the column's other numbers than they do from each other. */
+function missingCodeIn(column: Float64Array): number | undefined {
+  return MISSING_CODES.find((code) => {
+    if (!column.includes(code)) return false;
+    const others = column.filter((value) => value !== code && !Number.isNaN(value));
+    const [low, high] = [others.reduce((a, b) => Math.min(a, b), Infinity), largest(others)];
+    return high > low && Math.max(low - code, code - high) > high - low;
+  });
+}
+
 /** It codes each spelling until there are too many, and then holds numbers or is dropped. */
 export class ColumnReader {
   mode: 'spellings' | 'numbers' | 'dropped' = 'spellings';
@@ -45,12 +58,14 @@ export class ColumnReader {
   /** For each spelling, the line on which it first appears. */
   private readonly firstLines: number[] = [];
   private chunks: ArrayLike<number>[] = [];
+  private readonly isOwnMissingNumber: (cell: string) => boolean;
 
   constructor(
     private readonly tableName: string,
     private readonly numbers: NumberReader,
     readonly settings: ColumnSettings,
   ) {
+    this.isOwnMissingNumber = ownMissingTest(settings.missing, true);
     if (settings.name === '') this.mode = 'dropped';
   }
 
@@ -90,6 +105,11 @@ export class ColumnReader {
     const chosen = this.settings.kind !== undefined;
     if (this.mode === 'numbers') {
       const column = joinChunks(this.chunks, Float64Array);
+      const code = missingCodeIn(column);
+      if (code !== undefined) {
+        const repair = `if it stands for a missing cell, add ${this.option('missing', String(code))}`;
+        this.doubts.push(`${code} is taken as a number of ${this.settings.name}, far from all its others; ${repair}`);
+      }
       return chosen || !numbersTheRows(column) ? [[], column] : undefined;
     }
     const [states, column] = this.toStates();
@@ -130,9 +150,10 @@ export class ColumnReader {
   }
 
   private readNumber(cell: string, line: number): number {
-    const { name, missing } = this.settings;
     try {
-      return missing.size > 0 && missing.has(cellText(cell)) ? Number.NaN : this.numbers.read(cell, name);
+      return this.mode !== 'spellings' && this.isOwnMissingNumber(cell)
+        ? Number.NaN
+        : this.numbers.read(cell, this.settings.name);
     } catch (error) {
       throw this.errorAt(line, isSummaryLabel(cell) ? summaryProblem(cell) : (error as Error).message);
     }
@@ -155,9 +176,9 @@ export class ColumnReader {
   }
 
   private convertToNumbers(): void {
+    this.mode = 'numbers';
     const values = [...this.codes.keys()].map((cell, code) => this.readNumber(cell, this.firstLines[code]));
     this.chunks = this.chunks.map((chunk) => Float64Array.from(chunk, (code) => values[code]));
-    this.mode = 'numbers';
   }
 
   /** The spellings that are states: the labels, and the words such as NA that the labels show to be states too. */

@@ -102,7 +102,8 @@ function finishColumns(
     if (kind === undefined && NAME_OF_AN_ID.test(name)) {
       warnings.push(`${name} is taken as a variable; if it only identifies rows, add --ignore ${JSON.stringify(name)}`);
     }
-    variables.push({ name, states });
+    const missing = [...reader.settings.missing].filter((text) => !states.includes(text));
+    variables.push({ name, states, ...(missing.length > 0 && { missing }) });
     columns.push(column);
   }
   const why =

@@ -33,7 +33,7 @@ const DISTRIBUTIONS = [
   'logit',
   'softmax',
 ] as const;
-const NODE_KEYS = ['states', 'parents', ...DISTRIBUTIONS, 'trueState', ...NOTE_KEYS];
+const NODE_KEYS = ['states', 'parents', ...DISTRIBUTIONS, 'trueState', 'missing', ...NOTE_KEYS];
 
 const TRUE_AND_FALSE = ['true/false', 'yes/no', 'on/off', 'present/absent', 'positive/negative', '1/0', 't/f', 'y/n'];
 
@@ -125,7 +125,8 @@ export function lookupIn(declared: readonly SpecVariable[]): ParentLookup {
 
 export function variableOf({ name, states, fields, path }: Declaration): Variable {
   const hasNotes = NOTE_KEYS.some((key) => fields[key] !== undefined);
-  return { name, states, ...(hasNotes && variableNotes(fields, path, { name, states })) };
+  const missing = fields.missing === undefined ? undefined : texts(fields.missing, `${path}.missing`);
+  return { name, states, ...(missing && { missing }), ...(hasNotes && variableNotes(fields, path, { name, states })) };
 }
 
 /** Reads a `RowSpec`. */

@@ -130,7 +130,7 @@ function nodeSpecs(
   isPrior = false,
 ): NodeSpecs {
   return byVariable(variables, (child, v) => {
-    const { states } = child;
+    const { states, missing } = child;
     const { trueState, ...distribution } = distributionSpec(nodes[v], child, at);
     const parents = allParents(nodes[v]).map((parent) => at(parent).name);
     const implied = trueState === undefined || (!isPrior && states.indexOf(trueState) === trueIndexByName(states));
@@ -140,6 +140,7 @@ function nodeSpecs(
       ...notes,
       ...(isContinuous(child) ? {} : { states }),
       ...(labelled.length === 0 ? {} : { stateLabels: recordInOrder(labelled) }),
+      ...(missing && { missing }),
       ...(implied ? {} : { trueState }),
       ...(parents.length === 0 ? {} : { parents }),
       ...distribution,

@@ -60,6 +60,8 @@ export interface NodeSpec extends Notes {
   /** Which of two states counts as true, where their names do not say. */
   readonly trueState?: string;
   readonly parents?: readonly string[];
+  /** Further spellings of a missing cell in its column of a table, such as `-999`. */
+  readonly missing?: readonly string[];
   /** Where an editor draws the node: x and y of its top left corner, and its width and height. */
   readonly position?: readonly number[];
   readonly size?: readonly number[];

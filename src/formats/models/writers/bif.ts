@@ -1,8 +1,8 @@
 /** Writes BIF, with a labelled row for each configuration of a variable's parents. */
 import { configurationStates } from '../../../model/rows.ts';
 import type { Model, Variable } from '../../../model/types.ts';
+import { learnedProperties } from '../learned-properties.ts';
 import type { Warn } from '../network-builder.ts';
-import { LEARNED_KEY } from '../properties.ts';
 import { quoted } from '../scanner.ts';
 import { networkFor, tablesFor, type WrittenTable, warnOfFullTables, warnOfLostNotes } from './writable.ts';
 
@@ -35,6 +35,6 @@ export function writeBif(model: Model, warn: Warn): string {
   warnOfFullTables('BIF', network, warn);
   warnOfLostNotes('BIF', network, ['position'], warn);
   const name = /^[a-z]\w*$/i.test(network.name) ? network.name : quoted(network.name);
-  const mark = network.learned ? `  property ${LEARNED_KEY} = "true";\n` : '';
-  return `network ${name} {\n${mark}}\n${variables.join('')}${blocks.join('')}`;
+  const properties = learnedProperties(network).map(([key, value]) => `  property ${key} = "${value}";\n`);
+  return `network ${name} {\n${properties.join('')}}\n${variables.join('')}${blocks.join('')}`;
 }

@@ -3,8 +3,8 @@
 import { intervalBounds } from '../../../model/bins.ts';
 import { allParents, type GaussianNode, isContinuous, type Model, type Variable } from '../../../model/types.ts';
 import { withYFlipped } from '../hugin-nodes.ts';
+import { learnedProperties } from '../learned-properties.ts';
 import type { Warn } from '../network-builder.ts';
-import { LEARNED_KEY } from '../properties.ts';
 import { quoted } from '../scanner.ts';
 import { cannotHold, cannotHoldName, networkFor, tablesFor, warnOfFullTables } from './writable.ts';
 
@@ -82,7 +82,7 @@ export function writeHugin(model: Model, warn: Warn): string {
     ['label', textValue(network.label)],
     ['node_size', pairValue(nodeSize)],
     ['HR_Desc', textValue(network.description)],
-    [LEARNED_KEY, network.learned ? '"true"' : undefined],
+    ...learnedProperties(network).map(([key, value]): HuginAttribute => [key, textValue(value)]),
   ]);
   return `net\n${header}${declarations.join('')}${potentials.join('')}`;
 }

@@ -45,6 +45,8 @@ export function writeUai(model: Model, warn: Warn): string {
   if (model.kind === 'network') warnOfFullTables('UAI', model, warn);
   if (model.learned)
     warn('UAI cannot mark a model as learned, so a value that is no state will be an error in a table');
+  if (variables.some(({ missing }) => missing))
+    warn("UAI does not keep the variables' own spellings of a missing cell");
   warnOfLostNotes('UAI', model, [], warn);
   return [
     model.kind === 'field' ? 'MARKOV' : 'BAYES',

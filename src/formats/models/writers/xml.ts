@@ -2,8 +2,8 @@
 
 import { intervalBounds } from '../../../model/bins.ts';
 import type { Model, Network, Node, Variable, VariableNotes } from '../../../model/types.ts';
+import { learnedProperties } from '../learned-properties.ts';
 import type { Warn } from '../network-builder.ts';
-import { LEARNED_KEY } from '../properties.ts';
 import { DEFAULT_STYLE } from '../xdsl-notes.ts';
 import { cannotHoldName, networkFor, rowsOf, tablesFor, warnOfFullTables, warnOfLostNotes } from './writable.ts';
 
@@ -47,8 +47,10 @@ export function writeXmlbif(model: Model, warn: Warn): string {
   });
   warnOfFullTables('XMLBIF', network, warn);
   warnOfLostNotes('XMLBIF', network, ['label', 'description', 'position'], warn);
-  const mark = network.learned ? `  <PROPERTY>${LEARNED_KEY} = true</PROPERTY>\n` : '';
-  const header = line('NAME', network.name) + properties(network) + mark;
+  const learned = learnedProperties(network).map(
+    ([key, value]) => `  <PROPERTY>${key} = ${escapedText(value)}</PROPERTY>\n`,
+  );
+  const header = line('NAME', network.name) + properties(network) + learned.join('');
   return `${DECLARATION}<BIF VERSION="0.3">\n<NETWORK>\n${header}${variables.join('')}${definitions.join('')}</NETWORK>\n</BIF>\n`;
 }
 
@@ -132,8 +134,9 @@ export function writeXdsl(model: Model, warn: Warn): string {
     warn(`GeNIe itself takes only a letter and then letters, digits and _ as a name, unlike ${JSON.stringify(odd)}`);
   warnOfFullTables('XDSL', network, warn, (node) => noisyMaxBody(node) !== undefined);
   const id = network.name.replace(/\W/g, '_').replace(/^(?![a-z])/i, 'Network');
-  const mark = network.learned
-    ? `  <properties>\n    <property id="${LEARNED_KEY}">true</property>\n  </properties>\n`
-    : '';
-  return `${DECLARATION}<smile version="1.0" id="${id}" numsamples="10000">\n${mark}  <nodes>\n${nodes.join('')}  </nodes>\n${genieExtension(network, id)}</smile>\n`;
+  const learned = learnedProperties(network).map(
+    ([key, value]) => `    <property id="${key}">${escapedText(value)}</property>\n`,
+  );
+  const header = learned.length > 0 ? `  <properties>\n${learned.join('')}  </properties>\n` : '';
+  return `${DECLARATION}<smile version="1.0" id="${id}" numsamples="10000">\n${header}  <nodes>\n${nodes.join('')}  </nodes>\n${genieExtension(network, id)}</smile>\n`;
 }
