@@ -8,8 +8,8 @@
 // answers     column after column: the status, the total's binary exponent, and the entries of the posteriors
 // sums        for each LANES cases, the weighted sums of the posteriors that are tallied
 //
-// Some tensors are scaled by a power of two, which rounds nothing. A case in which some term might underflow has the
-// status UNDERFLOW, and the host solves it in float64. Otherwise the status is the scaled total, which is positive.
+// Some tensors are scaled by a power of two, which rounds nothing. The status of a case is its scaled total, which is
+// positive; or UNSOLVED if some term might underflow or a sliced cell is missing, and the host then solves it in float64.
 
 struct Params {
   operationWords: u32,
@@ -25,12 +25,12 @@ var<storage, read> findings: array<u32>;
 var<storage, read_write> work: array<f32>;
 var<storage, read_write> answers: array<f32>;
 
-const UNDERFLOW = -1.0;
+const UNSOLVED = -1.0;
 // A hundred times the smallest normal float32.
 const MIN_TERM = 1e-36;
 
 var<private> exponent: i32;
-var<private> mayUnderflow: bool;
+var<private> isUnsolved: bool;
 
 // The state in a cell, or -1. The bits are tested, since WGSL need not support NaN.
 fn stateAt(cell: u32) -> i32 {
@@ -50,16 +50,17 @@ fn enterEvidence(op: u32, own: u32, row: u32) {
   work[result - LANES] = 1.0;
 }
 
-// The part of a table that agrees with some cells, which are never missing. Each has its column, stride and last state.
+// The part of a table that agrees with some cells. The list has each entry's offset, then each cell's column and stride.
 fn slice(op: u32, own: u32, row: u32) {
   let result = own + operations[op + OP_RESULT];
   let size = operations[op + OP_SIZE];
   let offsets = params.operationWords + operations[op + OP_OFFSETS];
   var start = operations[op + OP_RIGHT];
   for (var j = 0u; j < operations[op + OP_TERMS]; j++) {
-    let cell = offsets + size + 3u * j;
-    let state = u32(stateAt(operations[cell] * params.cases + row));
-    start += operations[cell + 1u] * min(state, operations[cell + 2u]);
+    let cell = offsets + size + 2u * j;
+    let state = stateAt(operations[cell] * params.cases + row);
+    isUnsolved = isUnsolved || state < 0;
+    start += operations[cell + 1u] * u32(max(state, 0));
   }
   var low = 1.0;
   for (var i = 0u; i < size; i++) {
@@ -88,7 +89,7 @@ fn rescale(op: u32, own: u32) {
     work[tensor + i * LANES] *= scale;
   }
   let low = bitcast<f32>(belowLow + 1u);
-  mayUnderflow = mayUnderflow || low < MIN_TERM;
+  isUnsolved = isUnsolved || low < MIN_TERM;
   work[tensor - LANES] = low * scale;
   exponent += i32(biased) - 127;
 }
@@ -114,7 +115,7 @@ fn contract(op: u32, own: u32, isTable: bool) {
   let firstTerm = offsets + 2u * size;
   let endTerm = firstTerm + 2u * operations[op + OP_TERMS];
   let low = work[left - LANES] * rightEntry(isTable, own, right - select(LANES, 1u, isTable));
-  mayUnderflow = mayUnderflow || low < MIN_TERM;
+  isUnsolved = isUnsolved || low < MIN_TERM;
   for (var i = 0u; i < size; i++) {
     let a = left + operations[offsets + 2u * i];
     let b = right + operations[offsets + 2u * i + 1u];
@@ -147,13 +148,13 @@ fn writePosterior(op: u32, own: u32, row: u32) {
   }
 }
 
-// The last column of the findings is the case's weight. It counts only if a bit of another column says so.
+// A column of the findings has the case's weight. It counts only if a bit of another column says so.
 fn tallyPosterior(op: u32, own: u32, row: u32) {
   let tensor = own + operations[op + OP_LEFT];
   let size = operations[op + OP_SIZE];
   let slot = operations[op + OP_RESULT];
   let flags = u32(stateAt(operations[op + OP_OFFSETS] * params.cases + row));
-  let counts = (flags & operations[op + OP_TERMS]) != 0u && !mayUnderflow;
+  let counts = (flags & operations[op + OP_TERMS]) != 0u && !isUnsolved;
   let weight = bitcast<f32>(findings[operations[op + OP_RIGHT] * params.cases + row]);
   let share = select(0.0, weight / sumOf(tensor, size), counts);
   for (var i = 0u; i < size; i++) {
@@ -163,7 +164,7 @@ fn tallyPosterior(op: u32, own: u32, row: u32) {
 
 fn propagate(own: u32, row: u32) {
   exponent = 0;
-  mayUnderflow = false;
+  isUnsolved = false;
   var total = 0.0;
   // Some software adapters end long loops early. The status then stays 0.
   answers[ANSWER_STATUS * params.cases + row] = 0.0;
@@ -185,10 +186,10 @@ fn propagate(own: u32, row: u32) {
       tallyPosterior(op, own, row);
     } else if kind == KIND_TOTAL {
       total = work[own + operations[op + OP_LEFT]];
-      mayUnderflow = mayUnderflow || total < MIN_TERM;
+      isUnsolved = isUnsolved || total < MIN_TERM;
       answers[ANSWER_EXPONENT * params.cases + row] = f32(exponent);
     } else {
-      answers[ANSWER_STATUS * params.cases + row] = select(total, UNDERFLOW, mayUnderflow);
+      answers[ANSWER_STATUS * params.cases + row] = select(total, UNSOLVED, isUnsolved);
     }
   }
 }

@@ -45,7 +45,7 @@ export type Tensor = { readonly scope: readonly number[] } & (
 export interface CaseGraph extends Hypergraph {
   /** The variables that have a column. */
   readonly observed: readonly number[];
-  /** Those of them that are never missing. They are sliced out of the factors, which can make the tree far smaller. */
+  /** Those of them that a case must have. They are sliced out of the factors, which can make the tree far smaller. */
   readonly complete: ReadonlySet<number>;
   /** The factors whose posteriors are wanted. They are not sliced, so a complete variable in one must be there alone. */
   readonly wanted: readonly number[];

@@ -18,6 +18,8 @@ import { Propagator } from './propagator.ts';
 
 /** Where a tree costs no more nanoseconds than this for each factor, slicing out the complete columns would gain little. */
 const CHEAP_FACTOR_COST = 50;
+/** If the whole tree is too large, a column with so few missing cells is still sliced, and those rows are left unsolved. */
+const MAX_MISSING_SHARE = 0.01;
 const MIN_ROWS = 256;
 /** In nanoseconds of a CPU core. */
 const MIN_BATCH_COST = 1e7;
@@ -29,7 +31,7 @@ export class DiscreteCases {
   private readonly tables: PackedTables;
   /** The program for any cells missing. */
   private readonly general?: CaseProgram;
-  /** The variables that no row has missed so far. */
+  /** The variables whose columns have been complete enough in every batch so far. */
   private complete?: readonly number[];
   private propagator?: Propagator;
 
@@ -74,12 +76,15 @@ export class DiscreteCases {
   }
 
   /** Plans for these rows, and gives the nanoseconds that one of them would take: infinite if the tree is too large. */
-  prepare({ columns }: CaseFindings): number {
+  prepare({ rows, columns }: CaseFindings): number {
     const { observed, joint } = this.problem;
     const generalCost = this.general?.cost ?? Infinity;
     if (generalCost <= CHEAP_FACTOR_COST * this.factorCount) return generalCost;
+    const tolerated = this.general ? 0 : rows * MAX_MISSING_SHARE;
     const before = new Set(this.complete ?? observed);
-    const complete = observed.filter((v, j) => before.has(v) && !joint.includes(v) && hasNoMissingState(columns[j]));
+    const complete = observed.filter(
+      (v, j) => before.has(v) && !joint.includes(v) && missingStates(columns[j]) <= tolerated,
+    );
     if (complete.length !== this.complete?.length) {
       const sliced = complete.length > 0 ? this.programFor(new Set(complete)) : undefined;
       this.use(sliced && sliced.cost < generalCost ? sliced : this.general);
@@ -113,7 +118,8 @@ export class DiscreteCases {
   }
 }
 
-function hasNoMissingState(column: ArrayLike<number>): boolean {
-  for (let row = 0; row < column.length; row++) if (!(column[row] >= 0)) return false;
-  return true;
+function missingStates(column: ArrayLike<number>): number {
+  let count = 0;
+  for (let row = 0; row < column.length; row++) if (!(column[row] >= 0)) count++;
+  return count;
 }

@@ -162,7 +162,7 @@ class ProgramWriter {
       const fixed = whole.filter((v) => !scope.includes(v));
       for (const entry of this.entriesOf(scope, whole)) this.lists.push(entry);
       for (const [j, stride] of stridesOf(fixed, whole, sizes).entries())
-        this.lists.push(this.columnOf.get(fixed[j]) as number, stride, sizes[fixed[j]] - 1);
+        this.lists.push(this.columnOf.get(fixed[j]) as number, stride);
       this.add('slice', { ...common, right: this.tableStarts[tensor.factor + 1], terms: fixed.length });
       this.cost += COSTS.slicedEntry * (size + fixed.length);
     }

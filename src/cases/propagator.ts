@@ -19,7 +19,7 @@ export interface Propagated {
   readonly logTotals: Float64Array;
   /** Entry k of the posteriors, taken together, is at k · rows + row if they are written, and at k if tallied. */
   readonly posteriors: Float64Array;
-  /** The cases that are impossible or too unlikely for float32. They have no answer here, and are not tallied. */
+  /** The cases that are impossible, too unlikely for float32, or lack a sliced cell. They have no answer here, and are not tallied. */
   readonly unsolved: number[];
 }
 

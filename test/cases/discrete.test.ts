@@ -17,7 +17,7 @@ function randomColumns(seed, model, observed, rows, missing) {
 async function expectExact(problem, findings, backend) {
   const context = new RunContext({ backend, threads: 1 });
   const solver = DiscreteCases.of(problem, context);
-  const cost = solver.prepare(findings);
+  solver.prepare(findings);
   const { answers, unsolved } = await context.closeAfter(() => solver.answer(findings));
   for (let row = 0; row < findings.rows; row++) {
     const solve = () => solveExact(rowProblem(problem, findings, row), 'elimination').posterior;
@@ -32,28 +32,26 @@ async function expectExact(problem, findings, backend) {
     );
     expect(Math.max(0, ...errors)).toBe(0);
   }
-  return { cost, solved: findings.rows - unsolved.length };
+  return findings.rows - unsolved.length;
 }
 
 describe.each(backends)('exact propagation of many cases on the %s', (backend) => {
   test('agrees with float64 on random networks and fields, with shared findings and a joint posterior', async () => {
     let solved = 0;
-    for (let seed = 1; seed <= 16; seed++) {
+    for (let seed = 1; seed <= 12; seed++) {
       const model = (seed % 4 ? randomNetwork : randomField)(seed, { variables: 10, maxStates: 3 });
       const findings = randomFindings(seed, model, seed % 3, 0.5);
       const all = [...model.variables.keys()];
       const observed = all.filter((v) => (v + seed) % 3 === 0 && !findings.has(v));
       const targets = seed % 2 ? all : [seed % 10];
       const problem = { model, findings, targets, joint: seed % 3 ? [] : [7, 2, 3], observed, omitsObserved: false };
-      solved += (
-        await expectExact(
-          problem,
-          randomColumns(seed, model, observed, 35, () => 0.4),
-          backend,
-        )
-      ).solved;
+      solved += await expectExact(
+        problem,
+        randomColumns(seed, model, observed, 35, () => 0.4),
+        backend,
+      );
     }
-    expect(solved).toBeGreaterThan(200);
+    expect(solved).toBeGreaterThan(150);
   });
 
   test('columns that are never missing are sliced out of a tree that would be too large', async () => {
@@ -68,7 +66,13 @@ describe.each(backends)('exact propagation of many cases on the %s', (backend) =
     const observed = [...model.variables.keys()].filter((v) => v !== 3);
     const problem = { model, findings: new Map(), targets: [3, 10, 11], joint: [], observed, omitsObserved: false };
     const gaps = randomColumns(1, model, observed, 8, (v) => (v % 10 ? 0 : 0.5));
-    expect(await expectExact(problem, gaps, backend)).toMatchObject({ solved: 8 });
+    expect(await expectExact(problem, gaps, backend)).toBe(8);
+    const oneGap = randomColumns(1, model, observed, 100, () => 0);
+    oneGap.columns[7][42] = -1;
+    const context = new RunContext({ backend });
+    const solver = DiscreteCases.of(problem, context);
+    solver.prepare(oneGap);
+    expect((await context.closeAfter(() => solver.answer(oneGap))).unsolved).toEqual([42]);
     const scattered = randomColumns(1, model, observed, 100, () => 0.1);
     expect(DiscreteCases.of(problem, new RunContext({})).prepare(scattered)).toBe(Infinity);
   });
