@@ -14,6 +14,7 @@ import {
   openIsing,
   query,
   queryCases,
+  queryColumns,
   readCases,
   type StaticModel,
   sample,
@@ -101,6 +102,23 @@ function casesJob({ name, model, evidence }: NamedProblem, samples: number): Bud
   return { ...METHODS[WEIGHTING], name: label, work, goal, reads: 'floats', run };
 }
 
+/** The kernel was not measured, and takes the rate of weighting for each of its thousand terms a row. */
+function exactCasesJob({ name, model, evidence }: NamedProblem): BudgetJob {
+  const goal = 2e7;
+  const rows = SECONDS * goal;
+  const columns = Object.fromEntries(Object.keys(evidence).map((variable) => [variable, new Uint8Array(rows)]));
+  const targets = model.variables.map((variable) => variable.name).filter((variable) => !(variable in evidence));
+  return {
+    name: `exact cases as columns, ${name}`,
+    work: rows,
+    unit: 'rows',
+    kernelRate: METHODS[WEIGHTING].kernelRate / 1000,
+    goal,
+    reads: 'floats',
+    run: (options) => queryColumns(model, columns, { ...options, targets: targets.slice(0, 1) }),
+  };
+}
+
 function particleJob(log2Particles: number): BudgetJob {
   const model = example('highway');
   const steps = 2 ** (30 - log2Particles);
@@ -153,6 +171,7 @@ async function* corpusJobs(): AsyncGenerator<BudgetJob> {
   yield queryJob('importance', andes);
   for (const problem of [alarm, andes, link]) yield queryJob('gibbs', problem);
   yield sampleJob(alarm);
+  yield exactCasesJob(alarm);
   for (const samples of [1e5, 1e6]) yield casesJob(alarm, samples);
 }
 
