@@ -57,7 +57,7 @@ export function wantedInvocations(backend: Backend): number {
 }
 
 /** The rows that one invocation takes. On the CPU it does not depend on the threads, since it affects the result. */
-function stripRows(backend: Backend, words: number, longest: number): number {
+export function stripRows(backend: Backend, words: number, longest: number): number {
   if (backend.kind === 'cpu') return longest;
   return Math.min(longest, 2 ** Math.max(0, Math.floor(Math.log2(words / wantedInvocations(backend)))));
 }

@@ -13,7 +13,7 @@ const MAX_BATCH_SWEEPS = { cpu: 256, gpu: 2 ** 16 };
 const MIN_DESCENT_SWEEPS = { cpu: 2, gpu: 16 };
 /** About how many nanoseconds a sweep takes a CPU core: to dispatch, and for each word of the grid. */
 const DISPATCH_COST = 2e4;
-const WORD_COST = 10;
+export const WORD_COST = 10;
 /** A driver that takes this long to report finished work holds back an animation. */
 const SLOW_REPORT_SECONDS = 0.02;
 /** How much work `step` may leave to such a driver, in nanoseconds of one core. Even a weak GPU is faster than that. */
@@ -27,6 +27,11 @@ export interface SweepProgress extends JobProgress {
 
 export type LatticeContext = RunContext<SweepProgress>;
 
+/** The most threads that speed up a grid of so many words, if there is a limit. */
+export function gridThreads(words: number): number | undefined {
+  return words < MIN_THREADED_WORDS ? 1 : undefined;
+}
+
 /** Opens a backend for a grid of so many words. A run that is stepped has no end, and leaves out `coreSeconds`. */
 export function openForGrid(
   context: LatticeContext,
@@ -34,7 +39,7 @@ export function openForGrid(
   coreSeconds = Infinity,
   shape?: JobShape,
 ): Promise<Backend> {
-  return context.openBackend(coreSeconds, { threads: words < MIN_THREADED_WORDS ? 1 : undefined, ...shape });
+  return context.openBackend(coreSeconds, { threads: gridThreads(words), ...shape });
 }
 
 /** About how many nanoseconds a sweep of one channel takes a CPU core. */

@@ -22,8 +22,16 @@ describe.skipIf(!hasAdapter)('on a GPU', () => {
     const dispatches = vi.spyOn(GPUComputePassEncoder.prototype, 'dispatchWorkgroups');
     const waits = [vi.spyOn(GPUBuffer.prototype, 'mapAsync'), vi.spyOn(GPUQueue.prototype, 'onSubmittedWorkDone')];
     let batches = 0;
-    await ising({ ...setup, size: 8, sweeps: 3000, burnIn: 0, backend: 'gpu', onProgress: () => batches++ });
-    expect(dispatches.mock.calls.length).toBeLessThanOrEqual(2 * (batches + 2) + 3000 / 128);
+    await ising({
+      ...setup,
+      size: 8,
+      sweeps: 3000,
+      burnIn: 0,
+      replicas: 1,
+      backend: 'gpu',
+      onProgress: () => batches++,
+    });
+    expect(dispatches.mock.calls.length).toBeLessThanOrEqual(4 * (batches + 2) + 3000 / 128);
     // The others are those of the start, of the first sweep, and of opening the device.
     expect(waits[0].mock.calls.length + waits[1].mock.calls.length).toBeLessThan(batches + 10);
   });

@@ -28,7 +28,7 @@ it.each([
   [1.8, 0.01],
 ])('counts both phases at temperature %d in a field of %d', async (temperature, field) => {
   const exact = enumerate(16, [1, -1], (spins) => torusEnergy(spins, 4, field), temperature);
-  const result = await run({ size: 4, temperature, field, sweeps: 10_000 });
+  const result = await run({ size: 4, temperature, field, sweeps: 4000 });
   const errors = result.standardErrors;
   expect(result.diagnostics.converged).toBe(true);
   expectWithinErrors([
@@ -60,12 +60,13 @@ it.each([
 });
 
 it.each([0, 0.01])('trusts a cold random start in a field of %d only if it has become ordered', async (field) => {
-  const options = { size: 16, temperature: 0.3, field, start: 'random', burnIn: 300, sweeps: 100 };
+  const options = { size: 16, temperature: 0.3, field, start: 'random', burnIn: 300, sweeps: 100, replicas: 1 };
   const results = await Promise.all(Array.from({ length: 30 }, (_, seed) => run({ ...options, seed })));
   const trusted = results.filter(({ diagnostics }) => diagnostics.converged);
   expect(trusted.length).toBeGreaterThan(5);
   for (const { energy } of trusted) expect(energy).toBeCloseTo(-2 - field, 4);
   expect(results.flatMap(({ warnings }) => warnings).join()).toMatch('stripes');
+  expect((await run({ ...options, replicas: 32 })).warnings).toEqual([expect.stringMatching('stripes')]);
 });
 
 it('runs a small lattice long enough at the critical temperature, and does not trust a short run', async () => {

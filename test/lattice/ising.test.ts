@@ -13,10 +13,8 @@ const sweepsAt = (temperature, length) => Array.from({ length }, (_, index) => (
 const mean = (spins) => spins.reduce((sum, spin) => sum + spin, 0) / spins.length;
 
 async function countsAfterEach(spins, sweeps, h = 0, from = 0) {
-  const counts = [];
-  await spins.sweep(sweeps, { h, beta: 1, eta: 0 }, { from, receive: (batch) => counts.push(...batch) });
-  await spins.grid.finished;
-  return counts;
+  await spins.sweep(sweeps, { h, beta: 1, eta: 0 }, from);
+  return spins.counts.read(sweeps.length - from);
 }
 
 describe.each(backends)('ising on the %s', (backend) => {
@@ -27,7 +25,7 @@ describe.each(backends)('ising on the %s', (backend) => {
   ])('agrees with enumeration at size %d, temperature %d, field %d', async (size, temperature, field) => {
     const exact = enumerate(size * size, [1, -1], (spins) => torusEnergy(spins, size, field), temperature);
     const sweeps = backend === 'cpu' ? 10_000 : 1000;
-    const result = await ising({ size, temperature, field, sweeps, backend, seed: 1 });
+    const result = await ising({ size, temperature, field, sweeps, replicas: 1, backend, seed: 1 });
     const { energy, magnetisation, signedMagnetisation } = result.standardErrors;
     expectWithinErrors([
       [result.energy, exact.mean((_, e) => e / size ** 2), energy],

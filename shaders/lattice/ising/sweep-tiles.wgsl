@@ -36,14 +36,6 @@ fn tileAddress(colour: u32, row: u32, column: u32) -> u32 {
   return colour * TILE_WORDS + row * params.columns + column;
 }
 
-fn previousOf(index: u32, count: u32) -> u32 {
-  return select(index, count, index == 0u) - 1u;
-}
-
-fn nextOf(index: u32, count: u32) -> u32 {
-  return select(index + 1u, 0u, index + 1u == count);
-}
-
 // A tile is no taller than the lattice, so its rows wrap round once at most.
 fn latticeRow(strip: TileStrip, row: u32) -> u32 {
   return strip.top + row - select(0u, params.size, strip.top + row >= params.size);
@@ -54,29 +46,22 @@ fn isNearInterior(strip: TileStrip, row: u32, distance: u32) -> bool {
   return row + distance >= params.halo && row + params.halo < strip.rows + distance;
 }
 
-// The bit of a word's last site.
-fn lastBitOf(column: u32) -> u32 {
-  return select(31u, (params.size / 2u - 1u) & 31u, column + 1u == params.columns);
-}
-
 // Up, down, at the same index of the other colour, and beside that.
 fn tileNeighbours(strip: TileStrip, colour: u32, row: u32) -> vec4u {
   let other = 1u - colour;
   let column = strip.column;
-  let looksLeft = ((row + colour) & 1u) == 0u;
-  let adjacentColumn = select(nextOf(column, params.columns), previousOf(column, params.columns), looksLeft);
+  let isLeft = looksLeft(row, colour);
+  let adjacentColumn = select(nextOf(column, params.columns), previousOf(column, params.columns), isLeft);
   let adjacent = tile[tileAddress(other, row, adjacentColumn)];
   let sameIndex = tile[tileAddress(other, row, column)];
-  let left = (sameIndex << 1u) | (adjacent >> lastBitOf(adjacentColumn));
-  let right = (sameIndex >> 1u) | (adjacent << lastBitOf(column));
   let up = tile[tileAddress(other, previousOf(row, strip.rows), column)];
   let down = tile[tileAddress(other, nextOf(row, strip.rows), column)];
-  return vec4u(up, down, sameIndex, select(right, left, looksLeft));
+  return vec4u(up, down, sameIndex, besideOf(sameIndex, adjacent, column, isLeft));
 }
 
 // Updates one colour of a strip, and if asked adds the counts of its interior rows to the tile's.
 fn sweepStrip(strip: TileStrip, table: Steps, sweep: u32, colour: u32, isCounted: bool) {
-  let sites = 0xffffffffu >> (31u - lastBitOf(strip.column));
+  let sites = sitesOf(strip.column);
   var counted = vec2u(0u);
   for (var row = strip.first; row < strip.end; row++) {
     if ((row & (params.streamRows - 1u)) == 0u) {

@@ -11,12 +11,16 @@ import type { GridModel } from '../run.ts';
 import { MAX_SWEEPS, type SweepSchedule } from '../schedule.ts';
 import type { ScheduledSweep } from '../stepper.ts';
 import { readBits } from './spin-bits.ts';
-import type { SpinCounts } from './spin-counts.ts';
 import type { Couplings } from './spin-tables.ts';
-import { Spins, type SweepCounting } from './spins.ts';
+import { Spins } from './spins.ts';
 
 export const STARTS = ['up', 'down', 'random'] as const;
 export type IsingStart = (typeof STARTS)[number];
+
+/** The ordered start that points with a field. */
+export function startWith(field: number): IsingStart {
+  return field < 0 ? 'down' : 'up';
+}
 
 export interface IsingParameters {
   readonly temperature: number;
@@ -48,7 +52,7 @@ export class IsingModel implements GridModel<IsingParameters, Partial<IsingParam
   readonly grid: Checkerboard;
   readonly states: readonly LatticeBuffers[];
   parameters: IsingParameters;
-  private readonly spins: Spins;
+  readonly spins: Spins;
   private readonly givenStart?: IsingStart;
   private starts = 0;
 
@@ -72,18 +76,20 @@ export class IsingModel implements GridModel<IsingParameters, Partial<IsingParam
 
   async start(): Promise<void> {
     const index = STREAMS.latticeStarts - this.starts++;
-    const start = this.givenStart ?? (this.parameters.field < 0 ? 'down' : 'up');
+    const start = this.givenStart ?? startWith(this.parameters.field);
     // A random start is one sweep at an infinite temperature. New buffers are already all zero, which is all up.
     if (start === 'random') await this.sweep([{ temperature: Infinity, index, averaged: 0 }]);
     else if (start === 'down' || this.starts > 1) await this.spins.fill(start === 'up' ? 'white' : 'black');
   }
 
-  sweep(sweeps: readonly ScheduledSweep[], counting?: SweepCounting): Promise<void> {
-    return this.spins.sweep(sweeps, this.couplings, counting);
+  sweep(sweeps: readonly ScheduledSweep[], countedFrom?: number): Promise<void> {
+    return this.spins.sweep(sweeps, this.couplings, countedFrom);
   }
 
   async measure(): Promise<IsingMeasures> {
-    return this.measuresOf(await this.spins.count(this.spins.state));
+    const counts = await this.spins.count(this.spins.state);
+    const sites = this.grid.lattice.width ** 2;
+    return { energy: this.spins.energy(counts, this.couplings) / sites, magnetisation: 1 - (2 * counts.black) / sites };
   }
 
   drawing(view: View): Promise<Drawing> {
@@ -93,11 +99,6 @@ export class IsingModel implements GridModel<IsingParameters, Partial<IsingParam
   async picture(): Promise<Raster> {
     const { width, height } = this.grid.lattice;
     return { width, height, channels: 1, data: await readBits(this.grid, this.spins.state) };
-  }
-
-  measuresOf(counts: SpinCounts): IsingMeasures {
-    const sites = this.grid.lattice.width ** 2;
-    return { energy: this.spins.energy(counts, this.couplings) / sites, magnetisation: 1 - (2 * counts.black) / sites };
   }
 
   private get couplings(): Couplings {

@@ -1,5 +1,8 @@
-/** What is known in advance about the square lattice. It sets the length of a run and checks it, and is never reported. */
+/** What is known in advance about the lattices, above all the square one. It checks a run, and is never reported. */
 import type { IsingParameters } from './ising-model.ts';
+
+/** Onsager 1944, and Ferrenberg, Xu and Landau 2018. */
+export const CRITICAL_TEMPERATURES = { square: 2 / Math.asinh(1), cubic: 4.511523 };
 
 /** The correlation time of single-spin updates grows as this power of the correlation length. */
 const DYNAMIC_EXPONENT = 2.17;

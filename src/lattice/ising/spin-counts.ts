@@ -63,7 +63,7 @@ export class CountSlots {
     }));
   }
 
-  private get slotRecords(): number {
+  get slotRecords(): number {
     return this.starts[this.starts.length - 1];
   }
 }

@@ -17,7 +17,7 @@ const MAX_DISPATCH_SWEEPS = 128;
 type Tiling = Readonly<Record<'size' | 'columns' | 'interior' | 'halo' | 'strip' | 'streamRows', number>>;
 
 /** The words that hold a row of one colour. */
-function columnsOf(size: number): number {
+export function columnsOf(size: number): number {
   return Math.ceil(size / 64);
 }
 
@@ -73,6 +73,7 @@ export class SpinTiles {
         'math/random.wgsl',
         'lattice/ising/heat-bath.wgsl',
         'lattice/ising/count-word.wgsl',
+        'lattice/ising/periodic-row.wgsl',
         'lattice/ising/sweep-tiles.wgsl',
       ],
       lanes,

@@ -16,13 +16,6 @@ interface SpinShape {
   readonly counterBits: number;
 }
 
-/** Asks for the counts of a periodic lattice after each sweep whose index is at least `from`. */
-export interface SweepCounting {
-  readonly from: number;
-  /** Gets the counts of each batch, in order, before the grid's `finished` resolves. */
-  receive(counts: readonly SpinCounts[]): void;
-}
-
 /** The members of `Params` in spins.wgsl, for the kernels that do not use them. */
 const UNUSED_PARAMS = { sweep: 0, offset: 0, averaged: 0, firstRecord: 0, records: 0 };
 const SWEEP_SHADERS: Shader[] = [
@@ -36,6 +29,7 @@ export class Spins {
   readonly grid: Checkerboard;
   readonly state: LatticeBuffers;
   readonly observed: LatticeBuffers;
+  readonly counts: CountSlots;
   private counters?: LatticeBuffers;
   private modes?: LatticeBuffers;
   /** By the constants STEPS and DESCEND. */
@@ -45,7 +39,6 @@ export class Spins {
   private averageKernel?: Kernel;
   private countKernel?: Kernel;
   private tables: DeviceBuffer;
-  private readonly counts: CountSlots;
   private readonly tiles?: SpinTiles;
 
   constructor(
@@ -66,12 +59,15 @@ export class Spins {
     this.grid.submit(this.grid.dispatches(kernel, this.state, {}, UNUSED_PARAMS));
   }
 
-  /** Submits sweeps whose indexes are consecutive. */
-  async sweep(sweeps: readonly ScheduledSweep[], couplings: Couplings, counting?: SweepCounting): Promise<void> {
+  /**
+   * Submits sweeps whose indexes are consecutive.
+   * @param countedFrom on a periodic lattice, each sweep from this index on fills the next slot of `counts`
+   */
+  async sweep(sweeps: readonly ScheduledSweep[], couplings: Couplings, countedFrom = Infinity): Promise<void> {
     const { grid, tiles, counts } = this;
     const [{ index: first, temperature }] = sweeps;
     const end = first + sweeps.length;
-    const firstCounted = Math.min(end, Math.max(first, counting?.from ?? end));
+    const firstCounted = Math.min(end, Math.max(first, countedFrom));
     counts.clear(end - firstCounted);
     const STEPS = interiorSteps(couplings, !this.shape.periodic);
     const offsets = this.loadTables(sweeps, couplings, STEPS);
@@ -82,9 +78,6 @@ export class Spins {
       const range = { first, sweeps: sweeps.length, firstCounted };
       grid.submit(tiles.dispatches(this.tileKernels[STEPS], bindings, range));
     } else grid.submit(await this.halfSweeps(sweeps, offsets, STEPS, firstCounted));
-    if (!counting || firstCounted === end) return;
-    const read = Promise.all([counts.read(end - firstCounted), grid.finished]);
-    grid.track(read.then(([totals]) => counting.receive(totals)));
   }
 
   async count(picture: LatticeBuffers, compared = this.observed): Promise<SpinCounts> {
