@@ -144,7 +144,8 @@ function* isingJobs(size: number, goal?: number): Generator<BudgetJob> {
     await run.step(sweeps).finally(() => run.close());
   };
   yield { ...common, name: `Ising, ${size}²`, goal, run: step };
-  const measure = (options: JobOptions): Promise<JobResult> => ising({ ...options, ...setup, sweeps, burnIn: 0 });
+  const measure = (options: JobOptions): Promise<JobResult> =>
+    ising({ ...options, ...setup, sweeps, burnIn: 0, replicas: 1 });
   yield { ...common, name: `Ising, ${size}², measured`, goal: goal && 0.7 * goal, run: measure };
 }
 

@@ -1,6 +1,6 @@
-/** Ising sweeps against plain JavaScript, and the distance from Onsager's energy. */
-import { ising, openIsing } from '../../src/index.ts';
-import { bestSeconds, type Suite } from '../suite.ts';
+/** Ising sweeps against plain JavaScript, the distance from Onsager's energy, and scans of the critical points. */
+import { type IsingScan, ising, openIsing } from '../../src/index.ts';
+import { bestSeconds, type Figure, type Suite } from '../suite.ts';
 
 const TEMPERATURE = 2.269;
 
@@ -49,7 +49,8 @@ async function sweepRate(size: number, sweeps: number, backend: 'cpu' | 'gpu'): 
 
 /** With the start of the job included. */
 async function measuredRate(size: number, sweeps: number, backend: 'cpu' | 'gpu'): Promise<number> {
-  const result = await ising({ size, temperature: TEMPERATURE, burnIn: 0, sweeps, backend, threads: 1, seed: 1 });
+  const length = { burnIn: 0, sweeps, replicas: 1 };
+  const result = await ising({ size, temperature: TEMPERATURE, ...length, backend, threads: 1, seed: 1 });
   return result.updates / result.seconds / 1e9;
 }
 
@@ -67,6 +68,41 @@ const LATTICES = {
   ],
 };
 
+/** Where two sizes have the same cumulant, from a straight line through their differences. */
+function crossing(small: IsingScan, large: IsingScan): number {
+  const points = small.scan.map(({ temperature, binder }, i) => [temperature, large.scan[i].binder - binder]);
+  const mean = (term: (x: number, y: number) => number): number =>
+    points.reduce((sum, [x, y]) => sum + term(x, y), 0) / points.length;
+  const [centre, level] = [mean((x) => x), mean((_, y) => y)];
+  return centre - (level * mean((x) => (x - centre) ** 2)) / mean((x, y) => (x - centre) * y);
+}
+
+async function* scanFigures(backend: 'cpu' | 'gpu'): AsyncGenerator<Figure> {
+  const options = { backend, seed: 1 };
+  const where = backend === 'cpu' ? 'all threads' : 'GPU';
+  const temperature = Array.from({ length: 16 }, (_, i) => 2 + 0.04 * i);
+  for (const size of [16, 64]) {
+    const { updates, seconds, diagnostics } = await ising({ ...options, size, temperature });
+    const name = `Ising scan, ${size}², 16 temperatures, ${where}`;
+    yield { name, value: updates / seconds / 1e9, unit: 'updates/ns' };
+    yield { name: `${name}, until converged`, value: diagnostics.converged ? seconds : NaN, unit: 's' };
+  }
+
+  const critical = await ising({ ...options, size: 32, temperature: 2 / Math.asinh(1), sweeps: 400_000 });
+  const name = "Binder's cumulant at the critical temperature, 32²";
+  yield { name: `${name} (0.611 in the limit)`, value: critical.binder, unit: '' };
+  yield { name: `${name}, standard error`, value: critical.standardErrors.binder, unit: '' };
+
+  const cubic = { ...options, dimensions: 3, temperature: [4.48, 4.5, 4.52, 4.54], sweeps: 15_000 };
+  const [small, large] = [await ising({ ...cubic, size: 8 }), await ising({ ...cubic, size: 16 })];
+  yield { name: `Ising scan, 16³, 4 temperatures, ${where}`, value: large.updatesPerSecond / 1e9, unit: 'updates/ns' };
+  yield {
+    name: 'temperature at which the cumulants of 8³ and 16³ cross (4.512 in the limit)',
+    value: crossing(small, large),
+    unit: '',
+  };
+}
+
 export const suite: Suite = async function* (backend) {
   const unit = 'updates/ns';
   const where = backend === 'cpu' ? '1 thread' : 'GPU';
@@ -83,4 +119,5 @@ export const suite: Suite = async function* (backend) {
     value: Math.abs(energy + 1.74556458),
     unit: 'a spin',
   };
+  yield* scanFigures(backend);
 };

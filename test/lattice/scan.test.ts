@@ -91,6 +91,17 @@ it.each([1, 4, 32])('gives errors that cover the truth as often as they should, 
   }
 });
 
+it('allows for the rare droplets that a short run below the critical temperature misses', async () => {
+  const options = { size: 12, temperature: 1.9 };
+  const long = await run({ ...options, sweeps: 40_000, seed: 1000 });
+  const comparisons = [];
+  for (let seed = 0; seed < 40; seed++) {
+    const { susceptibility, standardErrors } = await run({ ...options, sweeps: 300, seed });
+    comparisons.push([susceptibility, long.susceptibility, standardErrors.susceptibility]);
+  }
+  expectWithinErrors(comparisons);
+});
+
 it("goes on until it has converged, and finds Binder's critical cumulant", async () => {
   const result = await run({ size: 40, temperature: CRITICAL });
   expect(result.diagnostics.converged).toBe(true);
@@ -133,6 +144,11 @@ it('draws a panel for each figure, with a bar for each point of each result', as
   expect(svg).toMatch(/6 × 6 spins.*not converged/s);
   expect(svg).not.toMatch(/NaN|Infinity|undefined/);
   expect(() => drawScan([])).toThrow('a result of ising');
+});
+
+it('refuses a shared start for a model with a field', async () => {
+  const options = { model: await fieldOf([[0, 1, 1]], [0, 0]), temperature: 1, start: 'up', sweeps: 1 };
+  await expect(run({ ...options, field: -0.1 })).rejects.toThrow('needs the start "random"');
 });
 
 it.each([

@@ -3,7 +3,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { drawScan, InputError, type IsingOptions, ising } from '../../index.ts';
 import { writeOutput, writeWhole } from '../files/files.ts';
-import { loadModel } from '../files/model-file.ts';
+import { type FormatFlags, formatOption, loadModel } from '../files/model-file.ts';
 import { describeIsing, isingCsv } from '../ising-report.ts';
 import { type ComputeOptions, number, withComputeOptions } from '../options.ts';
 import { counted } from '../report.ts';
@@ -12,7 +12,7 @@ import { conclude, print, printJson, runTask } from '../terminal.ts';
 /** More than the library takes, which says so itself. */
 const MAX_RANGE_LENGTH = 1e4;
 
-interface IsingFlags extends Omit<IsingOptions, 'temperature'>, ComputeOptions {
+interface IsingFlags extends Omit<IsingOptions, 'temperature'>, ComputeOptions, FormatFlags {
   readonly temperature: number | number[];
   readonly output?: string;
   readonly svg?: string;
@@ -38,9 +38,10 @@ function temperatures(text: string, earlier?: number | number[]): number | numbe
   return [earlier ?? [], text.split(',').flatMap(range)].flat();
 }
 
-async function run(path: string | undefined, { json, output, svg, ...flags }: IsingFlags): Promise<void> {
+async function run(path: string | undefined, { json, output, svg, format, ...flags }: IsingFlags): Promise<void> {
   if (json && output === '-') throw new InputError('--json and -o - both write to standard output; use one of them');
-  const model = path === undefined ? undefined : await loadModel(path);
+  if (format && path === undefined) throw new InputError('--format is for an edge list; name its file');
+  const model = path === undefined ? undefined : await loadModel(path, { format });
   const result = await runTask(({ signal, onProgress }) =>
     ising({
       ...flags,
@@ -62,6 +63,7 @@ export function addIsing(program: Command): void {
     .command('ising')
     .description('simulate the Ising model on a periodic lattice or any graph; figures are for each spin')
     .argument('[model]', 'an edge list or another binary pairwise field, in place of a lattice')
+    .addOption(formatOption())
     .option('--size <n>', 'the side of the lattice, an even number', number)
     .option('--dimensions <d>', '2 for the square lattice, 3 for the cubic one (default: 2)', number)
     .requiredOption(

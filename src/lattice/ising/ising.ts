@@ -62,12 +62,17 @@ export type IsingRun = GridRun<IsingParameters, Partial<IsingParameters>, IsingM
 /** A scan's warnings name so many temperatures. */
 const MAX_WARNED_TEMPERATURES = 3;
 
-function systemOf({ model, size = 0, dimensions, field = 0 }: AnyIsingOptions): ScanSystem {
+function systemOf({ model, size = 0, dimensions, field = 0, start = 'random' }: AnyIsingOptions): ScanSystem {
   if (!model) return dimensions === 3 ? cubicSystem(size, field) : squareSystem({ size, field });
   const problem = model.kind === 'field' ? spinProblemOf({ model, findings: new Map() }) : undefined;
-  if (problem) return graphSystem(problem.system, field);
+  if (!problem) {
+    const needed = 'a field of binary variables, with positive factors over one or two';
+    throw new InputError(`${model.name} is not a spin model: ising needs ${needed}`);
+  }
+  const system = graphSystem(problem.system, field);
+  if (!system.hasField || start === 'random') return system;
   throw new InputError(
-    `${model.name} is not a spin model: ising needs a field of binary variables, with positive factors over one or two`,
+    `a model with a field needs the start "random": replicas that all start ${start} could all stay in the wrong phase`,
   );
 }
 

@@ -4,12 +4,13 @@ import { driftLimit } from '../../statistics/mixing.ts';
 import { startWith } from '../ising/ising-model.ts';
 import { AMPLE_REPLICAS, estimateFigures, type FigureEstimate, figuresOf } from './figures.ts';
 import { MOMENTS, type MomentBins } from './moment-bins.ts';
+import { widenedErrors } from './rare-states.ts';
 import type { ScanSystem } from './system.ts';
 
-/** Independent samples, in all and for each replica. With fewer, the errors are little better than guesses. */
-const MIN_SAMPLES = { total: 25, each: 5 };
+/** Independent samples: in all, in all where rare domains matter, and for each replica. With fewer, the errors are little better than guesses. */
+const MIN_SAMPLES = { total: 25, rare: 300, each: 5 };
 /** A run of no set length goes on to so many. It then seldom owes its passing to an error that came out too small. */
-const WANTED_SAMPLES = { total: 100, each: 10 };
+const WANTED_SAMPLES = { total: 100, rare: 500, each: 10 };
 /** A mean that lies this many standard errors below its bound has not done so by chance. */
 const SIGNIFICANT_ERRORS = 4;
 /** A start is taken to lie so many deviations from the mean, and may bias it by this share of its error. */
@@ -73,9 +74,14 @@ export function judgeRung(span: MeasuredSpan, rung: number, system: ScanSystem, 
   // A short run of a few chains that happen to miss the slow fluctuations seems to be worth more than it is.
   const knownSweeps = usedReplicas < AMPLE_REPLICAS ? (ferromagnet?.sweepsPerSample?.(temperature) ?? 1) : 1;
   const samples = Math.min(measured.effectiveSampleSize, (usedReplicas * sweeps) / knownSweeps);
-  const estimate = { ...measured, effectiveSampleSize: samples };
+  const estimate = {
+    ...measured,
+    errors: widenedErrors(measured, system, temperature, sweeps),
+    effectiveSampleSize: samples,
+  };
   const failed = (warning: string, isFinished = false): RungVerdict => ({ ...estimate, warning, isFinished });
-  const [least, wanted] = [MIN_SAMPLES, WANTED_SAMPLES].map(({ total, each }) => Math.max(total, each * usedReplicas));
+  const total = ferromagnet?.hasRareDomains?.(temperature) ? 'rare' : 'total';
+  const [least, wanted] = [MIN_SAMPLES, WANTED_SAMPLES].map((bar) => Math.max(bar[total], bar.each * usedReplicas));
 
   const restart = `use the start "${startWith(ferromagnet?.field ?? 0)}"`;
   if (ferromagnet && used === 0 && temperature < ferromagnet.criticalTemperature) {

@@ -23,7 +23,7 @@ export interface IsingFigures {
   readonly binder: number;
 }
 
-export const ISING_FIGURES = [
+const ISING_FIGURES = [
   'energy',
   'magnetisation',
   'signedMagnetisation',
@@ -49,7 +49,7 @@ export interface FigureEstimate {
   readonly effectiveSampleSize: number;
 }
 
-function eachFigure(figureOf: (name: keyof IsingFigures) => number): IsingFigures {
+export function eachFigure(figureOf: (name: keyof IsingFigures) => number): IsingFigures {
   return Object.fromEntries(ISING_FIGURES.map((name) => [name, figureOf(name)])) as Record<keyof IsingFigures, number>;
 }
 
@@ -143,14 +143,5 @@ export function estimateFigures(
     worth('magnetisation', squared - figures.magnetisation ** 2),
     needsSign ? worth('signedMagnetisation', squared - figures.signedMagnetisation ** 2) : samples,
   );
-  // Without a field the true mean is 0, so a run that stayed in one phase is off by its whole magnetisation.
-  const signedError = Math.max(errors.signedMagnetisation, system.hasField ? 0 : Math.abs(figures.signedMagnetisation));
-  return {
-    figures,
-    errors: { ...errors, signedMagnetisation: signedError },
-    resolution,
-    used,
-    usedReplicas: counted.length,
-    effectiveSampleSize,
-  };
+  return { figures, errors, resolution, used, usedReplicas: counted.length, effectiveSampleSize };
 }

@@ -1,7 +1,13 @@
 /** The periodic square lattice as the model of a scan. One chain has kernels of its own, which suit a large lattice. */
 import type { Backend } from '../../backends/backend.ts';
 import { IsingModel } from '../ising/ising-model.ts';
-import { CRITICAL_TEMPERATURES, spontaneousMagnetisation, sweepsPerSample } from '../ising/ising-theory.ts';
+import {
+  CRITICAL_TEMPERATURES,
+  hasRareDomains,
+  rarestDroplet,
+  spontaneousMagnetisation,
+  sweepsPerSample,
+} from '../ising/ising-theory.ts';
 import { columnsOf, dispatchesPerSweep } from '../ising/spin-tiles.ts';
 import { gridThreads, sweepCost, WORD_COST } from '../stepper.ts';
 import { MAX_WHOLE_SIZE, openSquareChains, type SquareLattice } from './square-chains.ts';
@@ -66,6 +72,8 @@ export function squareSystem(lattice: SquareLattice): ScanSystem {
       // The narrowest stripe that can last takes 4 / size from the magnetisation.
       minMagnetisation: (temperature) => spontaneousMagnetisation(temperature) - 1 / size,
       sweepsPerSample: (temperature) => sweepsPerSample(size, { temperature, field }),
+      hasRareDomains: (temperature) => hasRareDomains(size, { temperature, field }),
+      rarestDroplet: (temperature, sweeps) => rarestDroplet(size, { temperature, field }, sweeps),
     },
     exchangeShader: 'lattice/scan/square-exchange.wgsl',
     work: (setup) => workOf(size, setup),

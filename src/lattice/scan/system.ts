@@ -6,6 +6,7 @@
 import type { Backend, Dispatch, Shader } from '../../backends/backend.ts';
 import type { JobShape } from '../../backends/choice.ts';
 import type { IsingStart } from '../ising/ising-model.ts';
+import type { Droplet } from '../ising/ising-theory.ts';
 
 export interface ScanSetup {
   /** Coldest first. */
@@ -46,6 +47,8 @@ export interface FerromagnetTheory {
   /** What the mean absolute magnetisation is at least in equilibrium. */
   minMagnetisation?(temperature: number): number;
   sweepsPerSample?(temperature: number): number;
+  hasRareDomains?(temperature: number): boolean;
+  rarestDroplet?(temperature: number, sweeps: number): Droplet;
 }
 
 export interface ScanSystem {
