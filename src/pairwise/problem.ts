@@ -5,6 +5,8 @@ import { edgeListOriginOf } from '../model/spec/edge-list.ts';
 import type { SpinSystem } from '../model/spin-system.ts';
 import type { Field } from '../model/types.ts';
 
+const MAX_WEAK_INFLUENCE = 0.95;
+
 export interface SpinProblem {
   /** Over the variables that are free. Its energy is minus the log of the field's product, likelihoods included. */
   readonly system: SpinSystem;
@@ -87,4 +89,20 @@ export function spinProblemOf({ model, findings }: ObservedModel): SpinProblem |
   }
   if (!fixedSpins.includes(0) || offset === Infinity) return undefined;
   return { ...withoutFixed({ ...whole, fields, offset }, fixedSpins), fixedSpins };
+}
+
+/**
+ * Dobrushin's condition, with a margin: no site's neighbours together can decide it. Such a field has one mode, and Gibbs
+ * chains forget any start within a few sweeps times the log of its size.
+ */
+export function isWeaklyCoupled(problem: ObservedModel): boolean {
+  const system = spinProblemOf(problem)?.system;
+  if (!system) return false;
+  const influences = new Float64Array(system.fields.length);
+  for (let e = 0; e < system.couplings.length; e++) {
+    const influence = Math.tanh(Math.abs(system.couplings[e]));
+    influences[system.from[e]] += influence;
+    influences[system.to[e]] += influence;
+  }
+  return influences.every((sum) => sum <= MAX_WEAK_INFLUENCE);
 }

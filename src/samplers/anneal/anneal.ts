@@ -8,7 +8,6 @@ import type { RunContext } from '../../runtime/context.ts';
 import type { Annealer, AnnealingLength, Explanation } from './annealer.ts';
 import { SpinAnnealer } from './spin-annealer.ts';
 import { StepAnnealer } from './step-annealer.ts';
-import { temperaturesOf } from './temperatures.ts';
 
 const FIRST_SWEEPS = 16;
 const GROWTH = 4;
@@ -33,7 +32,6 @@ export interface AnnealingResult extends Explanation {
 class Schedule {
   longestSweeps = 0;
   wasCutShort = false;
-  private readonly temperatures: readonly number[];
   /** The seconds that are kept for the end of a cooling, going by the earlier ones. */
   private endingSeconds: number;
   private totalSweeps = 0;
@@ -44,7 +42,6 @@ class Schedule {
     private readonly context: RunContext,
     private readonly plannedSweeps: number,
   ) {
-    this.temperatures = temperaturesOf(annealer.gaps, annealer.levels);
     // Setting up has included the same kinds of work as an ending.
     this.endingSeconds = context.elapsed / 2;
   }
@@ -59,8 +56,9 @@ class Schedule {
    * @param sweeps infinite for a cooling that is to take all the `seconds`
    */
   async cool(sweeps: number, seconds = this.seconds): Promise<void> {
-    const { annealer, context, temperatures } = this;
-    const { cost, stride, levels } = annealer;
+    const { annealer, context } = this;
+    const { cost, stride, temperatures } = annealer;
+    const levels = temperatures.length;
     const end = context.elapsed + seconds;
     // A cooling of a given length ignores the clock for half its time, so that a slow start does not change its result.
     const span = sweeps === Infinity ? seconds : seconds / 2;
@@ -87,6 +85,7 @@ class Schedule {
           const count = Math.min(leftInLevel, stride * Math.max(1, Math.floor(batch / stride)));
           await annealer.sweep(count, temperatures[now]);
           made += count;
+          // A temperature may have to be planned first, which the size of the batch does not allow for.
           if (context.pauseIsDue && made - before < wanted / 8) break;
         }
         return made - before;
@@ -100,7 +99,8 @@ class Schedule {
   }
 
   private async finishCooling(): Promise<void> {
-    const { annealer, context, temperatures } = this;
+    const { annealer, context } = this;
+    const { temperatures } = annealer;
     const startedAt = context.elapsed;
     if (!context.aborted) await annealer.sweep(QUENCH.sweeps, QUENCH.share * temperatures[temperatures.length - 1]);
     await annealer.keepBest();

@@ -9,10 +9,8 @@ export interface Explanation {
 export interface Annealer {
   /** The best assignment so far. No change of one variable makes it more probable. */
   readonly best: Explanation;
-  /** What changes of one variable cost at a local optimum, in log probability. They set the temperatures. */
-  readonly gaps: Float64Array;
-  /** How many temperatures a cooling should have. */
-  readonly levels: number;
+  /** Those of one cooling, from the hottest. */
+  readonly temperatures: readonly number[];
   /** About how many nanoseconds one sweep of all the chains takes a CPU core. */
   readonly cost: number;
   /** Sweeps that are asked for in multiples of this give the same result however they are cut into calls. */

@@ -1,4 +1,4 @@
-/** Scores and improves single assignments of any model on the host, in float64, one variable at a time. */
+/** Scores and improves single assignments of any model on the host, in float64. */
 import { configurationOf, logDensity } from '../../model/density.ts';
 import { scopesByVariable } from '../../model/graph.ts';
 import { type ObservedModel, observedValue } from '../../model/problem.ts';
@@ -74,6 +74,30 @@ export class LocalSearch {
     });
     values[variable] = present;
     return logs.map((log) => (Math.abs(log - logs[present]) < ROUNDING * Math.abs(log) ? 0 : log - logs[present]));
+  }
+
+  /**
+   * Partition crossover. The variables in which two assignments differ fall into clusters that share no term, and `values`
+   * takes each cluster from `other` unless that loses. So it ends at least as probable as either.
+   */
+  crossOver(values: Float64Array, other: Float64Array): void {
+    const isReached = new Uint8Array(values.length);
+    for (const first of this.free) {
+      if (isReached[first] || values[first] === other[first]) continue;
+      const cluster = new Set([first]);
+      const terms = new Set<number>();
+      let gain = 0;
+      for (const variable of cluster) {
+        isReached[variable] = 1;
+        for (const index of this.termsOf[variable]) {
+          if (terms.size === terms.add(index).size) continue;
+          const term = this.terms[index];
+          gain += term.at(other) - term.at(values);
+          for (const v of term.scope) if (values[v] !== other[v]) cluster.add(v);
+        }
+      }
+      if (gain >= 0) for (const variable of cluster) values[variable] = other[variable];
+    }
   }
 
   /** Changes single variables until none gains. */

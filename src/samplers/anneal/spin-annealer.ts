@@ -13,7 +13,9 @@ import type { SpinProblem } from '../../pairwise/problem.ts';
 import type { RunContext } from '../../runtime/context.ts';
 import { STREAMS, seedParams } from '../../runtime/seed.ts';
 import { type Annealer, type AnnealingLength, type Explanation, FIXED_CHAINS } from './annealer.ts';
+import { temperaturesOf } from './temperatures.ts';
 
+const LEVELS = 128;
 /** A GPU's words of chains have about so many sites in all. More would only make each sweep slower. */
 const GPU_SITE_WORDS = 2 ** 19;
 /** The host crosses the best of a GPU's chains: so many, or as many as take it about so many nanoseconds. */
@@ -23,10 +25,9 @@ const CANDIDATE_WORK = 2 ** 20;
 const USUAL_SWEEPS = 2 ** 14;
 
 export class SpinAnnealer implements Annealer {
-  readonly levels = 128;
   readonly stride = 1;
   readonly cost: number;
-  readonly gaps: Float64Array;
+  readonly temperatures: readonly number[];
   best: Explanation;
   private readonly bestSpins: Int8Array;
 
@@ -55,7 +56,8 @@ export class SpinAnnealer implements Annealer {
       new Int8Array(graph.sites).map(() => 2 * randomBelow(random, 2) - 1),
     );
     [this.bestSpins, this.best] = [spins, this.explanationOf(spins)];
-    this.gaps = graph.fields.map((_, site) => flipCost(graph, spins, site));
+    const gaps = graph.fields.map((_, site) => flipCost(graph, spins, site));
+    this.temperatures = temperaturesOf(gaps, LEVELS);
     this.cost = FIXED_CHAINS * sweepCostOf(graph);
   }
 

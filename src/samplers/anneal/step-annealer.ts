@@ -15,7 +15,10 @@ import { Sweeper } from '../gibbs/sweeper.ts';
 import { packingOf } from '../packing.ts';
 import { type Annealer, type AnnealingLength, type Explanation, FIXED_CHAINS } from './annealer.ts';
 import { LocalSearch } from './local-search.ts';
+import { temperaturesOf } from './temperatures.ts';
 
+/** These chains are never started afresh, and zeros put higher barriers in their way, so a cooling starts hotter. */
+const HEAT = 2;
 /** The tables of one temperature's blocks have about so many entries. */
 const LEVEL_ENTRIES = 2 ** 19;
 const MIN_LEVELS = 4;
@@ -71,11 +74,10 @@ function gapsAt(values: Float64Array, search: LocalSearch, prepared: PreparedPro
 }
 
 export class StepAnnealer implements Annealer {
-  readonly levels: number;
   readonly cost: number;
   readonly stride: number;
-  readonly gaps: Float64Array;
-  best: Explanation;
+  readonly temperatures: readonly number[];
+  best: Explanation & { readonly values: Float64Array };
   private readonly search: LocalSearch;
   /** By temperature. */
   private readonly kept = new Map<number, Sweeper>();
@@ -124,9 +126,9 @@ export class StepAnnealer implements Annealer {
     this.search = new LocalSearch(problem);
     const values = this.search.climb(this.search.assignmentOf((v) => starts[v]));
     this.best = { values, logProbability: this.search.logProbabilityOf(values) };
-    this.gaps = gapsAt(values, this.search, prepared);
     const affordable = Math.floor((PLANNING_SHARE * context.timeLimit) / (PLANNING_SECONDS * plan.cost));
-    this.levels = Math.max(MIN_LEVELS, Math.min(MAX_LEVELS, affordable));
+    const levels = Math.max(MIN_LEVELS, Math.min(MAX_LEVELS, affordable));
+    this.temperatures = temperaturesOf(gapsAt(values, this.search, prepared), levels, HEAT);
     this.cost = plan.cost * chains.states.chains;
     this.stride = Math.ceil(Math.min(64, 2 ** 14 / plan.cost));
   }
@@ -147,19 +149,15 @@ export class StepAnnealer implements Annealer {
   async keepBest(): Promise<void> {
     const { search } = this;
     const columns = await this.chains.read();
-    let best: { values: Float64Array; logProbability: number } = {
-      values: new Float64Array(),
-      logProbability: -Infinity,
-    };
+    const { values } = this.best;
     for (let chain = 0; chain < this.chains.states.chains; chain++) {
-      const values = search.assignmentOf((v) => columns[v][chain]);
-      const logProbability = search.logProbabilityOf(values);
-      if (logProbability >= best.logProbability) best = { values, logProbability };
-      if (this.context.aborted) break;
+      search.crossOver(
+        values,
+        search.assignmentOf((v) => columns[v][chain]),
+      );
+      if (this.context.aborted || this.context.secondsLeft <= 0) break;
     }
-    const values = search.climb(best.values);
-    const logProbability = search.logProbabilityOf(values);
-    if (logProbability > this.best.logProbability) this.best = { values, logProbability };
+    this.best = { values: search.climb(values), logProbability: search.logProbabilityOf(values) };
   }
 
   private async sweeperAt(temperature: number): Promise<Sweeper> {

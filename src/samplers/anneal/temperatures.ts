@@ -11,12 +11,16 @@ const SMALL_QUANTILE = 0.1;
 const MIN_RATIO = 4;
 const MAX_RATIO = 1e6;
 
-/** They fall by equal ratios, which gives each scale of energy the same time. */
-export function temperaturesOf(gaps: Float64Array, levels: number): number[] {
+/**
+ * They fall by equal ratios, which gives each scale of energy the same time.
+ * @param gaps the costs, in log probability
+ * @param heat multiplies the first temperature
+ */
+export function temperaturesOf(gaps: Float64Array, levels: number, heat = 1): number[] {
   const costs = gaps.filter((gap) => gap > 0).sort();
   const largest = costs.at(-1) ?? 1;
   const meanSquare = costs.reduce((sum, cost) => sum + (cost / largest) ** 2, 0) / costs.length || 1;
-  const hot = HOT_SHARE * largest * Math.sqrt(meanSquare);
+  const hot = heat * HOT_SHARE * largest * Math.sqrt(meanSquare);
   const cold = COLD_SHARE * (costs[Math.floor(SMALL_QUANTILE * costs.length)] ?? 1);
   const ratio = Math.max(MIN_RATIO, Math.min(MAX_RATIO, hot / cold));
   return Array.from({ length: levels }, (_, level) => hot / ratio ** (level / (levels - 1)));

@@ -12,8 +12,8 @@ import type { ChainKernel, ChainRequest, ChainSet } from './chain-kernel.ts';
 import { MIN_SUPERCHAINS, MIN_SWEEPS, SUPERCHAINS } from './chain-states.ts';
 import { SpinSweeper } from './spin-sweeper.ts';
 
-/** A larger field gets fewer superchains, since the host keeps sums for every site of each. */
-const MAX_SMALL_SITES = 2 ** 14;
+/** The host keeps a sum for every site of every superchain, so a large field gets fewer superchains to stay near this. */
+const MAX_SUMS = 2 ** 19;
 
 export function spinChainKernel({ targets }: Problem, { system, siteOf }: SpinProblem): ChainKernel {
   const graph = spinGraphOf(system);
@@ -38,7 +38,10 @@ export function spinChainKernel({ targets }: Problem, { system, siteOf }: SpinPr
     cost,
     async openChains(request) {
       const { backend, samples } = request;
-      const superchains = graph.sites <= MAX_SMALL_SITES ? SUPERCHAINS : MIN_SUPERCHAINS;
+      const superchains = Math.max(
+        MIN_SUPERCHAINS,
+        Math.min(SUPERCHAINS, 2 ** Math.floor(Math.log2(MAX_SUMS / graph.sites))),
+      );
       const wanted = Math.min(ampleWordsOf(backend, graph), samples / WORD_CHAINS / MIN_SWEEPS);
       const [set, spins] = await open(
         request,
