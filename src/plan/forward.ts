@@ -121,7 +121,7 @@ export function rejection(prepared: PreparedProblem): Proposal {
 function sumCorrections(nodes: NodeSteps, { standIns }: Approximation): Step[] {
   const { builder } = nodes;
   return [...standIns].flatMap(([v, { parents, probabilities }]) => {
-    const values = probabilities.map((probability) => (probability > 0 ? -Math.log(probability) : 0));
+    const values = probabilities.map((probability) => -Math.log(probability));
     const correction = restrict({ scope: [...parents, v], values }, builder.sizes, builder.known);
     return [...nodes.weigh(v), weighStep(builder, correction)];
   });

@@ -1,4 +1,5 @@
 /** Centres and scales for the continuous variables, worked out in float64 so that the kernels can use float32. */
+import { memoised } from '../model/cache.ts';
 import { linearAt } from '../model/density.ts';
 import type { Findings } from '../model/problem.ts';
 import type { GaussianComponent, Linear, Network, Node } from '../model/types.ts';
@@ -72,6 +73,34 @@ export function inputRoundingOf({ nodes }: Network, { scales }: Standardisation,
     node.inputs.reduce((sum, input, j) => sum + Math.abs(coefficients[j]) * scales[input], 0);
   return 2 ** -24 * Math.min(1, node.rows.reduce((most, row) => Math.max(most, sizeOf(row)), 0) / scales[v]);
 }
+
+/**
+ * For each continuous variable, about how far the states of its discrete ancestors can move it: by the gap between the
+ * means of its rows, or between three of their deviations.
+ */
+export const switchingReachOf = memoised(({ nodes, order }: Network): Float64Array => {
+  // The ranges of each variable's mean and deviation, over all those states.
+  const [lowest, highest, narrowest, widest] = [0, 1, 2, 3].map(() => new Float64Array(nodes.length));
+  for (const v of order) {
+    const node = nodes[v];
+    if (node.type !== 'gaussian') continue;
+    [lowest[v], highest[v], narrowest[v]] = [Infinity, -Infinity, Infinity];
+    for (const [{ intercept, coefficients, deviation }] of node.rows) {
+      const endOf = (ifPositive: Float64Array, ifNegative: Float64Array): number =>
+        node.inputs.reduce(
+          (sum, u, j) => sum + coefficients[j] * (coefficients[j] > 0 ? ifPositive : ifNegative)[u],
+          intercept,
+        );
+      const spreadOf = (deviations: Float64Array): number =>
+        node.inputs.reduce((spread, u, j) => Math.hypot(spread, coefficients[j] * deviations[u]), deviation);
+      lowest[v] = Math.min(lowest[v], endOf(lowest, highest));
+      highest[v] = Math.max(highest[v], endOf(highest, lowest));
+      narrowest[v] = Math.min(narrowest[v], spreadOf(narrowest));
+      widest[v] = Math.max(widest[v], spreadOf(widest));
+    }
+  }
+  return highest.map((high, v) => high - lowest[v] + 3 * (widest[v] - narrowest[v]));
+});
 
 /** A linear function of the inputs as the kernels hold them. */
 export function standardisedLinear(

@@ -13,6 +13,7 @@ import { effectiveSampleSize, logMeanWeight } from '../statistics/sums.ts';
 import {
   boundOf,
   diagnoseWitnesses,
+  meanShortfall,
   type RunEstimates,
   type WeightBound,
   type Witness,
@@ -62,8 +63,13 @@ function boundedEstimates(
   const plain = estimatesOf(layout, sums);
   const bound = boundOf(sums, logMaxWeight, Math.max(tolerance, plain.largestError));
   const hasUnseen = ({ values, errors }: Estimate): boolean => errors.some((error, k) => error > 0 && values[k] === 0);
-  const isWidened = bound.shortfall <= 1 && plain.estimates.some(hasUnseen);
-  return { ...(isWidened ? estimatesOf(layout, sums, bound.heaviestShare) : plain), ...bound };
+  const shortfall = layout.entries.reduce(
+    (most, { slot, reach }, i) =>
+      Math.max(most, slot === undefined ? 0 : meanShortfall(bound, plain.estimates[i], reach)),
+    bound.shortfall,
+  );
+  const isWidened = shortfall <= 1 && plain.estimates.some(hasUnseen);
+  return { ...(isWidened ? estimatesOf(layout, sums, bound.heaviestShare) : plain), ...bound, shortfall };
 }
 
 /** Nothing, while no sample has any weight. A diagnostic that would only repeat an earlier failure is left out. */

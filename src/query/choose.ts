@@ -6,7 +6,6 @@ import type { Problem } from '../model/problem.ts';
 import { ignoreRefusal, unlessRefused } from '../model/refusal.ts';
 import { isContinuous } from '../model/types.ts';
 import { prepareProblem, recentred } from '../plan/prepare.ts';
-import { hidesSharpFindings } from '../plan/proposals/approximation.ts';
 import type { RunContext } from '../runtime/context.ts';
 import { runChainPilot } from '../samplers/forward/pilot.ts';
 import { GibbsSampler } from '../samplers/gibbs/sampler.ts';
@@ -84,8 +83,8 @@ async function gibbsSuitsField(setup: SamplingSetup, otherCost: number): Promise
 
 /** Where one proposal will not do: Gibbs if it mixes, and otherwise tempering, unless the proposal is slow but sound. */
 async function chainSampler(setup: SamplingSetup, proposal: TestedProposal): Promise<Sampler | undefined> {
-  const { prepared, settings } = setup;
-  const isBlind = hidesSharpFindings(prepared, proposal.ungrouped);
+  const { settings } = setup;
+  const isBlind = proposal.isBlind && !proposal.isBounded && (proposal.rival?.isBlind ?? true);
   const isTooSlow =
     proposal.cost > 1e9 * Math.min(MAX_IMPORTANCE_TIME_LIMITS * settings.timeLimit, MAX_IMPORTANCE_SECONDS);
   if (!isBlind && !isTooSlow) return undefined;
@@ -96,10 +95,9 @@ async function chainSampler(setup: SamplingSetup, proposal: TestedProposal): Pro
 /** Starts the method of a witness that has refuted the first choice. */
 export function takeOver(setup: SamplingSetup, source: WitnessSource): StartedSampler | ExactSolution {
   if (source === 'exact') return solveExact(setup.prepared.problem, source);
-  return {
-    setup,
-    sampler: source === 'tempering' ? new TemperingSampler(setup) : new ImportanceSampler(setup, source),
-  };
+  if (source === 'tempering') return { setup, sampler: new TemperingSampler(setup) };
+  const own = { ...setup, prepared: source.prepared };
+  return { setup: own, sampler: new ImportanceSampler(own, source.proposal) };
 }
 
 async function cheapestMethod(

@@ -14,6 +14,8 @@ import type { QueryAnswer } from './result.ts';
 
 /** The share of the relative tolerance that the main run's evidence gets, when states are to be resolved after it. */
 export const EVIDENCE_SHARE = 0.6;
+/** What a sampler's evidence can be off by when all its weights are equal. */
+const ROUNDING = 1e-6;
 
 /** Answers a problem with no targets, to a relative tolerance; nothing if there is no time for it. */
 export type EvidenceRun = (problem: Problem, relativeTolerance: number) => Promise<QueryAnswer | undefined>;
@@ -86,7 +88,8 @@ class StateResolver {
       this.samples += answer.samples;
       const probability = Math.exp(logLikelihood + (answer.logEvidence ?? Number.NaN) - this.logEvidence);
       if (Number.isNaN(probability)) return { ...unknown, warning: 'the evidence has no density to compare it with' };
-      const error = probability * Math.hypot(logEvidenceError, answer.logEvidenceError ?? 0);
+      const error =
+        probability * Math.hypot(logEvidenceError, answer.logEvidenceError ?? 0, answer.samples > 0 ? ROUNDING : 0);
       return { probability, error, warning: answer.diagnostics.converged ? undefined : answer.warnings[0] };
     } catch (error) {
       if (error instanceof ImpossibleEvidenceError) return { probability: 0, error: 0 };

@@ -7,7 +7,7 @@ import type { ResumableJob, RunContext } from '../runtime/context.ts';
 import { BOUND_WORTH } from '../samplers/importance/proposals.ts';
 import { ImportanceSampler } from '../samplers/importance/sampler.ts';
 import type { Sampler, SamplerSettings, SamplingSetup } from '../samplers/sampler.ts';
-import { boundOf, type Witness } from '../statistics/support.ts';
+import type { Witness } from '../statistics/support.ts';
 import { type Assessment, assess, evidenceOf } from './assessment.ts';
 import { type ReportedVariables, reportedVariables } from './result.ts';
 import { WitnessSearch, type WitnessSource } from './witnesses.ts';
@@ -18,6 +18,8 @@ const TEST_GROWTH = 1.2;
 /** Once so many samples have had no weight, an exact method that costs no more than this is asked whether any can. */
 const SUSPICIOUS_SAMPLES = 1e4;
 const MAX_PROOF_COST = 2e8;
+/** The other shards' sums differ from this one's, so its own bound must hold by this factor. */
+const SHARD_MARGIN = 4;
 
 export type StopReason = 'samples' | 'tolerance' | 'time' | 'signal' | 'refuted';
 
@@ -132,8 +134,8 @@ export class SamplerRun implements ResumableJob {
   private async finish(limit: StopReason): Promise<void> {
     const assessment = this.assess();
     if (!assessment) return;
-    const { sums, logMaxWeight } = assessment.snapshot;
-    const isUnboundedShard = this.settings.shard.count > 1 && boundOf(sums, logMaxWeight, 0).shortfall > 1;
+    // Merging shrinks the errors more slowly than the share that can be unseen, so a shard's bound holds for the whole.
+    const isUnboundedShard = this.settings.shard.count > 1 && assessment.boundShortfall > 1 / SHARD_MARGIN;
     if (assessment.needsWitness || isUnboundedShard) await this.witnessSearch.search(assessment, limit === 'time');
   }
 

@@ -7,8 +7,8 @@ import { exactCost, solveExact } from '../exact/solve.ts';
 import { loopyFixedPoint } from '../factors/loopy-propagation.ts';
 import type { Problem } from '../model/problem.ts';
 import { ignoreRefusal, unlessRefused } from '../model/refusal.ts';
-import { isContinuous } from '../model/types.ts';
-import { hidesSharpFindings } from '../plan/proposals/approximation.ts';
+import { type PreparedProblem, prepareProblem } from '../plan/prepare.ts';
+import { isLogConcave } from '../plan/proposals/approximation.ts';
 import { flatShareOf } from '../plan/proposals/draws.ts';
 import { STREAMS } from '../runtime/seed.ts';
 import { runChainPilot, runPilot } from '../samplers/forward/pilot.ts';
@@ -34,7 +34,8 @@ export interface WitnessedCase {
 }
 
 /** A witness's method, or the proposal that it drew from. */
-export type WitnessSource = 'exact' | 'tempering' | TestedProposal;
+export type WitnessSource =
+  'exact' | 'tempering' | { readonly prepared: PreparedProblem; readonly proposal: TestedProposal };
 
 const MIN_WORK = 2e8;
 const MAX_WORK = 4e9;
@@ -105,10 +106,18 @@ function propagationAgrees({ prepared }: SamplingSetup, run: readonly Estimate[]
   return targets.every(isNear);
 }
 
-/** Once its discrete variables are all observed, a network's posterior is log-concave, and so has no second mode. */
-function isLogConcave({ prepared: { network, relevant, problem } }: SamplingSetup): boolean {
-  const isFixed = (v: number): boolean => problem.findings.get(v)?.type === 'state';
-  return network !== undefined && relevant.every((v) => isContinuous(network.variables[v]) || isFixed(v));
+/**
+ * Only what bears on the evidence is flattened. So where a rare state could move a continuous target that does not, the
+ * target gets a finding that every value meets.
+ */
+function withSwitchedTargets(setup: SamplingSetup, { layout }: Assessment): SamplingSetup {
+  const { problem, barren, standardisation } = setup.prepared;
+  const isBarren = new Set(barren);
+  const switched = problem.targets.filter((v, i) => layout.entries[i].reach && isBarren.has(v));
+  if (switched.length === 0) return setup;
+  const findings = new Map(problem.findings);
+  for (const v of switched) findings.set(v, { type: 'interval', low: -Infinity, high: Infinity });
+  return { ...setup, prepared: { ...prepareProblem({ ...problem, findings }), standardisation } };
 }
 
 /** The witnesses of one run. Any of them may refute its answer, and one with a list of estimates confirms it. */
@@ -145,7 +154,7 @@ export class WitnessSearch {
     const runsChains = method === 'gibbs' || method === 'tempering';
     if (runsChains && propagationAgrees(setup, run.estimates)) return this.confirm('belief propagation');
     if (await this.askImportance(setup, run, budget).catch(ignoreRefusal)) return;
-    if (runsChains && isLogConcave(setup)) return this.confirm('the shape of the posterior');
+    if (runsChains && isLogConcave(setup.prepared)) return this.confirm('the shape of the posterior');
     // Its populations are independent runs from a flat distribution, which are witnesses to each other.
     if (method === 'tempering') return this.confirm('tempering');
     return this.askTempering(setup, run, TEMPERING_WORK * budget).catch(ignoreRefusal);
@@ -165,15 +174,20 @@ export class WitnessSearch {
     return witness.estimates !== undefined || gap > 0;
   }
 
-  private async askImportance(setup: SamplingSetup, run: Assessment, work: number): Promise<boolean> {
-    const proposal = this.witnessed.proposal ?? (await bestProposal(setup));
-    const least = hidesSharpFindings(setup.prepared, proposal.ungrouped) ? Infinity : WEIGHTED_EFFECTIVE.least;
+  private async askImportance(original: SamplingSetup, run: Assessment, work: number): Promise<boolean> {
+    const setup = withSwitchedTargets(original, run);
+    const own = setup === original ? this.witnessed.proposal : undefined;
+    const best = own ?? (await bestProposal(setup));
     const goal = { effective: WEIGHTED_EFFECTIVE.wanted, work, stream: STREAMS.witness };
-    for (const share of new Set(FLAT_DRAWS.map((count) => flatShareOf(count, proposal.choices)))) {
-      const flat = flattened(setup, proposal, share);
-      const sampler = await runPilot(setup, flat.plan, goal);
-      const witness = sampledWitness('importance sampling from a flattened proposal', sampler, least);
-      if (this.add(run, witness, flat)) return true;
+    const { rival } = best;
+    for (const proposal of rival && (rival.isSound || best.isBlind) ? [rival, best] : [best]) {
+      const least = proposal.isBlind ? Infinity : WEIGHTED_EFFECTIVE.least;
+      for (const share of new Set(FLAT_DRAWS.map((count) => flatShareOf(count, proposal.choices)))) {
+        const flat = flattened(setup, proposal, share);
+        const sampler = await runPilot(setup, flat.plan, goal);
+        const witness = sampledWitness('importance sampling from a flattened proposal', sampler, least);
+        if (this.add(run, witness, { prepared: setup.prepared, proposal: flat })) return true;
+      }
     }
     return false;
   }

@@ -1,7 +1,7 @@
 /** Joins a plan's slots with what is known of each target, so that the sums can be turned into estimates. */
 import type { Problem } from '../model/problem.ts';
 import type { PreparedProblem } from '../plan/prepare.ts';
-import { inputRoundingOf } from '../plan/standardise.ts';
+import { inputRoundingOf, switchingReachOf } from '../plan/standardise.ts';
 import { JOINT, type TallySlots } from '../plan/tallies.ts';
 import type { TallyLayout, TargetLayout } from '../statistics/estimates.ts';
 
@@ -24,6 +24,7 @@ export function tallyLayoutOf(
     centre: standardisation.centres[v] ?? 0,
     scale: standardisation.scales[v] ?? 1,
     grain: network && inputRoundingOf(network, standardisation, v),
+    reach: (network && possible[v].length === 0 && switchingReachOf(network)[v]) || undefined,
   }));
   if (problem.joint.length > 0) entries.push(jointEntry(problem, possible, slotOf.get(JOINT)));
   return { entries, slots };

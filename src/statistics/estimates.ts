@@ -19,6 +19,8 @@ export interface TargetLayout {
   readonly scale: number;
   /** The float32 rounding that its inputs bring into what the kernel tallied, however small that value is. */
   readonly grain?: number;
+  /** About how far a rare state of a discrete variable could move it, in the model's units. */
+  readonly reach?: number;
 }
 
 export interface TallyLayout {

@@ -31,6 +31,7 @@ export interface RunEstimates {
 /** A difference in a probability, or in a mean in deviations, that is too small to matter. */
 const IMMATERIAL = 0.005;
 const IMMATERIAL_LOG_EVIDENCE = 0.02;
+const ROUNDING = 1e-9;
 /** So many standard errors are not chance, even among thousands of states. */
 const SIGNIFICANT = 5;
 /** The most of the posterior that a bound may leave unseen, and the least that a run with small errors must rule out. */
@@ -53,6 +54,11 @@ export function boundOf(sums: PooledSums, logMaxWeight: number | undefined, erro
   return { heaviestShare, shortfall: (3 * heaviestShare) / Math.min(MAX_UNSEEN, Math.max(3 * error, MIN_UNSEEN)) };
 }
 
+/** The same figure as a bound's `shortfall`, for a mean that an unseen state could move by `reach` times its share. */
+export function meanShortfall({ heaviestShare }: WeightBound, { values, errors }: Estimate, reach = 0): number {
+  return reach > 0 ? (heaviestShare * reach) / Math.max(errors[0], IMMATERIAL * Math.sqrt(values[1])) : 0;
+}
+
 /** By how much a witness's log evidence is above a run's; 0 where that is chance, or does not matter. */
 export function evidenceGap(run: Omit<RunEstimates, 'estimates'>, witness: Witness): number {
   if (run.logEvidence === null || witness.logEvidence === undefined) return 0;
@@ -63,8 +69,9 @@ export function evidenceGap(run: Omit<RunEstimates, 'estimates'>, witness: Witne
 
 function disagree(own: Estimate, other: Estimate, otherEffective = Infinity): boolean {
   const isMean = own.errors.length < own.values.length;
-  const material =
-    IMMATERIAL * (isMean ? Math.sqrt(other.values[1]) : 1) + (isMean ? 1e-12 * Math.abs(own.values[0]) : 0);
+  const deviation = Math.sqrt(Math.min(own.values[1], other.values[1]));
+  // A constant has no deviation, and may differ by its rounding.
+  const material = isMean ? IMMATERIAL * deviation + ROUNDING * Math.abs(own.values[0]) : IMMATERIAL;
   return own.errors.some((error, k) => {
     // A witness that saw a state too seldom also takes its error to be too small.
     const variance = isMean ? own.values[1] : own.values[k] * (1 - own.values[k]);

@@ -66,18 +66,23 @@ function faultTree(choose: Chooser): AdversarialCase {
     }
   };
   include([], 0, 0);
+  const falseAlarm = choose.chance(0.5) ? 0 : top * choose.size(0.1, 10);
+  const alarm = top + falseAlarm * (1 - top);
   const variables = {
     ...Object.fromEntries(rates.map((table, i) => [`B${i}`, { table }])),
     ...Object.fromEntries(
       cuts.map((cut, i) => [`C${i}`, { parents: cut.map((event) => `B${event}`), deterministic: 'and' }]),
     ),
     Top: { parents: cuts.map((_, i) => `C${i}`), deterministic: 'or' },
+    Alarm: { parents: ['Top'], table: { true: 1, false: falseAlarm } },
   };
-  const marginals = Object.fromEntries(withEvent.map((both, i) => [`B${i}`, twoStates(both / top)]));
+  const marginals = Object.fromEntries(
+    withEvent.map((both, i) => [`B${i}`, twoStates((both + falseAlarm * (rates[i] - both)) / alarm)]),
+  );
   return {
     model: network({ variables } as never),
-    evidence: { Top: 'true' },
-    logEvidence: Math.log(top),
+    evidence: { Alarm: 'true' },
+    logEvidence: Math.log(alarm),
     marginals,
     moments: {},
   };

@@ -8,7 +8,7 @@ import { Cache, memoised } from '../../model/cache.ts';
 import { ImpossibleEvidenceError } from '../../model/errors.ts';
 import { factorOfLogs } from '../../model/log-factors.ts';
 import { unlessRefused } from '../../model/refusal.ts';
-import type { Network, TableNode } from '../../model/types.ts';
+import { isContinuous, type Network, type TableNode } from '../../model/types.ts';
 import { type PreparedProblem, reduceDiscrete } from '../prepare.ts';
 import { hitRateOf, hybridGroups } from './gaussian-groups.ts';
 import { type FittedGroup, fitGroups } from './group-fit.ts';
@@ -25,7 +25,8 @@ export interface Approximation {
 
 /** What fitting the groups may cost, in about nanoseconds of one CPU core: at first, and if that left some nodes out. */
 export const FITTING_BUDGETS = [2e8, 4e9] as const;
-/** Findings that fewer of the samples meet than this may hide a mode from a proposal and from its flattened form alike. */
+/** Wide normals can explore so many variables, and meet findings that this share of their samples meet. */
+const MAX_BLIND_VARIABLES = 3;
 const MIN_HIT_RATE = 1e-4;
 
 /** By network and list of hybrid nodes, which a problem keeps when its variables are centred anew, and then by budget. */
@@ -74,8 +75,20 @@ export function approximationOf(prepared: PreparedProblem, budget: number = FITT
   return known.get(budget) ?? known.store(budget, approximate(prepared, budget));
 }
 
-/** Whether sharp findings lie below continuous variables that a proposal draws from their own nodes. */
-export function hidesSharpFindings(prepared: PreparedProblem, ungrouped: readonly number[]): boolean {
-  const blind = new Set(ungrouped);
-  return ungrouped.reduce((rate, v) => rate * hitRateOf(prepared, v, (input) => blind.has(input)), 1) < MIN_HIT_RATE;
+/** Once its discrete variables are all observed, a network's posterior is log-concave, and so has no second mode. */
+export function isLogConcave({ network, relevant, problem }: PreparedProblem): boolean {
+  const isFixed = (v: number): boolean => problem.findings.get(v)?.type === 'state';
+  return network !== undefined && relevant.every((v) => isContinuous(network.variables[v]) || isFixed(v));
+}
+
+/**
+ * Whether a proposal that draws these hybrid nodes with no regard for the evidence may miss a mode even when it is
+ * flattened: one behind a sharp finding, or one in which many continuous variables lean the same way.
+ */
+export function mayHideModes(prepared: PreparedProblem, ungrouped: readonly number[]): boolean {
+  const { network, problem } = prepared;
+  if (!network || isLogConcave(prepared)) return false;
+  const blind = new Set(ungrouped.filter((v) => isContinuous(network.variables[v]) && !problem.findings.has(v)));
+  const hitRate = ungrouped.reduce((rate, v) => rate * hitRateOf(prepared, v, (input) => blind.has(input)), 1);
+  return blind.size > MAX_BLIND_VARIABLES || hitRate < MIN_HIT_RATE;
 }

@@ -24,7 +24,7 @@ export interface HybridGroup {
 }
 
 /** A sample costs the square of this. */
-const MAX_HIDDEN = 200;
+const MAX_HIDDEN = 400;
 const MAX_TABLE_ENTRIES = 2 ** 23;
 /** Every group may cost this much, however many there are. */
 const MIN_GROUP_BUDGET = 1e6;

@@ -1,48 +1,64 @@
 /**
  * A stand-in for a sum over many parents that has too many values to be written as factors. The scores are rounded to a
- * grid, and the node's state follows the rounded sum with the doubt that the rounding leaves.
+ * grid. Each state of the node then gets a factor that is 1 where the rounded sum gives that state, and that falls off
+ * beyond as Hoeffding's bound on the rounding errors does. So it makes no state rarer than it is.
  */
 import { decomposesCheaply } from '../../factors/decompose.ts';
-import { normalCdf } from '../../math/normal.ts';
 import { type DeterministicNode, type Network, type TableNode, tableNode, type Variable } from '../../model/types.ts';
 
 /** About how many entries the factors of one rounded sum have. */
 const CHAIN_ENTRIES = 2 ** 21;
-/** A state that the rounding allows at all gets at least this probability. */
-const MIN_PROBABILITY = 1e-9;
+/** No factor is 0, so no state is ruled out by mistake. It is so small that even the rarest state outweighs it. */
+const MIN_FACTOR = 1e-20;
 
 const total = (numbers: readonly number[]): number => numbers.reduce((a, b) => a + b, 0);
 const rangeOf = (row: readonly number[]): number => Math.max(...row) - Math.min(...row);
 
-/** @returns the node of the rounded sum, and the probabilities of the original's states for each of its own */
+/** The chain keeps apart only the partial sums that can still end on either side of a cut. */
+function gridOf({ scores, cuts }: DeterministicNode): number {
+  const least = total(scores.map((row) => Math.min(...row)));
+  const range = total(scores.map(rangeOf));
+  const undecided = Math.min((cuts.at(-1) ?? least) - least, least + range - (cuts[0] ?? least), range);
+  return Math.max(undecided, range / 8) / Math.sqrt(CHAIN_ENTRIES / scores.flat().length);
+}
+
+/** Whole steps of the grid above each parent's least score. Each error is carried on, so that they cancel in the sum. */
+function roundedScores({ scores }: DeterministicNode, grid: number): number[][] {
+  const carried: number[] = [];
+  return scores.map((row) =>
+    row.map((score, k) => {
+      const steps = (score - Math.min(...row)) / grid;
+      const rounded = steps === 0 ? 0 : Math.max(0, Math.round(steps + (carried[k] ?? 0)));
+      carried[k] = (carried[k] ?? 0) + steps - rounded;
+      return rounded;
+    }),
+  );
+}
+
+/** @returns the node of the rounded sum, and the factors of the original's states for each of its own */
 function roundSum(node: DeterministicNode, states: number): { rounded: DeterministicNode; table: Float64Array } {
-  const gridPoints = 2 * Math.sqrt((3 * CHAIN_ENTRIES) / node.scores.flat().length);
-  const grid = total(node.scores.map(rangeOf)) / gridPoints;
-  const scores = node.scores.map((row) => row.map((score) => Math.round((score - Math.min(...row)) / grid)));
+  const grid = gridOf(node);
+  const scores = roundedScores(node, grid);
   // The true sum is the rounded one times the grid, plus one of each parent's errors.
   const errors = node.scores.map((row, i) => row.map((score, k) => score - grid * scores[i][k]));
   const slack = 1e-6 * total(node.scores.map((row) => Math.max(...row.map(Math.abs))));
-  const leastError = total(errors.map((row) => Math.min(...row))) - slack;
-  const mostError = total(errors.map((row) => Math.max(...row))) + slack;
+  const meanError = total(errors.map((row) => Math.min(...row) + rangeOf(row) / 2));
   const deviation = Math.sqrt(total(errors.map((row) => rangeOf(row) ** 2))) / 2 + slack;
   const bounds = [-Infinity, ...node.cuts, Infinity];
 
   const rowAt = (sum: number): number[] => {
-    const [least, most] = [grid * sum + leastError, grid * sum + mostError];
-    const below = (bound: number): number =>
-      normalCdf(Math.max(-9, Math.min(9, (bound - (least + most) / 2) / deviation)));
+    const middle = grid * sum + meanError;
     const row = Array(states).fill(0);
     node.outcomes.forEach((state, i) => {
-      if (bounds[i] > most || bounds[i + 1] <= least) return;
-      row[state] += Math.max(MIN_PROBABILITY, below(bounds[i + 1]) - below(bounds[i]));
+      const distance = Math.max(0, bounds[i] - middle, middle - bounds[i + 1]) / deviation;
+      row[state] = Math.max(row[state], MIN_FACTOR, Math.exp(-0.5 * distance * distance));
     });
-    const mass = total(row);
-    return row.map((probability) => probability / mass);
+    return row;
   };
   // Neighbouring sums with the same row are one state.
   const rows = [rowAt(0)];
   const cuts: number[] = [];
-  for (let sum = 1, last = total(scores.map(rangeOf)); sum <= last; sum++) {
+  for (let sum = 1, last = total(scores.map((row) => Math.max(...row))); sum <= last; sum++) {
     const row = rowAt(sum);
     if (`${row}` === `${rows[cuts.length]}`) continue;
     rows.push(row);

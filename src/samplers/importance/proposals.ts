@@ -12,7 +12,12 @@ import {
   type ProposalMaker,
   tallyPlan,
 } from '../../plan/forward.ts';
-import { type Approximation, approximationOf, FITTING_BUDGETS } from '../../plan/proposals/approximation.ts';
+import {
+  type Approximation,
+  approximationOf,
+  FITTING_BUDGETS,
+  mayHideModes,
+} from '../../plan/proposals/approximation.ts';
 import { joinedShares } from '../../plan/proposals/draws.ts';
 import { effectiveSampleSize, logMeanWeight } from '../../statistics/sums.ts';
 import { BOUNDING_WEIGHT } from '../../statistics/support.ts';
@@ -35,13 +40,17 @@ const MIN_PILOT_EFFECTIVE = 20;
 const POOR_PROPOSAL_PENALTY = 5;
 /** A proposal that is unlikely to win is built only if it costs this many times less than the best does to run. */
 const LONG_SHOT = 10;
+/** A proposal that may hide a mode must be so many times cheaper to win. */
+const BLIND_PENALTY = 20;
+/** Unsplit mini-buckets that need fewer samples than this for an effective one have no need of a competitor. */
+const COMPLETE_SAMPLES_PER_EFFECTIVE = 4;
 
 interface CandidateProposal {
   readonly make: ProposalMaker;
   /** The cap on the mini-buckets' tables; 0 for a proposal that follows the network's own graph. */
   readonly cap: number;
-  /** The nodes with continuous variables that it draws or weighs with no regard for the evidence below them. */
-  readonly ungrouped: readonly number[];
+  /** Whether it passes over nodes that can hide a mode even from its flattened form. */
+  readonly isBlind: boolean;
 }
 
 export interface TestedProposal extends CandidateProposal {
@@ -56,6 +65,8 @@ export interface TestedProposal extends CandidateProposal {
   /** The pilot's estimate. A proposal that misses much of the posterior falls short in it. */
   readonly logEvidence: number;
   readonly logEvidenceError: number;
+  /** For a proposal that follows the network's graph: the best mini-buckets, whose blind spots are others. */
+  readonly rival?: TestedProposal;
 }
 
 function buildingCost({ work, entries }: MiniBucketWork): number {
@@ -109,15 +120,19 @@ async function testProposal(
  */
 function isBetter(one: TestedProposal, other: TestedProposal): boolean {
   const gap = one.logEvidence - other.logEvidence;
+  const isUnsafe = (each: TestedProposal): boolean => each.isBlind && !each.isBounded;
   if (Math.abs(gap) > Math.min(2, 4 * Math.hypot(one.logEvidenceError, other.logEvidenceError))) return gap > 0;
   const priceOf = (each: TestedProposal, rival: TestedProposal): number =>
-    (each.cost + (each.isBounded ? 0 : BOUND_WORTH / 2)) * (each.cap < rival.cap ? 2 : 1);
+    (each.cost + (each.isBounded ? 0 : BOUND_WORTH / 2)) *
+    (each.cap < rival.cap ? 2 : 1) *
+    (isUnsafe(each) ? BLIND_PENALTY : 1);
   return priceOf(one, other) < priceOf(other, one);
 }
 
 /** The best proposal so far, and the ways to look for a better one. */
 export class ProposalSearch {
-  best?: TestedProposal;
+  private best?: TestedProposal;
+  private bestMiniBuckets?: TestedProposal;
   /** Whether mini-buckets were built with no bucket split and no node left out, so that nothing is left to improve. */
   private isComplete = false;
   private approximation: Approximation;
@@ -142,7 +157,7 @@ export class ProposalSearch {
     const isCheap = this.best?.isSound && this.best.cost < 2 * PILOT_COST && this.approximation.ungrouped.length === 0;
     if (prepared.network && !this.isComplete && !isCheap && !this.triedWeighting) {
       this.triedWeighting = true;
-      await this.consider({ make: (how) => likelihoodWeighting(prepared, how), cap: 0, ungrouped: prepared.hybrid });
+      await this.consider(this.onOwnGraph((how) => likelihoodWeighting(prepared, how)));
     }
     return this.best as TestedProposal;
   }
@@ -160,7 +175,7 @@ export class ProposalSearch {
     if (prepared.network && !this.triedAdapting && this.pays(ADAPTATION_COST) && !this.cheapExactCap(ADAPTATION_COST)) {
       this.triedAdapting = true;
       const make = await adaptProposal(this.setup, logEvidence);
-      if (make) await this.consider({ make, cap: 0, ungrouped: prepared.hybrid });
+      if (make) await this.consider(this.onOwnGraph(make));
     }
     await this.growCap(Infinity);
     const cap = this.best?.isBounded ? undefined : this.cheapExactCap(BOUND_WORTH);
@@ -204,26 +219,44 @@ export class ProposalSearch {
   private async tryCap(cap: number, isExact: boolean): Promise<void> {
     const { approximation, setup } = this;
     const { groups, ungrouped, standIns } = approximation;
-    const candidate = { make: miniBucketMaker(setup.prepared, approximation, cap), cap, ungrouped };
+    const candidate = {
+      make: miniBucketMaker(setup.prepared, approximation, cap),
+      cap,
+      isBlind: mayHideModes(setup.prepared, ungrouped),
+    };
     if (isExact) this.nextCap = CAPS.length;
     if (!isExact || ungrouped.length > 0) return this.consider(candidate);
     const isPosterior = standIns.size === 0 && groups.every(({ thresholds }) => thresholds.length === 0);
     const tested = await testProposal(setup, candidate, isPosterior);
     // A rounded sum can be too rough, and a product of many fits can have uneven weights.
-    this.isComplete = isPosterior || tested.cost < tested.plan.cost * effectiveSamplesWanted(setup) * 50;
-    if (this.isComplete || !this.best || isBetter(tested, this.best)) this.best = tested;
+    this.isComplete =
+      isPosterior || tested.cost < tested.plan.cost * effectiveSamplesWanted(setup) * COMPLETE_SAMPLES_PER_EFFECTIVE;
+    if (this.isComplete) this.best = tested;
+    else this.keep(tested);
   }
 
   private async consider(candidate: CandidateProposal): Promise<void> {
-    const tested = await testProposal(this.setup, candidate);
-    if (!this.best || isBetter(tested, this.best)) this.best = tested;
+    this.keep(await testProposal(this.setup, candidate));
+  }
+
+  private keep(tested: TestedProposal): void {
+    const { best, bestMiniBuckets } = this;
+    if (tested.cap > 0 && (!bestMiniBuckets || isBetter(tested, bestMiniBuckets))) this.bestMiniBuckets = tested;
+    const winner = !best || isBetter(tested, best) ? tested : best;
+    this.best = winner.cap === 0 ? { ...winner, rival: this.bestMiniBuckets } : winner;
+  }
+
+  /** Flattening moves a few parents of a wide sum at a time, and a mode may need many of them to move. */
+  private onOwnGraph(make: ProposalMaker): CandidateProposal {
+    const { prepared } = this.setup;
+    return { make, cap: 0, isBlind: this.approximation.standIns.size > 0 || mayHideModes(prepared, prepared.hybrid) };
   }
 }
 
 /** The same proposal, with each draw flat with this probability. It keeps the figures of the original's pilot. */
 export function flattened({ prepared }: SamplingSetup, proposal: TestedProposal, share: number): TestedProposal {
   const make: ProposalMaker = (more) => proposal.make({ flatShare: joinedShares(share, more?.flatShare) });
-  return { ...proposal, make, plan: tallyPlan(prepared, make()) };
+  return { ...proposal, make, plan: tallyPlan(prepared, make()), rival: undefined };
 }
 
 export function bestProposal(setup: SamplingSetup): Promise<TestedProposal> {
