@@ -124,7 +124,7 @@ function isBetter(one: TestedProposal, other: TestedProposal): boolean {
   if (Math.abs(gap) > Math.min(2, 4 * Math.hypot(one.logEvidenceError, other.logEvidenceError))) return gap > 0;
   const priceOf = (each: TestedProposal, rival: TestedProposal): number =>
     (each.cost + (each.isBounded ? 0 : BOUND_WORTH / 2)) *
-    (each.cap < rival.cap ? 2 : 1) *
+    (each.cap >= rival.cap ? 1 : each.cap === 0 && !each.isBounded ? 4 : 2) *
     (isUnsafe(each) ? BLIND_PENALTY : 1);
   return priceOf(one, other) < priceOf(other, one);
 }
