@@ -41,11 +41,15 @@ interface NamedProblem {
   readonly evidence: Evidence;
 }
 
-function queryJob(method: keyof typeof METHODS, { name, model, evidence }: NamedProblem): BudgetJob {
-  const { goal, kernelRate } = METHODS[method];
+function queryJob(
+  method: keyof typeof METHODS,
+  { name, model, evidence }: NamedProblem,
+  rates = METHODS[method],
+): BudgetJob {
+  const { goal, kernelRate } = rates;
   const samples = Math.round((SECONDS * (goal ?? kernelRate)) / model.variables.length);
   return {
-    ...METHODS[method],
+    ...rates,
     name: `${method === WEIGHTING ? 'weighting' : method}, ${name}`,
     work: samples * model.variables.length,
     reads: 'floats',
@@ -180,7 +184,7 @@ async function* corpusJobs(): AsyncGenerator<BudgetJob> {
 export async function* budgetJobs(): AsyncGenerator<BudgetJob> {
   if (hasCorpus) yield* corpusJobs();
   yield queryJob(WEIGHTING, longNetwork(100_000));
-  yield queryJob('gibbs', torus(100));
+  yield queryJob('gibbs', torus(100), { ...METHODS.gibbs, kernelRate: 7.9e11, goal: 7e11 });
   for (const log2Particles of [17, 22]) yield particleJob(log2Particles);
   yield* isingJobs(256);
   yield* isingJobs(2048, 2.5e11);

@@ -7,6 +7,7 @@ import { exactCost, solveExact } from '../exact/solve.ts';
 import { loopyFixedPoint } from '../factors/loopy-propagation.ts';
 import type { Problem } from '../model/problem.ts';
 import { ignoreRefusal, unlessRefused } from '../model/refusal.ts';
+import { isWeaklyCoupled } from '../pairwise/problem.ts';
 import { type PreparedProblem, prepareProblem } from '../plan/prepare.ts';
 import { isLogConcave } from '../plan/proposals/approximation.ts';
 import { flatShareOf } from '../plan/proposals/draws.ts';
@@ -145,6 +146,7 @@ export class WitnessSearch {
 
   private async find(run: Assessment, budget: number): Promise<unknown> {
     const { problem, setUp, method } = this.witnessed;
+    if (method === 'gibbs' && isWeaklyCoupled(problem)) return this.confirm('the weakness of the couplings');
     const exact = exactWitness(problem, 2 * budget);
     if (exact) return this.add(run, exact, 'exact');
     const original = await setUp();
