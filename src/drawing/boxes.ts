@@ -26,13 +26,22 @@ const WHISKER_ERRORS = 1.96;
 const MAX_NAME_LENGTH = 28;
 const MAX_STATE_LENGTH = 16;
 
+/** Leaves out the middle, since names tend to differ at their starts or at their ends. */
 function shortened(text: string, maxLength: number): string {
   const characters = [...text];
-  return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join('')}…` : text;
+  const tail = Math.floor((maxLength - 1) / 2);
+  return characters.length > maxLength
+    ? characters.toSpliced(maxLength - 1 - tail, characters.length - maxLength + 1, '…').join('')
+    : text;
 }
 
 export const nameLabel = (name: string): string => shortened(name, MAX_NAME_LENGTH);
-const stateLabel = (state: string): string => shortened(state, MAX_STATE_LENGTH);
+
+/** If two states would look the same, all are numbered. */
+function stateLabels(states: readonly string[]): string[] {
+  const labels = states.map((state) => shortened(state, MAX_STATE_LENGTH));
+  return new Set(labels).size === labels.length ? labels : labels.map((label, i) => `${i + 1}. ${label}`);
+}
 
 /** A generous guess, since the viewer chooses the font. */
 function textWidth(text: string, fontSize: number): number {
@@ -47,16 +56,20 @@ export function boxSize({ name, states }: Variable, bars: boolean): { width: num
   if (states.length === 0 || states.length > MAX_ROWS) {
     return { width: Math.max(184, title), height: TITLE_HEIGHT + COLUMNS_HEIGHT + ROW_HEIGHT + 2 * PADDING };
   }
-  const labels = Math.max(...states.map((state) => textWidth(stateLabel(state), 11)));
+  const labels = Math.max(...stateLabels(states).map((label) => textWidth(label, 11)));
   const width = Math.max(title, labels + BAR_WIDTH + NUMBER_WIDTH + 3 * PADDING);
   return { width, height: TITLE_HEIGHT + states.length * ROW_HEIGHT + PADDING };
 }
 
-const short = (value: number): string => `${Number(value.toPrecision(4))}`;
+/** Four digits, or as many more as show two digits of the `deviation`. */
+function short(value: number, deviation = 0): string {
+  const needed = value !== 0 && deviation > 0 ? Math.ceil(Math.log10(Math.abs(value) / deviation)) + 2 : 0;
+  return `${Number(value.toPrecision(Math.min(15, Math.max(4, needed))))}`;
+}
 
 /** Only certainty is written as 0% or 100%. */
-function percent(probability: number): string {
-  if (probability === 0 || probability === 1) return `${100 * probability}%`;
+function percent(probability: number, error: number): string {
+  if (error === 0 && (probability === 0 || probability === 1)) return `${100 * probability}%`;
   if (probability < 0.0005) return '<0.1%';
   return probability >= 0.9995 ? '>99.9%' : `${(100 * probability).toFixed(1)}%`;
 }
@@ -70,19 +83,19 @@ function interval({ probability = 0, error }: StateBar): number[] {
   return [Math.max(0, probability - WHISKER_ERRORS * error), Math.min(1, probability + WHISKER_ERRORS * error)];
 }
 
-function row(estimate: StateBar, index: number, { width }: Box): string {
-  const { state, probability, error } = estimate;
+function row(estimate: StateBar, label: string, index: number, { width }: Box): string {
+  const { probability, error } = estimate;
   const top = TITLE_HEIGHT + PADDING / 2 + index * ROW_HEIGHT;
   const left = width - PADDING - NUMBER_WIDTH - BAR_WIDTH;
   const [low, high] = interval(estimate).map((end) => rounded(left + BAR_WIDTH * end));
   const parts = [
     describe(estimate),
     rectangle('hit', 0, top, width, ROW_HEIGHT),
-    text('label', left - PADDING, top + 12, stateLabel(state)),
+    text('label', left - PADDING, top + 12, label),
     rectangle('track', left, top + 3, BAR_WIDTH, ROW_HEIGHT - 6),
     rectangle('bar', left, top + 3, BAR_WIDTH * (probability ?? 0), ROW_HEIGHT - 6),
     error > 0 ? element('path', { class: 'whisker', d: `M${low} ${top + 5}v6m0 -3H${high}m0 -3v6` }) : '',
-    probability === undefined ? '' : text('number', width - PADDING, top + 12, percent(probability)),
+    probability === undefined ? '' : text('number', width - PADDING, top + 12, percent(probability, error)),
   ];
   return element('g', { class: 'state', 'data-state': index }, parts.join(''));
 }
@@ -103,7 +116,8 @@ function caption(words: string, { width }: Box): string {
 }
 
 export function drawStates(estimates: readonly StateBar[], box: Box): string {
-  if (estimates.length <= MAX_ROWS) return estimates.map((estimate, i) => row(estimate, i, box)).join('');
+  const labels = stateLabels(estimates.map(({ state }) => state));
+  if (estimates.length <= MAX_ROWS) return estimates.map((estimate, i) => row(estimate, labels[i], i, box)).join('');
   const values = estimates.map(({ probability }) => probability ?? 0);
   const max = largest(values);
   const step = (box.width - 2 * PADDING) / values.length;
@@ -116,14 +130,18 @@ export function drawStates(estimates: readonly StateBar[], box: Box): string {
     const whisker = hasWhisker ? element('path', { class: 'whisker', d: `M${x} ${low}V${high}` }) : '';
     return element('g', { class: 'state', 'data-state': i }, describe(estimates[i]) + hit + column + whisker);
   });
-  const mode = stateLabel(estimates[values.indexOf(max)].state);
-  return states.join('') + caption(max > 0 ? `${mode}: ${percent(max)}` : `${values.length} states`, box);
+  const mode = values.indexOf(max);
+  return (
+    states.join('') +
+    caption(max > 0 ? `${labels[mode]}: ${percent(max, estimates[mode].error)}` : `${values.length} states`, box)
+  );
 }
 
 export function drawMoments({ mean, variance, histogram }: Moments, box: Box): string {
   const bars = columns(histogram.mass, box).join('');
-  const range = tooltip(`from ${short(histogram.low)} to ${short(histogram.high)}`);
-  const summary = caption(`mean ${short(mean)}, sd ${short(Math.sqrt(variance))}`, box);
+  const deviation = Math.sqrt(variance);
+  const range = tooltip(`from ${short(histogram.low, deviation)} to ${short(histogram.high, deviation)}`);
+  const summary = caption(`mean ${short(mean, deviation)}, sd ${short(deviation)}`, box);
   return element('g', { class: 'histogram' }, range + bars) + summary;
 }
 

@@ -14,6 +14,7 @@ export const STREAMS = {
   particleMove: 4,
   particleResample: 5,
   particleBackward: 6,
+  addedNoise: 2 ** 30,
   witness: 2 ** 31,
   /** A lattice numbers its streams by sweep, from 0. Its random starts count down from here. */
   latticeStarts: 2 ** 32 - 2,
