@@ -17,6 +17,8 @@ struct Params {
   // A multiple of LANES, and the length of a column.
   cases: u32,
   talliedEntries: u32,
+  // The binary exponent that a rescaled tensor's largest entry gets.
+  headroom: u32,
 }
 
 var<storage, read> operations: array<u32>;
@@ -71,7 +73,7 @@ fn slice(op: u32, own: u32, row: u32) {
   work[result - LANES] = low;
 }
 
-// Scales a tensor by the power of two that brings its largest entry to between 1 and 2, and finds its smallest.
+// Scales a tensor by the power of two that gives its largest entry the exponent `headroom`, and finds its smallest.
 fn rescale(op: u32, own: u32) {
   let tensor = own + operations[op + OP_RESULT];
   let size = operations[op + OP_SIZE];
@@ -83,15 +85,15 @@ fn rescale(op: u32, own: u32) {
     high = max(high, bits);
     belowLow = min(belowLow, bits - 1u);
   }
-  let biased = min(high >> 23u, 253u);
-  let scale = bitcast<f32>((254u - biased) << 23u);
+  let biased = clamp(254u + params.headroom - min(high >> 23u, 253u), 1u, 254u);
+  let scale = bitcast<f32>(biased << 23u);
   for (var i = 0u; i < size; i++) {
     work[tensor + i * LANES] *= scale;
   }
   let low = bitcast<f32>(belowLow + 1u);
-  isUnsolved = isUnsolved || low < MIN_TERM;
+  isUnsolved = isUnsolved || min(low, low * scale) < MIN_TERM;
   work[tensor - LANES] = low * scale;
-  exponent += i32(biased) - 127;
+  exponent += 127 - i32(biased);
 }
 
 fn rightEntry(isTable: bool, own: u32, offset: u32) -> f32 {
@@ -141,6 +143,7 @@ fn writePosterior(op: u32, own: u32, row: u32) {
   let size = operations[op + OP_SIZE];
   let column = ANSWER_WORDS + operations[op + OP_RESULT];
   let sum = sumOf(tensor, size);
+  isUnsolved = isUnsolved || work[tensor - LANES] < MIN_TERM * sum;
   for (var i = 0u; i < size; i++) {
     // A GPU's division is not exact, and a certain state must have probability 1.
     let entry = work[tensor + i * LANES];

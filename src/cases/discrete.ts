@@ -13,13 +13,16 @@ import {
   type PartialAnswers,
   posteriorSizes,
 } from './columns.ts';
-import { type CaseProgram, caseProgram, type PackedTables, packTables } from './program.ts';
+import { type CaseProgram, caseProgram } from './program.ts';
 import { Propagator } from './propagator.ts';
+import { type PackedTables, packTables } from './tables.ts';
 
 /** Where a tree costs no more nanoseconds than this for each factor, slicing out the complete columns would gain little. */
 const CHEAP_FACTOR_COST = 50;
 /** If the whole tree is too large, a column with so few missing cells is still sliced, and those rows are left unsolved. */
 const MAX_MISSING_SHARE = 0.01;
+/** A log evidence this close to 0 is rounding error, as in a row with no findings. */
+const LOG_ROUNDING = 5e-7;
 const MIN_ROWS = 256;
 /** In nanoseconds of a CPU core. */
 const MIN_BATCH_COST = 1e7;
@@ -97,6 +100,7 @@ export class DiscreteCases {
   async answer(findings: CaseFindings): Promise<PartialAnswers> {
     const { rows } = findings;
     const { logTotals, posteriors, unsolved } = await (this.propagator as Propagator).propagate(findings, this.tables);
+    for (let row = 0; row < rows; row++) if (Math.abs(logTotals[row]) < LOG_ROUNDING) logTotals[row] = 0;
     let end = 0;
     const views = posteriorSizes(this.problem).map((size) => {
       end += size * rows;

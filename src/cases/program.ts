@@ -1,9 +1,8 @@
 /** Writes planned contractions and their factors as the buffers of `shaders/cases/propagate.wgsl`. */
 import { recordLayout } from '../backends/layout.ts';
 import { offsets, stridesOf, tableSize } from '../factors/loops.ts';
-import { scaledFactor } from '../model/log-factors.ts';
-import type { Factor } from '../model/types.ts';
 import { type CaseGraph, type Contractions, planContractions, summedScope, type Tensor } from './contractions.ts';
+import { tableStarts } from './tables.ts';
 
 export const CASE_LANES = 32;
 /** The flags of a case are held as floats, which have this many bits for a whole number. */
@@ -34,10 +33,10 @@ const BOUND_WORDS = 1;
  */
 const MAX_UNSCALED_FACTORS = { small: 3, large: 4 };
 const MAX_SMALL_SIZE = 16;
+/** A cautious program scales every tensor up to 2^50, which nearly doubles the range of a product without overflow. */
+const CAUTIOUS_HEADROOM = 50;
 /** In nanoseconds of a CPU core for one case. */
 const COSTS = { operation: 1, entry: 0.3, term: 0.2, slicedEntry: 0.8 };
-/** Stands for a positive entry that float32 cannot hold. The kernel refuses any case that uses it. */
-const TINY_ENTRY = 2e-38;
 
 export interface CaseProgram {
   readonly operations: Uint32Array;
@@ -49,6 +48,9 @@ export interface CaseProgram {
   readonly talliedEntries: number;
   /** About how many nanoseconds one case takes a CPU core. */
   readonly cost: number;
+  readonly headroom: number;
+  /** A slower program with the same answers, which leaves fewer cases unsolved. */
+  readonly cautious?: () => CaseProgram;
 }
 
 /**
@@ -101,24 +103,20 @@ class ProgramWriter {
   private readonly lists: number[] = [];
   private readonly posteriors: ReadonlySet<Tensor>;
   private readonly factorCounts = new Map<Tensor, number>();
-  /** Where each factor's entries start in `packTables`, after those of the number 1. */
-  private readonly tableStarts = [1];
+  private readonly tableStarts: readonly number[];
   private readonly columnOf: ReadonlyMap<number, number>;
 
   constructor(
     private readonly graph: CaseGraph,
     { collect, distribute, posteriors }: Contractions,
+    private readonly isCautious: boolean,
   ) {
     const tensors = [...collect, ...distribute];
     const inputs = tensors.flatMap((tensor) => (tensor.type === 'product' ? [tensor.left, tensor.right] : []));
     this.space = new WorkSpace(graph.sizes, [...inputs, ...collect.slice(-1), ...posteriors]);
     this.posteriors = new Set(posteriors);
     this.columnOf = new Map(graph.observed.map((v, column) => [v, column]));
-    let end = 2;
-    for (const scope of graph.scopes) {
-      this.tableStarts.push(end + 1);
-      end += 1 + tableSize(scope, graph.sizes);
-    }
+    this.tableStarts = tableStarts(graph.scopes.map((scope) => tableSize(scope, graph.sizes)));
   }
 
   add(
@@ -155,7 +153,7 @@ class ProgramWriter {
       this.cost += COSTS.term * size * terms;
       const factors = this.unscaledFactors(left) + this.unscaledFactors(right);
       const isDue = factors >= MAX_UNSCALED_FACTORS[size > MAX_SMALL_SIZE ? 'large' : 'small'];
-      if (isDue && !this.posteriors.has(tensor)) this.add('rescale', common);
+      if (this.isCautious || (isDue && !this.posteriors.has(tensor))) this.add('rescale', common);
       else this.factorCounts.set(tensor, factors);
     } else {
       const whole = scopes[tensor.factor] ?? [];
@@ -189,11 +187,8 @@ class ProgramWriter {
   }
 }
 
-/** Undefined if the junction tree is too large for the kernel. */
-export function caseProgram(graph: CaseGraph, use: PosteriorUse): CaseProgram | undefined {
-  const plan = planContractions(graph, MAX_TREE_ENTRIES);
-  if (!plan) return undefined;
-  const writer = new ProgramWriter(graph, plan);
+function writeProgram(graph: CaseGraph, plan: Contractions, use: PosteriorUse, isCautious: boolean): CaseProgram {
+  const writer = new ProgramWriter(graph, plan, isCautious);
   const { space } = writer;
   for (const tensor of plan.collect) writer.compute(tensor);
   writer.add('total', { left: space.use(plan.collect.at(-1) as Tensor) });
@@ -210,30 +205,11 @@ export function caseProgram(graph: CaseGraph, use: PosteriorUse): CaseProgram | 
     entries += posterior.size;
   });
   const [writtenEntries, talliedEntries] = use === 'written' ? [entries, 0] : [0, entries];
-  return { ...writer.finish(), writtenEntries, talliedEntries };
+  return { ...writer.finish(), writtenEntries, talliedEntries, headroom: isCautious ? CAUTIOUS_HEADROOM : 0 };
 }
 
-export interface PackedTables {
-  readonly tables: Float32Array;
-  /** The log of what the factors were divided by. */
-  readonly logScale: number;
-}
-
-/** The number 1 and then the factors of a program's graph, each after its smallest positive entry. */
-export function packTables(factors: readonly Factor[]): PackedTables {
-  const tables = new Float32Array(factors.reduce((words, { values }) => words + 1 + values.length, 2)).fill(1, 0, 2);
-  let [at, logScale] = [2, 0];
-  for (const whole of factors) {
-    const scaled = scaledFactor(whole);
-    const start = at++;
-    let smallest = 1;
-    for (const value of scaled.factor.values) {
-      const entry = value > 0 ? Math.max(value, TINY_ENTRY) : 0;
-      if (entry > 0 && entry < smallest) smallest = entry;
-      tables[at++] = entry;
-    }
-    tables[start] = smallest;
-    logScale += scaled.logScale;
-  }
-  return { tables, logScale };
+/** Undefined if the junction tree is too large for the kernel. */
+export function caseProgram(graph: CaseGraph, use: PosteriorUse): CaseProgram | undefined {
+  const plan = planContractions(graph, MAX_TREE_ENTRIES);
+  return plan && { ...writeProgram(graph, plan, use, false), cautious: () => writeProgram(graph, plan, use, true) };
 }

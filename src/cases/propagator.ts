@@ -1,10 +1,11 @@
 /** Runs a program of exact propagation on many cases, in batches, on either backend. */
-import type { Backend, Kernel } from '../backends/backend.ts';
+import type { Backend, Kernel, Words } from '../backends/backend.ts';
 import { BufferSet } from '../backends/buffer-set.ts';
 import type { JobShape } from '../backends/choice.ts';
 import type { ResumableJob, RunContext } from '../runtime/context.ts';
 import type { CaseFindings } from './columns.ts';
-import { ANSWER, CASE_CONSTANTS, CASE_LANES, type CaseProgram, type PackedTables } from './program.ts';
+import { ANSWER, CASE_CONSTANTS, CASE_LANES, type CaseProgram } from './program.ts';
+import type { PackedTables } from './tables.ts';
 
 /** The most words of tensors, and of findings and answers, that a batch has. */
 const MAX_WORK_WORDS = 2 ** 26;
@@ -13,6 +14,8 @@ const MAX_COLUMN_WORDS = { cpu: 2 ** 20, gpu: 2 ** 23 };
 const GROUPS_PER_THREAD = 4;
 /** A costlier case would keep one invocation of a GPU busy for longer than a dispatch should take. */
 const MAX_GPU_COST = 1e5;
+/** If more of the cases are unsolved, the cautious program takes over. */
+const MAX_UNSOLVED_SHARE = 0.01;
 
 export interface Propagated {
   /** The log of each case's sum over the product of the factors. */
@@ -32,10 +35,11 @@ export class Propagator implements ResumableJob {
   private staging = new Float32Array();
   /** The present call of `propagate`, and how many of its rows are done. */
   private call!: { findings: CaseFindings; tables: PackedTables; result: Propagated; next: number };
-  private uploaded?: PackedTables;
+  /** What the buffers of the same names hold. */
+  private uploaded: Record<string, Words> = {};
 
   constructor(
-    private readonly program: CaseProgram,
+    private program: CaseProgram,
     private readonly context: RunContext,
   ) {
     this.cost = program.cost;
@@ -65,20 +69,23 @@ export class Propagator implements ResumableJob {
     this.call = { findings, tables, result: { logTotals: new Float64Array(rows), posteriors, unsolved: [] }, next: 0 };
     this.rowsSoFar += rows;
     await this.context.run(this);
-    return this.call.result;
+    const { result } = this.call;
+    if (result.unsolved.length <= MAX_UNSOLVED_SHARE * rows || !this.program.cautious) return result;
+    this.program = this.program.cautious();
+    return this.propagate(findings, tables);
   }
 
   async attach(backend: Backend): Promise<void> {
     const shaders = [backend.tally, 'cases/propagate.wgsl'] as const;
     this.kernel = await backend.compile({ shaders, lanes: CASE_LANES, constants: CASE_CONSTANTS });
     this.backend = backend;
-    this.set = new BufferSet(backend, { operations: backend.buffer(this.program.operations) });
-    this.uploaded = undefined;
+    this.set = new BufferSet(backend);
+    this.uploaded = {};
   }
 
   async advance(count: number): Promise<number> {
     const { backend, kernel, set, program, call } = this;
-    const { operationWords, talliedEntries } = program;
+    const { operationWords, talliedEntries, headroom } = program;
     const workWords = program.workWords * CASE_LANES;
     const answerColumns = ANSWER.words + program.writtenEntries;
     const maxGroups = Math.max(1, Math.floor(Math.min(MAX_WORK_WORDS, backend.bufferWords) / workWords));
@@ -91,17 +98,16 @@ export class Propagator implements ResumableJob {
     const cases = tiles * CASE_LANES;
     const rows = Math.min(cases, rowsLeft);
     set.reserve({
-      tables: call.tables.tables.length,
       findings: cases * call.findings.columns.length,
       work: groups * workWords,
       answers: cases * answerColumns,
       sums: tiles * talliedEntries,
     });
+    this.upload('operations', program.operations);
+    this.upload('tables', call.tables.tables);
     const buffers = { ...set.buffers };
-    if (this.uploaded !== call.tables) backend.write(buffers.tables, call.tables.tables);
-    this.uploaded = call.tables;
     backend.write(buffers.findings, this.stage(rows, cases));
-    backend.run([{ kernel, buffers, params: { operationWords, workWords, cases, talliedEntries }, groups }]);
+    backend.run([{ kernel, buffers, params: { operationWords, workWords, cases, talliedEntries, headroom }, groups }]);
     const [answers, sums] = await Promise.all([
       backend.read(buffers.answers, 0, cases * answerColumns),
       talliedEntries > 0 ? backend.read(buffers.sums, 0, tiles * talliedEntries) : new ArrayBuffer(0),
@@ -109,6 +115,13 @@ export class Propagator implements ResumableJob {
     this.gather(new Float32Array(answers), new Float32Array(sums), rows, cases);
     call.next += rows;
     return cases;
+  }
+
+  private upload(name: string, contents: Words): void {
+    if (this.uploaded[name] === contents) return;
+    this.set.reserve({ [name]: contents.length });
+    this.backend.write(this.set.buffers[name], contents);
+    this.uploaded[name] = contents;
   }
 
   /** The next rows of the findings, as floats. The lanes beyond them get zeros, and so have no weight. */

@@ -10,6 +10,8 @@ export interface CaseWriter {
 const [COMMA, POINT, MINUS, ZERO] = [',', '.', '-', '0'].map((character) => character.charCodeAt(0));
 /** Room for any number and its separator. */
 const NUMBER_BYTES = 32;
+/** A filled-in mean has no more, so that it shows no rounding error. */
+const MEAN_DIGITS = 12;
 const DECIMALS = 8;
 const DECIMAL_UNITS = 10 ** DECIMALS;
 
@@ -111,7 +113,7 @@ export function posteriorWriter({ extraColumns }: Cases, targets: readonly Varia
 /** The most probable state, the first of equals; or the mean. Empty if the row has no answer. */
 function predictionOf({ states }: Variable, columns: Float64Array[] | undefined, row: number): string | number {
   if (!columns || Number.isNaN(columns[0][row])) return '';
-  if (states.length === 0) return columns[0][row];
+  if (states.length === 0) return Number(columns[0][row].toPrecision(MEAN_DIGITS));
   return states[columns.reduce((best, column, k) => (column[row] > columns[best][row] ? k : best), 0)];
 }
 

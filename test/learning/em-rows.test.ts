@@ -34,17 +34,17 @@ describe.each(backends)('EM over whole rows on the %s', (backend) => {
   });
 
   test('leaves the rows that float32 cannot hold to the components', async () => {
-    const names = Array.from({ length: 18 }, (_, i) => `s${i}`);
+    const names = Array.from({ length: 26 }, (_, i) => `s${i}`);
     const sensor = (i) => ({
       parents: ['Cause'],
-      table: i < 8 ? { true: 1e-20, false: 0.5 } : { true: 0.7, false: 0.4 },
+      table: i < 16 ? { true: 1e-20, false: 0.5 } : { true: 0.7, false: 0.4 },
     });
     const model = network({
       variables: { Cause: { table: 0.5 }, ...Object.fromEntries(names.map((s, i) => [s, sensor(i)])) },
     });
     const random = seededRandom(1);
     // Only a few rows have the sensors whose probabilities are tiny.
-    const cell = (i, row) => (i < 8 ? (row % 50 ? '' : 'true') : ['true', 'false', ''][Math.floor(3 * random())]);
+    const cell = (i, row) => (i < 16 ? (row % 50 ? '' : 'true') : ['true', 'false', ''][Math.floor(3 * random())]);
     const lines = Array.from({ length: 2500 }, (_, row) => csvLine(names.map((_, i) => cell(i, row))));
     const options = { backend, hidden: ['Cause'], restarts: 0, priorWeight: 100 };
     expect(await expectSameFit(model, csvLine(names) + lines.join(''), options)).toHaveLength(50);

@@ -6,8 +6,9 @@
  * child is not barren.
  */
 import type { CaseFindings } from '../../cases/columns.ts';
-import { caseProgram, FLAGS_PER_COLUMN, packTables } from '../../cases/program.ts';
+import { caseProgram, FLAGS_PER_COLUMN } from '../../cases/program.ts';
 import { Propagator } from '../../cases/propagator.ts';
+import { packTables } from '../../cases/tables.ts';
 import { unionOf } from '../../factors/tables.ts';
 import { factorOfLogs } from '../../model/log-factors.ts';
 import { configurationCount, configurationStates } from '../../model/rows.ts';
