@@ -7,7 +7,7 @@ function submissionsOf(maxWork, sizes) {
   const run = (dispatches) => submissions.push(dispatches.map(({ params, groups }) => [params.firstBlock, groups]));
   const queue = new DispatchQueue({ kind: 'gpu', run });
   queue.maxWork = maxWork;
-  for (const groups of sizes) queue.add({ groups, params: {} }, 10);
+  for (const groups of sizes) queue.add({ groups, params: { firstBlock: 0 } }, 10);
   queue.submit();
   return JSON.stringify(submissions);
 }

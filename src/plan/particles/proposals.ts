@@ -5,7 +5,7 @@
  */
 
 import { setStates, stridesOf, tableSize } from '../../factors/loops.ts';
-import { softmax } from '../../math/log-space.ts';
+import { largest, logSumExp } from '../../math/log-space.ts';
 import { logDensity } from '../../model/density.ts';
 import type { Node, TableNode } from '../../model/types.ts';
 import { aliasTable, aliasWidth, forcedStates } from '../nodes/alias.ts';
@@ -14,9 +14,12 @@ import type { SliceWindow, StepInputs } from './window.ts';
 
 /** The host fills a proposal that uses readings at every step, so it must be small. */
 const MAX_INFORMED_ENTRIES = 1024;
+/** The most sets of readings for which a variable's proposal is remembered. */
+const MAX_REMEMBERED = 64;
 
 /** A variable of the slice that may be read and has only discrete parents, as one of those parents sees it. */
 interface Informant {
+  readonly v: number;
   /** The parents that have their states when that one is drawn, and that one itself. */
   readonly settled: readonly number[];
   /** For each configuration of `settled`, the best over the other parents. Nothing where there is no reading. */
@@ -38,7 +41,7 @@ function informant(window: SliceWindow, v: number, node: Node, settled: readonly
     }
     return best;
   };
-  return { settled, logLikelihoods };
+  return { v, settled, logLikelihoods };
 }
 
 /** The informants of each variable of the first slice, when those are drawn in this order. */
@@ -67,7 +70,7 @@ function entriesIn(scope: readonly number[], part: readonly number[], sizes: rea
   return scope.reduce(extend, [0]);
 }
 
-/** Writes the rows that `drawProposed` reads. `logs` holds the logs of what is to be proposed, and is overwritten. */
+/** Writes the rows that `drawProposed` reads. `logs` holds the logs of what is to be proposed. */
 function fillRows(
   table: Uint32Array,
   logPriors: Float64Array,
@@ -77,23 +80,22 @@ function fillRows(
 ): void {
   const width = aliasWidth(states);
   const numbers = new Float32Array(table.buffer, table.byteOffset, table.length);
-  for (let start = 0, out = 0; start < logs.length; start += states, out += 2 * width) {
-    const row = logs.subarray(start, start + states);
+  const shares = new Float64Array(logs.length);
+  for (let start = 0, out = width; start < logs.length; start += states, out += 2 * width) {
     // Where the readings rule out every state, the particle is lost whichever it draws.
-    if (row.every((log) => log === -Infinity)) row.set(logPriors.subarray(start, start + states));
-    const isPossible = Array.from(row, (log) => log > -Infinity);
-    softmax(row);
+    const source = largest(logs, start, start + states) > -Infinity ? logs : logPriors;
+    const logTotal = logSumExp(source, start, start + states);
     let total = 0;
-    for (let k = 0; k < states; k++) {
-      row[k] = isPossible[k] ? Math.max(row[k], floor) : 0;
-      total += row[k];
+    for (let at = start; at < start + states; at++) {
+      if (source[at] > -Infinity) shares[at] = Math.max(Math.exp(source[at] - logTotal), floor);
+      total += shares[at];
     }
-    for (let k = 0; k < states; k++) {
-      numbers[out + width + k] = isPossible[k] ? logPriors[start + k] - Math.log(row[k] / total) : 0;
+    for (let k = 0, at = start; k < states; k++, at++) {
+      numbers[out + k] = shares[at] > 0 ? logPriors[at] - Math.log(shares[at] / total) : 0;
     }
   }
-  const aliases = aliasTable(logs, states);
-  for (let at = 0; at < aliases.length; at += width) table.set(aliases.subarray(at, at + width), 2 * at);
+  const aliases = aliasTable(shares, states);
+  for (let at = 0; at < aliases.length; at++) table[2 * at - (at % width)] = aliases[at];
 }
 
 /** Draws a variable that has a table, and weighs by its probability over its proposal. */
@@ -124,17 +126,26 @@ export function proposalSteps(
   );
   const width = aliasWidth(states);
   const table = new Uint32Array((logPriors.length / states) * 2 * width);
-  fillRows(table, logPriors, logPriors.slice(), states, floor);
+  fillRows(table, logPriors, logPriors, states, floor);
   const base = builder.addTable(table);
 
   const entries = informants.map(({ settled }) => entriesIn(scope, settled, sizes));
+  // Discrete readings come again and again.
+  const filled = new Map<string, Uint32Array>();
   const fill = (inputs: StepInputs, rows: Uint32Array): void => {
+    const key = `${informants.map(({ v }) => inputs.readingOf(v))}`;
+    const known = filled.get(key);
+    if (known) {
+      rows.set(known);
+      return;
+    }
     const logs = logPriors.slice();
     for (const [i, each] of informants.entries()) {
       const logLikelihoods = each.logLikelihoods(inputs);
       if (logLikelihoods) for (let at = 0; at < logs.length; at++) logs[at] += logLikelihoods[entries[i][at]];
     }
     fillRows(rows, logPriors, logs, states, floor);
+    if (filled.size < MAX_REMEMBERED) filled.set(key, rows.slice());
   };
   if (informants.length > 0) builder.refillable.push({ base, words: table.length, fill });
   return [step('drawProposed', { row: builder.rowIndex(base, given, 2 * width), variable, mask: width - 1 })];

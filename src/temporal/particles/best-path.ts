@@ -10,6 +10,7 @@ import { logDensity } from '../../model/density.ts';
 import { childless } from '../../model/slices.ts';
 import { allParents, type GaussianComponent, isContinuous, type Node } from '../../model/types.ts';
 import type { ParticleProblem } from '../../plan/particles/window.ts';
+import { LANES } from '../../plan/steps/layouts.ts';
 import type { SeriesTask, StepCounter } from '../engine.ts';
 import { type Readings, readingAt } from '../readings.ts';
 import { windowOf } from '../simulate.ts';
@@ -28,6 +29,26 @@ export interface StepCandidates {
   readonly slices: Float64Array;
   /** For each continuous variable, the deviation that stands in for one of 0. */
   readonly widths: Float64Array;
+}
+
+/**
+ * The slices of the paths that a pass backwards records at the end of its row of sums.
+ * @param isKnown whether a discrete variable was drawn or read. Any other is given its first state.
+ */
+export function recordedSlices(
+  { model, scales }: ParticleProblem,
+  sums: Float32Array,
+  centres: Float64Array,
+  isKnown: (v: number) => boolean,
+): number[][] {
+  const records = sums.subarray(-LANES * model.variables.length);
+  return Array.from({ length: LANES }, (_, lane) =>
+    model.variables.map((variable, v) => {
+      const value = records[v * LANES + lane];
+      if (isContinuous(variable)) return centres[v] + scales[v] * value;
+      return isKnown(v) ? value : 0;
+    }),
+  );
 }
 
 /**

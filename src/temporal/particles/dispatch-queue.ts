@@ -10,14 +10,15 @@ export class DispatchQueue {
 
   constructor(private readonly backend: Backend) {}
 
-  /** @param blockCost the work of one workgroup, if the kernel can begin at any `firstBlock` */
+  /** @param blockCost the work of one workgroup, if the kernel can begin at a `firstBlock` other than 0 */
   add(dispatch: Dispatch, blockCost = 0): void {
     // The CPU shares a dispatch between its threads, and pauses within it.
     const fitting = this.backend.kind === 'cpu' ? Infinity : Math.ceil(this.maxWork / blockCost);
     for (let firstBlock = 0; firstBlock < dispatch.groups; firstBlock += fitting) {
       const groups = Math.min(fitting, dispatch.groups - firstBlock);
       if (this.work + groups * blockCost > this.maxWork) this.submit();
-      this.dispatches.push({ ...dispatch, groups, params: { ...dispatch.params, firstBlock } });
+      const params = firstBlock === 0 ? dispatch.params : { ...dispatch.params, firstBlock };
+      this.dispatches.push({ ...dispatch, groups, params });
       this.work += groups * blockCost;
     }
   }

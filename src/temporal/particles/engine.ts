@@ -2,11 +2,9 @@
 import type { DeviceBuffer } from '../../backends/backend.ts';
 import { NoAnswerError } from '../../model/errors.ts';
 import { childless } from '../../model/slices.ts';
-import { isContinuous } from '../../model/types.ts';
 import { backwardPlan } from '../../plan/particles/backward.ts';
 import { filterPlan } from '../../plan/particles/filter.ts';
 import type { ParticlePlan, ParticleProblem } from '../../plan/particles/window.ts';
-import { LANES } from '../../plan/steps/layouts.ts';
 import { checkpointSchedule, type Segment, slotAfter } from '../checkpoints.ts';
 import {
   type EngineSummary,
@@ -19,7 +17,7 @@ import {
 import type { SeriesOptions } from '../options.ts';
 import { type Readings, readingAt } from '../readings.ts';
 import type { Sheet } from '../sheet.ts';
-import { bestPath, candidatesOf, type StepCandidates } from './best-path.ts';
+import { bestPath, candidatesOf, recordedSlices, type StepCandidates } from './best-path.ts';
 import { Centres } from './centres.ts';
 import { defaultParticles, particleCounts, witnessCounts } from './counts.ts';
 import { ParticleDiagnostics, type StepEstimate } from './diagnostics.ts';
@@ -72,7 +70,8 @@ class ParticleEngine implements SeriesEngine {
   }
 
   async compile(): Promise<void> {
-    await Promise.all([this.filterKernel.compile(), this.witness.compile()]);
+    const kernels = [this.filterKernel, this.witness];
+    await Promise.all(kernels.map((kernel) => kernel.compile(kernels.map(({ plan }) => plan))));
   }
 
   async filter(readings: Readings, sheet?: Sheet): Promise<void> {
@@ -85,21 +84,13 @@ class ParticleEngine implements SeriesEngine {
   }
 
   async decode(readings: Readings): Promise<Float64Array[]> {
-    const { model, centres, scales, counter } = this.setup;
+    const { setup } = this;
     const candidates = new Array<StepCandidates>(readings.count);
     await this.forwardBackward(readings, (row, estimates, sums) => {
-      const records = sums.subarray(-LANES * model.variables.length);
-      const centre = centres.at(row + 1);
-      const sliceOf = (lane: number): number[] =>
-        model.variables.map((variable, v) => {
-          const value = records[v * LANES + lane];
-          if (isContinuous(variable)) return centre[v] + scales[v] * value;
-          return estimates.has(v) || !Number.isNaN(readingAt(readings, v, row)) ? value : 0;
-        });
-      const recorded = Array.from({ length: LANES }, (_, lane) => sliceOf(lane));
-      candidates[row] = candidatesOf(this.setup, recorded, estimates);
+      const isKnown = (v: number): boolean => estimates.has(v) || !Number.isNaN(readingAt(readings, v, row));
+      candidates[row] = candidatesOf(setup, recordedSlices(setup, sums, setup.centres.at(row + 1), isKnown), estimates);
     });
-    return bestPath(this.setup, readings, candidates, counter);
+    return bestPath(setup, readings, candidates, setup.counter);
   }
 
   summary(): EngineSummary {
@@ -292,7 +283,7 @@ export async function particleEngine(
     invocations: samples / 4,
     dispatches: steps * DISPATCHES_PER_STEP,
     waits: SETTLING_STEPS + steps / QUEUE_DEPTH.gpu,
-    kernels: keepsSlice ? 6 : 5,
+    kernels: keepsSlice ? 2 : 1,
   });
   const config = {
     backend,

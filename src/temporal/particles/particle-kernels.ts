@@ -74,6 +74,8 @@ export class ParticleKernel {
   private readonly buffers: Record<string, DeviceBuffer>;
   private readonly tables: DeviceBuffer[];
   private readonly case: Uint32Array;
+  /** The members of `Params`, with those that change from one dispatch to the next set to 0. */
+  private readonly params: Record<string, number>;
   private queued = 0;
   private kernels!: Record<'main' | 'pool' | 'favour' | 'resample', Kernel>;
 
@@ -100,6 +102,18 @@ export class ParticleKernel {
       values: this.buffer(plan.summary.valueColumns * counts.stride),
     };
     this.tables = [this.buffers.tables];
+    const seeksMode = Number(direction === 'back' && config.kind === 'decode');
+    const layout = { ...counts, ...plan.summary.params, ...plan.matrix, variables: this.packing.variables };
+    const changing = {
+      time: 0,
+      isFirst: 0,
+      favoursRare: 0,
+      firstOfCase: 0,
+      firstIslandSum: 0,
+      stream: 0,
+      firstBlock: 0,
+    };
+    this.params = { ...seedParams(config.seed), ...layout, seeksMode, ...changing };
   }
 
   /** Room for what this kernel writes: a generation, or the paths. */
@@ -107,14 +121,22 @@ export class ParticleKernel {
     return this.buffer(this.plan.columns * this.config.counts.stride);
   }
 
-  async compile(): Promise<void> {
+  /** @param sharing plans of the same direction, for which the same kernel is to serve */
+  async compile(sharing: readonly ParticlePlan[] = [this.plan]): Promise<void> {
     const { backend } = this.config;
+    const programs = sharing.map(({ program }) => program);
+    const phases = Object.keys(programs[0].phases).map((name) => [
+      name,
+      programs.flatMap(({ phases }) => phases[name]),
+    ]);
+    const maxScores = Math.max(...programs.map((each) => each.maxScores));
+    const program = { ...programs[0], phases: Object.fromEntries(phases), maxScores };
     const constants = { ...STEP_CONSTANTS, ...PARTICLE_CONSTANTS };
     const shader = { shaders: MAIN_SHADERS[this.direction], constants };
     const compile = (...shaders: Shader[]): Promise<Kernel> =>
       backend.compile({ shaders: ['temporal/particles.wgsl', ...shaders], lanes: LANES, constants });
     const [main, pool, favour, resample] = await Promise.all([
-      compileSteps(backend, shader, this.plan.program, this.packing),
+      compileSteps(backend, shader, program, this.packing),
       compile('temporal/particles-pool.wgsl'),
       compile(backend.tally, 'temporal/particles-favour.wgsl'),
       compile('math/random.wgsl', 'temporal/particles-resample.wgsl'),
@@ -124,27 +146,24 @@ export class ParticleKernel {
 
   /** Queues the step of one row, which is at `time`. */
   queue(readings: Readings, row: number, time: number, columns: Record<string, DeviceBuffer>): void {
-    const { plan, direction, kernels, blocks } = this;
-    const { backend, queue, counts, seed, breadth, turningTime } = this.config;
+    const { direction, kernels, blocks } = this;
+    const { backend, queue, counts, breadth, turningTime } = this.config;
     const isFirst = time === (direction === 'move' ? 1 : turningTime);
     const firstOfCase = this.queued * this.case.length;
     backend.write(this.buffers.cases, this.caseOf(readings, row, direction === 'back' || isFirst), firstOfCase);
     const buffers = { ...this.buffers, ...columns, tables: this.tablesAt(readings, row, time) };
-    const params = {
-      ...seedParams(seed),
-      ...counts,
-      ...plan.summary.params,
-      ...plan.matrix,
+    const ofStep = {
       time,
-      variables: this.packing.variables,
       isFirst: Number(isFirst),
       favoursRare: Number(time !== turningTime),
-      seeksMode: Number(direction === 'back' && this.config.kind === 'decode'),
       firstOfCase,
       firstIslandSum: this.blockWords + this.queued++ * this.rowWords,
     };
     const add = (kernel: Kernel, groups: number, stream: number, cost: number): void =>
-      queue.add({ kernel, buffers, params: { ...params, stream: stream + breadth * STREAMS_APART }, groups }, cost);
+      queue.add(
+        { kernel, buffers, params: { ...this.params, ...ofStep, stream: stream + breadth * STREAMS_APART }, groups },
+        cost,
+      );
     add(
       kernels.main,
       blocks,
