@@ -85,3 +85,18 @@ export function greedySpins({ sites, starts, neighbours, couplings, fields }: Sp
   }
   return spins;
 }
+
+/**
+ * A state that satisfies every coupling, as all spins up does in a ferromagnet; nothing if none is found. Gibbs sweeps of
+ * such a system are monotone: chains from this state and from its mirror image enclose every marginal between them.
+ */
+export function unfrustratedSpins(graph: SpinGraph): Int8Array | undefined {
+  const { sites, starts, neighbours, couplings } = graph;
+  const spins = greedySpins({ ...graph, fields: new Float64Array(sites) });
+  for (let site = 0; site < sites; site++) {
+    for (let e = starts[site]; e < starts[site + 1]; e++) {
+      if (couplings[e] * spins[site] * spins[neighbours[e]] < 0) return undefined;
+    }
+  }
+  return spins;
+}

@@ -50,3 +50,12 @@ test('Gibbs does not converge on a cold magnet, whose chains are trapped', async
   expect(result.diagnostics.converged).toBe(false);
   expect(result.diagnostics.nestedRHat).toBeGreaterThan(2);
 });
+
+test('chains from the two ordered states confirm each other on an antiferromagnet with no frustration', async () => {
+  const edges = Array.from({ length: 36 }, (_, e) => [e % 6, 6 + Math.floor(e / 6), -0.2]).concat([[0, 0, 0.7]]);
+  const [from, to, weights] = [0, 1, 2].map((column) => edges.map((edge) => edge[column]));
+  const model = edgeList({ format: 'ising', vertices: 12, from, to, weights });
+  const result = await query(model, { backend: 'cpu', threads: 1, seed: 1, method: 'gibbs', blockEntries: 1 });
+  expect(result.diagnostics.converged).toBe(true);
+  expectWithinErrors(comparisonsOf(result, await query(model, { method: 'enumeration' })), { groups: 64 });
+});

@@ -79,6 +79,8 @@ export interface ChainKernel extends TallySlots {
   readonly watched: readonly number[];
   /** Whether a sweep is one exact draw from the posterior, so that a chain cannot be trapped. */
   readonly independent: boolean;
+  /** Whether half the superchains start above every mode and half below, so that their agreement rules out a hidden one. */
+  readonly startsAtExtremes?: boolean;
   /** About how many nanoseconds one sweep of one chain takes a CPU core. */
   readonly cost: number;
   /** Chains whose superchains start far apart. */

@@ -1,7 +1,7 @@
 /** Chains of a binary pairwise field, 32 to a word. The words belong to the superchains in turn. */
 import type { Problem } from '../../model/problem.ts';
 import { SpinChains } from '../../pairwise/chains.ts';
-import { greedySpins } from '../../pairwise/descent.ts';
+import { greedySpins, unfrustratedSpins } from '../../pairwise/descent.ts';
 import { spinGraphOf } from '../../pairwise/graph.ts';
 import { ampleWordsOf, sweepCostOf, WORD_CHAINS } from '../../pairwise/layout.ts';
 import type { SpinProblem } from '../../pairwise/problem.ts';
@@ -17,6 +17,7 @@ const MAX_SUMS = 2 ** 19;
 
 export function spinChainKernel({ targets }: Problem, { system, siteOf }: SpinProblem): ChainKernel {
   const graph = spinGraphOf(system);
+  const highest = unfrustratedSpins(graph);
   const cost = sweepCostOf(graph);
   const slotOf = new Map<number, number>();
   for (const [v, site] of siteOf.entries()) if (site >= 0) slotOf.set(v, graph.placeOf[site]);
@@ -35,6 +36,7 @@ export function spinChainKernel({ targets }: Problem, { system, siteOf }: SpinPr
     recorded: [],
     watched: targets.concat([...slotOf.keys()].filter((v) => !isTarget[v])),
     independent: false,
+    startsAtExtremes: highest !== undefined,
     cost,
     async openChains(request) {
       const { backend, samples } = request;
@@ -48,14 +50,10 @@ export function spinChainKernel({ targets }: Problem, { system, siteOf }: SpinPr
         superchains,
         superchains * Math.max(1, Math.floor(wanted / superchains)),
       );
-      // Random starts may all fall into the same mode, so four are ordered states: two uniform, and two that suit the couplings.
-      const ordered = [new Int8Array(graph.sites).fill(1), greedySpins(graph)];
-      await backend.run(
-        spins.start(
-          superchains,
-          ordered.flatMap((state) => [state, state.map((spin) => -spin)]),
-        ),
-      );
+      // Random starts may all fall into one mode, so some are ordered states. Where two are the extremes, they are all.
+      const ordered = highest ? [highest] : [new Int8Array(graph.sites).fill(1), greedySpins(graph)];
+      const given = ordered.flatMap((state) => [state, state.map((spin) => -spin)]);
+      await backend.run(spins.start(highest ? given.length : superchains, given));
       return set;
     },
     async openPopulations(request) {
