@@ -147,6 +147,7 @@ export class WitnessSearch {
   private async find(run: Assessment, budget: number): Promise<unknown> {
     const { problem, setUp, method } = this.witnessed;
     if (method === 'gibbs' && isWeaklyCoupled(problem)) return this.confirm('the weakness of the couplings');
+    if (run.snapshot.startsAtExtremes) return this.confirm('chains from the two extreme states');
     const exact = exactWitness(problem, 2 * budget);
     if (exact) return this.add(run, exact, 'exact');
     const original = await setUp();

@@ -54,6 +54,8 @@ export interface SamplerSnapshot {
   readonly tail?: readonly number[];
   /** No sample can have a larger log weight than this; none if no such bound is known. */
   readonly logMaxWeight?: number;
+  /** Whether the chains started above and below every mode, so that they are witnesses to each other. */
+  readonly startsAtExtremes?: boolean;
   /** The method's own figures, and a warning for each of its own checks that failed. */
   readonly diagnostics: Readonly<Record<string, number>>;
   readonly warnings: readonly string[];

@@ -29,6 +29,7 @@ const ALLOWED = {
     'backends',
     'statistics',
     'samplers',
+    'pairwise',
   ],
   lattice: ['math', 'model', 'runtime', 'backends', 'statistics', 'pairwise', 'drawing'],
   images: ['math', 'model', 'runtime', 'backends', 'lattice'],

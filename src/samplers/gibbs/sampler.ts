@@ -114,7 +114,8 @@ export class GibbsSampler implements Sampler {
     const { rHat, warning = this.diagnoseFrozen(sums, nameOf) } = warmUp.diagnose(nameOf);
     const diagnostics = { nestedRHat: rHat, chains: this.set.chains, warmUpSweeps: warmUp.discarded };
     const hasEstimates = layout.entries.some(({ slot }) => slot !== undefined) && this.wanted > 0;
-    return { sums, sketch, diagnostics, warnings: warning !== undefined && hasEstimates ? [warning] : [] };
+    const warnings = warning !== undefined && hasEstimates ? [warning] : [];
+    return { sums, sketch, diagnostics, warnings, startsAtExtremes: this.kernel.startsAtExtremes };
   }
 
   /** Looks for a target that the evidence bears on, which every chain holds for certain though the model does not force it. */
