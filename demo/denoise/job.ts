@@ -40,6 +40,8 @@ class GridAnimation {
   /** The time for a frame's sweeps. Where drawing is slow it is longer, or the run would do little else. */
   private sweepingMs = FRAME_MS;
   private updatesPerSecond?: number;
+  /** When the sweeps of the last frame ended, unless the run has rested since. */
+  private sweptAt?: number;
   private nextMeasure = 0;
   private measuredAt?: number;
   private hasWarned = false;
@@ -57,6 +59,7 @@ class GridAnimation {
       const atStart = await this.applyControls(controls);
       if (!atStart && !controls.paused && !this.isDone(controls)) await this.sweep(controls);
       idle = controls.paused || this.isDone(controls);
+      if (idle) this.sweptAt = undefined;
       const swept = performance.now();
       await this.draw(controls);
       await this.report(controls, atStart || idle);
@@ -98,7 +101,10 @@ class GridAnimation {
     const elapsed = Math.max(0.1, performance.now() - started);
     if (run.sweeps === sweeps) return;
     this.batch = Math.max(1, Math.floor(((run.sweeps - sweeps) * this.sweepingMs) / elapsed));
-    const rate = (1000 * (run.updates - updates)) / elapsed;
+    // On a GPU a short step may return once it is queued, so only the time from frame to frame tells the rate.
+    const spent = run.device && this.sweptAt ? performance.now() - this.sweptAt : elapsed;
+    this.sweptAt = performance.now();
+    const rate = (1000 * (run.updates - updates)) / spent;
     this.updatesPerSecond = 0.8 * (this.updatesPerSecond ?? rate) + 0.2 * rate;
   }
 

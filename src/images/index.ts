@@ -1,4 +1,4 @@
 /** The public part of image denoising. */
 export { type DenoiseResult, type DenoiseRun, denoise, openDenoise } from './denoise.ts';
 export type { DenoiseMeasures, DenoiseOptions, DenoiseParameters, DenoiseSettings, DenoiseSetup } from './options.ts';
-export { psnr } from './picture.ts';
+export { type CheckedPicture, type Picture, type PixelData, psnr } from './picture.ts';

@@ -1,139 +1,116 @@
-/** Pictures on the host: checking them, taking them as black and white, and comparing them. */
-import type { Thresholded } from '../lattice/ising/spin-bits.ts';
-import { type Bitmap, checkPictureSize, type Raster } from '../lattice/raster.ts';
+/** Pictures on the host: their types, checking them, and comparing them. */
+import { checkPictureSize } from '../lattice/raster.ts';
 import { InputError } from '../model/errors.ts';
 
-/** A picture taken as black and white, with the colours that those stand for (red in the lowest byte). */
-export interface TwoTone extends Thresholded {
-  readonly palette: readonly [number, number];
+const PIXEL_ARRAYS = [
+  Uint8Array,
+  Uint8ClampedArray,
+  Int8Array,
+  Uint16Array,
+  Int16Array,
+  Uint32Array,
+  Int32Array,
+  Float32Array,
+  Float64Array,
+] as const;
+
+/** The samples of a picture. The type of the array is the picture's depth. */
+export type PixelData =
+  | Uint8Array
+  | Uint8ClampedArray
+  | Int8Array
+  | Uint16Array
+  | Int16Array
+  | Uint32Array
+  | Int32Array
+  | Float32Array
+  | Float64Array;
+
+export type PixelArrayType = (typeof PIXEL_ARRAYS)[number];
+
+/** Pixels row by row, with a sample for each channel: grey, grey and alpha, RGB, or RGBA. An `ImageData` is one. */
+export interface Picture<Data extends PixelData = PixelData> {
+  readonly width: number;
+  readonly height: number;
+  readonly data: Data;
 }
 
-const WHITE = 0xffffff;
+/** A picture that has been checked. */
+export interface CheckedPicture<Data extends PixelData = PixelData> extends Picture<Data> {
+  readonly channels: number;
+}
+
+const MAX_BYTES = 2 ** 30;
+
+/** Goes by the array's tag, which also knows a `Buffer` and an array that was made in another frame. */
+export function arrayTypeOf(data: PixelData): PixelArrayType {
+  return PIXEL_ARRAYS.find(({ name }) => name === data?.[Symbol.toStringTag]) as PixelArrayType;
+}
+
+export function isFloat(type: PixelArrayType): boolean {
+  return type === Float32Array || type === Float64Array;
+}
+
+export function isEightBit(type: PixelArrayType): boolean {
+  return type === Uint8Array || type === Uint8ClampedArray;
+}
+
+/** The lowest and the highest sample that a type of whole numbers can hold. */
+export function limitsOf(type: PixelArrayType): [number, number] {
+  const values = 256 ** type.BYTES_PER_ELEMENT;
+  return type.name.startsWith('Int') ? [-values / 2, values / 2 - 1] : [0, values - 1];
+}
 
 /** Checks a picture, which must have the size of `like` if that is given. */
-export function rasterOf(name: string, picture: Bitmap, like?: Bitmap): Raster {
+export function checkedPicture(name: string, picture: Picture, like?: Picture): CheckedPicture {
   const { width, height, data } = picture ?? {};
   checkPictureSize(name, width, height);
   if (like && (width !== like.width || height !== like.height)) {
     throw new InputError(`${name} is ${width} × ${height}, but the image is ${like.width} × ${like.height}`);
   }
   const channels = data?.length / (width * height);
-  if (!ArrayBuffer.isView(data) || data.byteLength !== data.length || ![1, 2, 3, 4].includes(channels)) {
-    throw new InputError(`${name} needs a Uint8Array with 1 to 4 bytes for each of its ${width} × ${height} pixels`);
+  if (!arrayTypeOf(data) || ![1, 2, 3, 4].includes(channels)) {
+    throw new InputError(`${name} needs a typed array with 1 to 4 samples for each of its ${width} × ${height} pixels`);
   }
-  return { width, height, channels, data: new Uint8Array(data.buffer, data.byteOffset, data.length) };
-}
-
-function colourAt({ data, channels }: Raster, pixel: number): number {
-  const at = pixel * channels;
-  return channels < 3 ? data[at] * 0x010101 : data[at] | (data[at + 1] << 8) | (data[at + 2] << 16);
-}
-
-function luma(colour: number): number {
-  return (77 * (colour & 255) + 150 * ((colour >> 8) & 255) + 29 * (colour >> 16) + 128) >> 8;
-}
-
-/** A byte for each pixel, made from its colour. */
-function mapColours(raster: Raster, tone: (colour: number) => number): Uint8Array {
-  const tones = new Uint8Array(raster.width * raster.height);
-  for (let pixel = 0; pixel < tones.length; pixel++) tones[pixel] = tone(colourAt(raster, pixel));
-  return tones;
-}
-
-/** 1 where a mask says that a pixel is missing, which is where it is black. */
-export function missingOf(mask: Raster): Uint8Array {
-  return mapColours(mask, (colour) => Number(colour === 0));
-}
-
-/** Whether red, green and blue differ anywhere. */
-export function isColour({ data, channels }: Raster): boolean {
-  for (let at = 0; channels >= 3 && at < data.length; at += channels) {
-    if (data[at] !== data[at + 1] || data[at] !== data[at + 2]) return true;
+  if (data.byteLength > MAX_BYTES) {
+    throw new InputError(`${name} is too large at ${Math.ceil(data.byteLength / 2 ** 20)} MB: the limit is 1024 MB`);
   }
-  return false;
+  return { width, height, channels, data };
 }
 
-/** Whether any byte is neither of two values. It does not branch on the bytes, since noise defeats prediction. */
-function hasThirdValue(bytes: Uint8Array, first: number, second: number): boolean {
-  let others = 0;
-  for (let at = 0; at < bytes.length; at++) others |= (bytes[at] - first) * (bytes[at] - second);
-  return others !== 0;
+/** Checks the clean picture that `picture` is compared with. Samples of different depths have different scales. */
+export function checkedClean(clean: Picture, picture: CheckedPicture): CheckedPicture {
+  const checked = checkedPicture('the clean image', clean, picture);
+  const [own, other] = [checked, picture].map(({ data }) => arrayTypeOf(data));
+  if (own === other || [own, other].every(isEightBit) || [own, other].every(isFloat)) return checked;
+  const [ownDepth, otherDepth] = [own, other].map(({ name }) => name.replace(/(Clamped)?Array/, '').toLowerCase());
+  throw new InputError(`the clean image has ${ownDepth} samples and the image ${otherDepth}; give both at one depth`);
 }
 
-/** The picture's colours, darker first, if it has just two, or is all black or all white. */
-function paletteOf(raster: Raster): [number, number] | undefined {
-  const { data, width, height } = raster;
-  const first = colourAt(raster, 0);
-  let pixel = 0;
-  while (pixel < width * height && colourAt(raster, pixel) === first) pixel++;
-  if (pixel === width * height) return first === 0 || first === WHITE ? [0, WHITE] : undefined;
-  const second = colourAt(raster, pixel);
-  if (raster.channels === 1) {
-    for (; pixel < data.length; pixel += 4096) {
-      if (hasThirdValue(data.subarray(pixel, pixel + 4096), first & 255, second & 255)) return undefined;
-    }
-  }
-  for (; pixel < width * height; pixel++) {
-    const colour = colourAt(raster, pixel);
-    if (Math.min(colour ^ first, colour ^ second) !== 0) return undefined;
-  }
-  return luma(first) <= luma(second) ? [first, second] : [second, first];
-}
-
-/** The picture as black and white, if it has two colours. */
-export function twoToneOf(raster: Raster): TwoTone | undefined {
-  const palette = paletteOf(raster);
-  if (!palette) return undefined;
-  if (raster.channels === 1) return { tones: raster.data, threshold: palette[1] & 255, palette };
-  return { tones: mapColours(raster, (colour) => Number(colour !== palette[0])), threshold: 1, palette };
-}
-
-/** The threshold with the most variance between its two classes (Otsu 1979); the middle one of several that tie. */
-function otsuThreshold(tones: Uint8Array): number {
-  const counts = new Float64Array(256);
-  for (let pixel = 0; pixel < tones.length; pixel++) counts[tones[pixel]]++;
-  const total = counts.reduce((sum, count, level) => sum + count * level, 0);
-  let [below, sum, maxVariance, first, last] = [0, 0, 0, 128, 128];
-  for (let level = 1; level < 256; level++) {
-    below += counts[level - 1];
-    sum += counts[level - 1] * (level - 1);
-    const above = tones.length - below;
-    const variance = below * above * (sum / below - (total - sum) / above) ** 2;
-    if (variance > maxVariance) [maxVariance, first] = [variance, level];
-    if (variance === maxVariance) last = level;
-  }
-  return (first + last) >> 1;
-}
-
-/** Any picture as black and white. The default threshold is Otsu's. */
-export function thresholded(raster: Raster, threshold?: number): TwoTone {
-  const tones = raster.channels === 1 ? raster.data : mapColours(raster, luma);
-  return { tones, threshold: threshold ?? otsuThreshold(tones), palette: [0, WHITE] };
-}
-
-/** A picture with the alpha of `original`, in the palette's dark colour where `tones` is 0 and else its light one. */
-export function withPalette(original: Raster, tones: Uint8Array, palette: TwoTone['palette']): Raster {
-  const { channels } = original;
-  const data = new Uint8Array(original.data);
-  for (let channel = 0; channel < (channels < 3 ? 1 : 3); channel++) {
-    const shades = Uint8Array.from(palette, (colour) => colour >> (8 * channel));
-    for (let pixel = 0; pixel < tones.length; pixel++) data[pixel * channels + channel] = shades[tones[pixel] & 1];
-  }
-  return { ...original, data };
+/**
+ * The peak signal-to-noise ratio in decibels.
+ * @param range from the clean picture's lowest sample to its highest, which is the peak unless it has 8 bits
+ */
+export function decibels(meanSquare: number, type: PixelArrayType, range: number): number {
+  return meanSquare === 0 ? Infinity : 10 * Math.log10((isEightBit(type) ? 255 : range || 1) ** 2 / meanSquare);
 }
 
 /** The peak signal-to-noise ratio in decibels, without alpha. It is infinite for equal pictures. */
-export function psnr(picture: Bitmap, clean: Bitmap): number {
-  const a = rasterOf('the image', picture);
-  const b = rasterOf('the clean image', clean, a);
-  let squares = 0;
+export function psnr(picture: Picture, clean: Picture): number {
+  const a = checkedPicture('the image', picture);
+  const b = checkedClean(clean, a);
+  const [stepOfA, stepOfB] = [a, b].map(({ channels }) => Number(channels >= 3));
+  let [squares, count, lowest, highest] = [0, 0, Infinity, -Infinity];
   for (let pixel = 0; pixel < a.width * a.height; pixel++) {
-    const x = colourAt(a, pixel);
-    const y = colourAt(b, pixel);
-    for (let shift = 0; shift < 24; shift += 8) {
-      const gap = ((x >> shift) & 255) - ((y >> shift) & 255);
+    for (let colour = 0; colour < 3; colour++) {
+      const truth = b.data[pixel * b.channels + colour * stepOfB];
+      const gap = a.data[pixel * a.channels + colour * stepOfA] - truth;
+      if (!Number.isFinite(gap)) continue;
       squares += gap * gap;
+      count++;
+      lowest = Math.min(lowest, truth);
+      highest = Math.max(highest, truth);
     }
   }
-  return 10 * Math.log10((255 ** 2 * 3 * a.width * a.height) / squares);
+  return decibels(squares / count, arrayTypeOf(b.data), highest - lowest);
 }

@@ -8,6 +8,8 @@ import { afterAll, expect, it, vi } from 'vitest';
 import { addDenoise } from '../../src/cli/commands/denoise.ts';
 import { addIsing } from '../../src/cli/commands/ising.ts';
 import { readImage, writeImage } from '../../src/cli/files/image.ts';
+import { grainy } from '../images/noise.ts';
+import { stillLife } from '../images/scenes.ts';
 import { blobs, flipped, pictureOf } from '../lattice/truth.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'ergodic-images-'));
@@ -40,6 +42,7 @@ async function command(...args) {
 it.each([
   ['pgm', 1],
   ['png', 1],
+  ['png', 2],
   ['png', 3],
   ['PNG', 4],
   ['tiff', 1],
@@ -49,35 +52,106 @@ it.each([
 ])('writes and reads .%s with %d channels without loss', async (extension, channels) => {
   const path = join(folder, `round-${channels}.${extension}`);
   await writeImage(path, ramp(channels));
-  expect(plain(await readImage(path))).toEqual(ramp(channels));
+  expect(plain(await readImage(path))).toMatchObject(ramp(channels));
 });
 
-it('keeps the alpha of a grey image', async () => {
-  const path = join(folder, 'grey-alpha.png');
-  await writeImage(path, ramp(2));
-  const { data, channels } = await readImage(path);
-  expect([...data.filter((_, i) => i % channels === 0 || i % channels === channels - 1)]).toEqual([...ramp(2).data]);
-});
-
-it('reads palette, 1-bit and 16-bit files as their levels', async () => {
+it('reads palette and 1-bit files as their levels', async () => {
   const bits = blobs(33, 9);
-  const wide = (picture, channels) =>
-    sharp(
-      Uint16Array.from(picture.data, (level) => 257 * level),
-      { raw: { ...picture, channels } },
-    );
   const files = [
     [bits, source(bits).png({ palette: true, colours: 2 })],
     [bits, source(bits).toColourspace('b-w').tiff({ bitdepth: 1, compression: 'ccittfax4', miniswhite: true })],
-    [ramp(1), wide(ramp(1), 1).toColourspace('grey16').png()],
-    [ramp(1), wide(ramp(1), 1).toColourspace('grey16').tiff({ compression: 'none' })],
-    [ramp(3), wide(ramp(3), 3).toColourspace('rgb16').png()],
   ];
   for (const [expected, encoder] of files) {
     const { data, channels } = await readImage(saved('deep', await encoder.toBuffer()));
     const step = channels / (expected.channels ?? 1);
     expect([...data.filter((_, i) => i % step === 0)]).toEqual([...expected.data]);
   }
+});
+
+const deep = (type, channels, from, step) => ({
+  ...ramp(channels),
+  data: type.from(ramp(channels).data, (level) => from + step * level),
+});
+
+/** The warnings of a call. */
+async function warningsOf(call) {
+  const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  try {
+    await call();
+    return write.mock.calls.join('');
+  } finally {
+    write.mockRestore();
+  }
+}
+
+it.each([
+  ['png', Uint16Array, 1000, 3],
+  ['tif', Uint16Array, 1000, 3],
+  ['tif', Int8Array, -120, 1],
+  ['tif', Int16Array, -30_000, 211],
+  ['tif', Int32Array, -2e9, 12_345_677],
+  ['tif', Float32Array, -0.37, 0.0101],
+])('keeps the samples of a .%s of %o', async (extension, type, from, step) => {
+  for (const channels of type === Uint16Array ? [1, 2, 3, 4] : [1, 3]) {
+    const [path, picture] = [join(folder, `deep.${extension}`), deep(type, channels, from, step)];
+    expect(await warningsOf(() => writeImage(path, picture))).toBe('');
+    expect(await readImage(path)).toMatchObject(picture);
+  }
+});
+
+it.each([
+  ['pgm', deep(Uint16Array, 1, 0, 257), 'black stands for 0 and white for 65535', ramp(1).data],
+  [
+    'pgm',
+    deep(Uint16Array, 1, 1000, 1),
+    'black stands for 1000 and white for 1218',
+    ramp(1).data.map((x) => Math.round((255 * x) / 218)),
+  ],
+  ['png', deep(Float32Array, 3, 0, 1 / 255), 'cannot hold 32-bit float samples', deep(Uint16Array, 3, 0, 257).data],
+])('converts the depth for .%s, and says how', async (extension, picture, warning, expected) => {
+  const path = join(folder, `shallow.${extension}`);
+  expect(await warningsOf(() => writeImage(path, picture))).toContain(warning);
+  expect([...(await readImage(path)).data]).toEqual([...expected]);
+});
+
+/** The colours as a viewer that follows profiles shows them. */
+const shown = (path) => sharp(path).toColourspace('srgb').raw().toBuffer();
+const largestGap = (a, b) => Math.max(...a.map((level, i) => Math.abs(level - b[i])));
+const flat = { width: 16, height: 16, data: pictureOf(16, 16, (_x, _y, channel) => [200, 90, 60][channel], 3).data };
+
+it.each(['png', 'jpg', 'tif', 'webp'])('keeps the profile and the resolution in .%s', async (extension) => {
+  const input = saved(
+    'wide.png',
+    await source(flat, 3).withMetadata({ density: 300 }).withIccProfile('p3').png().toBuffer(),
+  );
+  const output = join(folder, `wide-out.${extension}`);
+  expect(await warningsOf(() => command('denoise', input, '-o', output))).toBe('');
+  const [before, after] = await Promise.all([input, output].map((path) => sharp(path).metadata()));
+  expect(after.icc).toEqual(before.icc);
+  // sharp does not read the resolution that a WebP has in its EXIF, as 300,000 / 1000.
+  if (extension === 'webp') expect(after.exif.includes(Buffer.from(Uint32Array.of(300_000, 1000).buffer))).toBe(true);
+  else expect(after.density).toBe(300);
+  expect(largestGap(await shown(input), await shown(output))).toBeLessThanOrEqual(2);
+});
+
+it.each([
+  ['tif', 'cmyk', ''],
+  ['jpg', 'cmyk', ''],
+  ['png', 'srgb', 'cannot hold CMYK, which is converted to sRGB'],
+])('restores CMYK and writes it to .%s as %s', async (extension, space, warning) => {
+  const input = saved('inks.tif', await source(flat, 3).toColourspace('cmyk').tiff({ compression: 'lzw' }).toBuffer());
+  const output = join(folder, `inks-out.${extension}`);
+  const warnings = await warningsOf(() => command('denoise', input, '-o', output));
+  expect(warnings).toEqual(warning ? expect.stringContaining(warning) : '');
+  expect((await sharp(output).metadata()).space).toBe(space);
+  expect(largestGap(await shown(input), await shown(output))).toBeLessThanOrEqual(2);
+});
+
+it('says what noise it found', async () => {
+  const input = join(folder, 'grain.png');
+  await writeImage(input, { ...grainy(stillLife(96, 80), 12), channels: 1 });
+  const report = await command('denoise', input, '-o', join(folder, 'grain-out.png'));
+  expect(report).toMatch(/noise +deviation 1[12][.\d]*; correlation 0\.6\d between neighbours\n/);
 });
 
 it('turns an image upright', async () => {

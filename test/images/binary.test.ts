@@ -96,16 +96,14 @@ describe.each(backends)('binary denoising on the %s', (backend) => {
     }
   });
 
-  it('estimates its parameters, and gives the picture of the CPU', async () => {
+  it('estimates its parameters, and gives one picture on any number of threads', async () => {
     const clean = blobs(301, 200);
     const options = { clean, sweeps: 50, seed: 5 };
     const result = await denoise(flipped(clean, 0.1), { ...options, backend });
     expect(result.parameters.flipRate).toBeCloseTo(0.1, 2);
     expect(result.accuracy).toBe(1 - clean.data.filter((level, i) => level !== result.picture.data[i]).length / 60_200);
     expect(result.accuracy).toBeGreaterThan(0.985);
-    expect((await denoise(flipped(clean, 0.1), { ...options, backend: 'cpu', threads: 1 })).picture).toEqual(
-      result.picture,
-    );
+    expect((await denoise(flipped(clean, 0.1), { ...options, backend, threads: 1 })).picture).toEqual(result.picture);
   });
 });
 

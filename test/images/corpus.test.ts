@@ -17,9 +17,12 @@ describe.skipIf(!hasCorpus)('the images of the corpus', () => {
     expect((await denoise(flipped(clean, 0.1), { ...options, clean })).accuracy).toBeGreaterThan(0.98);
   });
 
-  it('reaches 29.5 dB on camera', async () => {
+  it.each([
+    ['pairwise', 29.5],
+    ['patches', 30.4],
+  ])('restores camera under the prior %s to %d dB', async (prior, goal) => {
     const clean = await image('camera');
-    expect((await denoise(noisy(clean, 20), { ...options, clean })).psnr).toBeGreaterThan(29.5);
+    expect((await denoise(noisy(clean, 20), { ...options, prior, clean })).psnr).toBeGreaterThan(goal);
   });
 
   it.each([

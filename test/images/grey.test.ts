@@ -89,16 +89,16 @@ it('sums one energy over red, green and blue when given λ, and does better in o
   const channel = ({ data }, c) => ({ width: 80, data: data.filter((_, i) => i % 3 === c) });
   const energies = [0, 1, 2].map((c) => greyEnergy(channel(plain.picture, c).data, channel(picture, c), PRIORS[0]));
   expect(plain.energy).toBe(energies[0] + energies[1] + energies[2]);
-  const opponent = await denoise(picture, { clean, seed: 1 });
+  const opponent = await denoise(picture, { prior: 'pairwise', clean, seed: 1 });
   expect(opponent.psnr).toBeGreaterThan(plain.psnr + 1);
   const { lambda, chroma } = opponent.parameters;
   expect((await denoise(picture, { lambda, chroma, seed: 1 })).picture).toEqual(opponent.picture);
 });
 
-it('keeps alpha, and grey that is stored as RGBA', async () => {
+it.each(['patches', 'pairwise'])('keeps alpha, and grey that is stored as RGBA, under the prior %s', async (prior) => {
   const grey = noisy(shapes(20, 11), 10);
   const asRgba = ({ data }) => pictureOf(20, 11, (x, y, channel) => (channel === 3 ? 9 * x : data[20 * y + x]), 4);
-  const [plain, rgba] = await Promise.all([grey, asRgba(grey)].map((each) => denoise(each, { seed: 1 })));
+  const [plain, rgba] = await Promise.all([grey, asRgba(grey)].map((each) => denoise(each, { prior, seed: 1 })));
   expect(rgba.picture.data).toEqual(asRgba(plain.picture).data);
 });
 
@@ -120,11 +120,18 @@ it.each([
   [{ method: 'aneal' }, 'did you mean "anneal"'],
   [{ method: 'icm', uncertainty: true }, 'only the method gibbs'],
   [{ binary: true, lambda: 2 }, 'lambda is for grey'],
+  [{ prior: 'patches', sweeps: 2 }, 'sweeps is for the prior "pairwise"'],
+  [{ lambda: 2, impulses: true }, 'only the prior "patches" replaces impulses'],
+  [{ threshold: 300 }, 'the threshold must be'],
+  [
+    { clean: { width: 4, height: 3, data: new Float32Array(12) } },
+    'the clean image has float32 samples and the image uint8',
+  ],
 ])('refuses %j', async (options, message) => {
   await expect(denoise(noisy(shapes(4, 3), 9), options)).rejects.toThrow(message);
 });
 
 it('refuses pixels that do not fit the size, and sizes past the limit', async () => {
-  await expect(denoise({ width: 2, height: 2, data: new Uint8Array(5) })).rejects.toThrow('1 to 4 bytes');
+  await expect(denoise({ width: 2, height: 2, data: new Uint8Array(5) })).rejects.toThrow('1 to 4 samples');
   await expect(denoise({ width: 2e4, height: 2e4, data: new Uint8Array(1) })).rejects.toThrow('the limit is');
 });

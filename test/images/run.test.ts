@@ -1,7 +1,8 @@
 /** Runs that are stepped, changed and drawn. */
 import { describe, expect, it } from 'vitest';
-import { denoiseProblem, modelOf, restoreByChannel } from '../../src/images/denoise.ts';
+import { modelOf } from '../../src/images/denoise.ts';
 import { denoise, openDenoise } from '../../src/images/index.ts';
+import { denoiseProblem } from '../../src/images/problem.ts';
 import { openRun } from '../../src/lattice/run.ts';
 import { RunContext } from '../../src/runtime/context.ts';
 import { backends } from '../backends.ts';
@@ -21,7 +22,7 @@ describe.each(backends)('a run on the %s', (backend) => {
       const device = await context.anyBackend();
       const stride = kind === 'binary' && backend === 'cpu' ? 8 : 32;
       const small = { ...device, bufferWords: stride * (kind === 'binary' ? 10 * 34 : 20) };
-      const run = await openRun(context, {}, () => modelOf(small, denoiseProblem(picture, options, true), options, 1));
+      const run = await openRun(context, {}, () => modelOf(small, denoiseProblem(picture, options), 1));
       await run.finish();
       const whole = await denoise(picture, { ...options, uncertainty: method === 'gibbs' });
       expect(run.lattice.bands).toHaveLength(4);
@@ -103,17 +104,20 @@ it('takes changes in the order of the calls, and refuses bad ones whole', async 
   await run.close();
 });
 
-it.each([undefined, 400])('restores a channel at a time to the same result, at temperature %s', async (temperature) => {
-  const options = { temperature, sweeps: 20, uncertainty: true, clean: shapes(37, 51, 3), backend: 'cpu', seed: 5 };
-  const context = new RunContext(options);
-  const apart = await restoreByChannel(
-    context,
-    denoiseProblem(pictures.colour, options, temperature !== undefined),
-    options,
-  );
-  const together = await denoise(pictures.colour, options);
-  expect(together).toEqual({ ...apart, ...context.result('gibbs'), seconds: together.seconds });
-  context.close();
+it('restores a channel at a time to the result of a stepped run, at a given temperature', async () => {
+  const options = { temperature: 400, sweeps: 20, clean: shapes(37, 51, 3), backend: 'cpu', seed: 5 };
+  const run = await openDenoise(pictures.colour, options);
+  await run.finish();
+  const together = {
+    picture: await run.picture(),
+    uncertainty: await run.picture('uncertainty'),
+    ...(await run.measure()),
+  };
+  expect(await denoise(pictures.colour, { ...options, uncertainty: true })).toMatchObject({
+    ...together,
+    updates: run.updates,
+  });
+  await run.close();
 });
 
 it('reports progress, and stops when it is aborted', async () => {
@@ -127,6 +131,7 @@ it('can be stepped on after an aborted finish, and is stopped by the signal that
   const run = await openDenoise(pictures.grey, { sweeps: 1e6, backend: 'cpu', signal: opened.signal });
   await expect(run.finish({ signal: finishing.signal, onProgress: () => finishing.abort() })).rejects.toThrow('abort');
   const { sweeps } = run;
+  expect((await run.measure()).energy).toBeGreaterThan(0);
   await run.step(300);
   expect(run.sweeps).toBe(sweeps + 300);
   opened.abort();
