@@ -59,7 +59,7 @@ export interface CaseProgram {
  */
 export type PosteriorUse = 'written' | 'tallied';
 
-type Operation = Partial<Record<Exclude<keyof typeof OP.offsets, 'kind'>, number>>;
+type OperationRecord = Partial<Record<Exclude<keyof typeof OP.offsets, 'kind'>, number>>;
 
 /** Gives each tensor a place, and hands that on to a later one of the same size after its last use. */
 class WorkSpace {
@@ -121,7 +121,7 @@ class ProgramWriter {
 
   add(
     kind: keyof typeof KIND.offsets,
-    { result = 0, left = 0, right = 0, size = 0, terms = 0, offsets = 0 }: Operation,
+    { result = 0, left = 0, right = 0, size = 0, terms = 0, offsets = 0 }: OperationRecord,
   ): void {
     this.records.push(KIND.offsets[kind], result, left, right, size, terms, offsets);
     this.cost += COSTS.operation + COSTS.entry * size;

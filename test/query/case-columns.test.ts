@@ -93,5 +93,7 @@ describe('cells that are not the name of a state', () => {
   test('for another model, an unknown value is an error', async () => {
     const [{ errors }] = await collect((await readCases(network({ variables }), text)).batches);
     expect([...errors.keys()]).toEqual([0, 2, 3]);
+    const [misspelt] = await collect((await readCases(network({ variables }), 'Age\n18-40.5\n')).batches);
+    expect(misspelt.errors.get(0)).toMatch(/Age has no state "18-40.5"; did you mean "18..40.5"/);
   });
 });

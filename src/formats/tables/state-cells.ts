@@ -3,7 +3,7 @@ import { binOf, intervalBounds } from '../../model/bins.ts';
 import { Cache } from '../../model/cache.ts';
 import { InputError, quoteSome, suggestion } from '../../model/errors.ts';
 import type { Variable } from '../../model/types.ts';
-import { cellText, type NumberReader, nameIndex } from './csv-cells.ts';
+import { cellText, type NumberReader, nameIndex, parseNumber } from './csv-cells.ts';
 import { isMissing } from './missing-cells.ts';
 
 const [UNKNOWN, MISSING] = [-1, -2];
@@ -50,22 +50,25 @@ export function stateReader(
     const state = index.exact(cell) ?? (text === '' || text === 'NA' ? undefined : index.loose(cell));
     return state ?? (isMissing(text) ? MISSING : UNKNOWN);
   };
-  const unknownState = (cell: string): number => {
+  const unknownState = (cell: string, problem?: string): number => {
     const text = cellText(cell);
-    if (unknown) unknown.add(name, text);
-    else if (bounds)
-      throw new InputError(`${text} is in no bin of ${name}, which go from ${bounds[0]} to ${bounds.at(-1)}`);
-    else throw new InputError(`${name} has no state ${JSON.stringify(text)}${suggestion(text, states)}`);
+    if (!unknown)
+      throw new InputError(problem ?? `${name} has no state ${JSON.stringify(text)}${suggestion(text, states)}`);
+    unknown.add(name, text);
     return Number.NaN;
   };
   if (bounds) {
     return (cell) => {
       const named = index.exact(cell);
       if (named !== undefined) return named;
+      const text = cellText(cell);
+      if (isMissing(text)) return Number.NaN;
+      if (!Number.isFinite(Number(text)) && Number.isNaN(parseNumber(text))) return unknownState(cell);
       const value = numbers.read(cell, name);
-      if (Number.isNaN(value)) return value;
       const bin = binOf(bounds, value);
-      return bin < 0 ? unknownState(cell) : bin;
+      return bin >= 0
+        ? bin
+        : unknownState(cell, `${text} is in no bin of ${name}, which go from ${bounds[0]} to ${bounds.at(-1)}`);
     };
   }
   // A discrete column has many rows and few spellings.

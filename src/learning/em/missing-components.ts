@@ -130,15 +130,15 @@ function graphOf(
   return known.get(key) ?? known.store(key, { sizes, scopes });
 }
 
-export interface WeightedRow {
+export interface DataRow {
   readonly row: number;
   readonly weight: number;
 }
 
-function incompleteRows({ columns, lines, weights }: FamilyData): WeightedRow[] {
+function incompleteRows({ columns, lines, weights }: FamilyData): DataRow[] {
   const incomplete = new Uint8Array(lines.length);
   for (const column of columns) for (const row of missingRows(column)) incomplete[row] = 1;
-  const rows: WeightedRow[] = [];
+  const rows: DataRow[] = [];
   for (let row = 0; row < lines.length; row++) {
     if (incomplete[row] && weights?.[row] !== 0) rows.push({ row, weight: weights?.[row] ?? 1 });
   }
@@ -146,7 +146,7 @@ function incompleteRows({ columns, lines, weights }: FamilyData): WeightedRow[] 
 }
 
 /** The first row, the end and the weight of each independent range that may have missing cells: a series, or a row. */
-function* incompleteRanges(data: FamilyData, rows?: readonly WeightedRow[]): Generator<number[]> {
+function* incompleteRanges(data: FamilyData, rows?: readonly DataRow[]): Generator<number[]> {
   const { lines, seriesStarts, independent } = data;
   if (!independent) return yield* seriesStarts.map((start, i) => [start, seriesStarts[i + 1] ?? lines.length, 1]);
   for (const { row, weight } of rows ?? incompleteRows(data)) yield [row, row + 1, weight];
@@ -156,7 +156,7 @@ function* incompleteRanges(data: FamilyData, rows?: readonly WeightedRow[]): Gen
 export async function findMissingComponents(
   data: FamilyData,
   context: LearningContext,
-  rows?: readonly WeightedRow[],
+  rows?: readonly DataRow[],
 ): Promise<MissingComponent[]> {
   const { columns, lines, independent } = data;
   const finder = new FactorFinder(data);

@@ -18,7 +18,7 @@ import { countsLogLikelihood } from '../estimators/table.ts';
 import type { LearningContext } from '../options.ts';
 import { MAX_FACTOR_ENTRIES } from './discrete.ts';
 import type { EStep } from './e-step.ts';
-import { findMissingComponents, type MissingComponent, type WeightedRow } from './missing-components.ts';
+import { type DataRow, findMissingComponents, type MissingComponent } from './missing-components.ts';
 
 /** Fewer distinct rows do not repay compiling the kernel. */
 const MIN_DISTINCT_ROWS = 2000;
@@ -73,11 +73,7 @@ function countingRows({ columns, families, lines }: FamilyData, used: readonly n
 }
 
 /** Counts by a hash, which is close enough. */
-function distinctRows(
-  { columns, lines }: FamilyData,
-  observed: readonly number[],
-  rows: readonly WeightedRow[],
-): number {
+function distinctRows({ columns, lines }: FamilyData, observed: readonly number[], rows: readonly DataRow[]): number {
   const hashes = new Int32Array(lines.length);
   for (const v of observed) {
     const cells = columns[v];
@@ -87,11 +83,7 @@ function distinctRows(
 }
 
 /** The columns that the kernel reads: the cells, the flags of the families that count, and the weights up to 1. */
-function findingsOf(
-  { data, observed, counting }: RowModel,
-  rows: readonly WeightedRow[],
-  maxWeight: number,
-): CaseFindings {
+function findingsOf({ data, observed, counting }: RowModel, rows: readonly DataRow[], maxWeight: number): CaseFindings {
   const places = Int32Array.from(rows.map(({ row }) => row));
   const cells = observed.map((v) => {
     const [all, kept] = [data.columns[v], new Int16Array(places.length)];
@@ -111,7 +103,7 @@ function findingsOf(
 }
 
 /** For each family, the weight of these rows' complete cases in each entry of its table. */
-function completeCounts({ data, families }: RowModel, rows: readonly WeightedRow[]): Float64Array[] {
+function completeCounts({ data, families }: RowModel, rows: readonly DataRow[]): Float64Array[] {
   const places = Int32Array.from(rows.map(({ row }) => row));
   const entries = new Int32Array(places.length);
   return families.map((f) => {
@@ -173,7 +165,7 @@ export class RowEStep {
 
   private constructor(
     private readonly model: RowModel,
-    readonly rows: readonly WeightedRow[],
+    readonly rows: readonly DataRow[],
   ) {
     this.maxWeight = rows.reduce((max, { weight }) => Math.max(max, weight), 0);
     this.findings = findingsOf(model, rows, this.maxWeight);
@@ -190,7 +182,7 @@ export class RowEStep {
   }
 
   /** The same step on other rows of the data. */
-  withRows(rows: readonly WeightedRow[]): RowEStep {
+  withRows(rows: readonly DataRow[]): RowEStep {
     return new RowEStep(this.model, rows);
   }
 
