@@ -153,6 +153,13 @@ function* isingJobs(size: number, goal?: number): Generator<BudgetJob> {
   yield { ...common, name: `Ising, ${size}², measured`, goal: goal && 0.7 * goal, run: measure };
 }
 
+function scanJob(size: number): BudgetJob {
+  const temperature = Array.from({ length: 16 }, (_, i) => 2 + 0.04 * i);
+  const scan = { size, temperature, replicas: 4096 / size, sweeps: 20_000, burnIn: 0 };
+  const work = temperature.length * scan.replicas * scan.sweeps * size ** 2;
+  return { ...SPINS, name: `Ising scan, ${size}²`, work, run: (options) => ising({ ...options, ...scan }) };
+}
+
 function denoiseJob(kind: 'binary' | 'grey' | 'colour', side: number): BudgetJob {
   const channels = kind === 'colour' ? 3 : 1;
   const sweeps = 50;
@@ -189,6 +196,7 @@ export async function* budgetJobs(): AsyncGenerator<BudgetJob> {
   yield* isingJobs(256);
   yield* isingJobs(2048, 2.5e11);
   yield* isingJobs(32768, 2.6e12);
+  for (const size of [16, 64, 512]) yield scanJob(size);
   yield denoiseJob('binary', 8192);
   yield denoiseJob('grey', 4096);
   yield denoiseJob('colour', 4096);

@@ -32,8 +32,8 @@ describe.skipIf(!hasAdapter)('on a GPU', () => {
       onProgress: () => batches++,
     });
     expect(dispatches.mock.calls.length).toBeLessThanOrEqual(4 * (batches + 2) + 3000 / 128);
-    // The others are those of the start, of the first sweep, and of opening the device.
-    expect(waits[0].mock.calls.length + waits[1].mock.calls.length).toBeLessThan(batches + 10);
+    // A batch's sweeps and its records are submitted apart. The others are those of the sums and of opening the device.
+    expect(waits[0].mock.calls.length + waits[1].mock.calls.length).toBeLessThan(2 * batches + 12);
   });
 
   it('gives the result of the CPU when the device is lost', async () => {

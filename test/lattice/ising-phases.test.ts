@@ -78,3 +78,11 @@ it('runs a small lattice long enough at the critical temperature, and does not t
   const short = await Promise.all([1, 2, 3, 4].map((seed) => run({ ...options, size: 96, sweeps: 400, seed })));
   for (const { warnings } of short) expect(warnings).toEqual([expect.stringMatching('more sweeps')]);
 });
+
+it('goes on until the last replica has left its stripes', async () => {
+  const [random, ordered] = await Promise.all(
+    ['random', 'up'].map((start) => run({ size: 32, temperature: 1.5, start })),
+  );
+  expect(random.diagnostics.converged).toBe(true);
+  expect(random.susceptibility / ordered.susceptibility).toBeLessThan(1.5);
+});

@@ -1,6 +1,7 @@
 /** Scans and replicas of spin models, against enumeration, Kaufman's torus and the known critical points. */
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { drawScan, example, ising, readModel } from '../../src/index.ts';
+import { RunContext } from '../../src/runtime/context.ts';
 import { backends } from '../backends.ts';
 import { errorBound, expectWithinErrors } from '../error-bound.ts';
 import { comparisonsOf, enumeratedFigures, FIGURES, kaufmanFigures, torusEdges } from './ising-truth.ts';
@@ -57,15 +58,30 @@ describe.each(backends)('a scan on the %s', (backend) => {
     expect(alone.warnings).toEqual([expect.stringMatching('independent samples in each of')]);
   });
 
-  // The sizes have rows of one word, of two with padding, and of three, which no workgroup holds whole.
+  // The sizes have rows of one word, of two and four with padding, and of three, which no workgroup holds whole.
   it.each([
     [10, [2, 2.27, 2.5], 32],
     [70, [1.5, 3.5, 3.52], 5],
     [130, [1.6, 4], 3],
+    [198, [4], 2],
   ])("agrees with Kaufman's torus at size %d", async (size, temperature, replicas) => {
     const result = await run({ size, temperature, replicas, sweeps: size > 10 ? sweeps / 2 : 2000, backend });
     expectRight(result, (at) => kaufmanFigures(size, at));
   });
+});
+
+it.runIf(backends.includes('gpu')).each([
+  [4, 2],
+  [2, 3],
+])('gives a large GPU more replicas of size %d in %d dimensions', async (size, dimensions) => {
+  const { openBackend } = RunContext.prototype;
+  const widened = vi.spyOn(RunContext.prototype, 'openBackend').mockImplementation(async function (...job) {
+    return { ...(await openBackend.apply(this, job)), width: 2 ** 18 };
+  });
+  const options = { size, dimensions, temperature: [3.5, 4, 5], sweeps: 120, backend: 'gpu' };
+  const result = await run(options).finally(() => widened.mockRestore());
+  expect(result.replicas).toBe(256);
+  expectRight(result, latticeTruth(size, dimensions, 0));
 });
 
 it("has the same truth by Kaufman's formula as by enumeration", () => {

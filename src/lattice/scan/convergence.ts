@@ -11,6 +11,9 @@ import type { ScanSystem } from './system.ts';
 const MIN_SAMPLES = { total: 25, rare: 300, each: 5 };
 /** A run of no set length goes on to so many. It then seldom owes its passing to an error that came out too small. */
 const WANTED_SAMPLES = { total: 100, rare: 500, each: 10 };
+/** It also goes on while the susceptibility has a larger error than this, unless that is the work of a few flips. */
+const MAX_RELATIVE_ERROR = 0.5;
+const FEW_FLIPS = 10;
 /** A mean that lies this many standard errors below its bound has not done so by chance. */
 const SIGNIFICANT_ERRORS = 4;
 /** A start is taken to lie so many deviations from the mean, and may bias it by this share of its error. */
@@ -106,5 +109,7 @@ export function judgeRung(span: MeasuredSpan, rung: number, system: ScanSystem, 
     const longer = roughly(burnIn < needed ? Math.max(2 * needed, 2 * burnIn) : 2 * burnIn + sweeps);
     return failed(`the chains have not forgotten their start; use more sweeps of burn-in (${longer} or so)`);
   }
-  return { ...estimate, isFinished: samples >= wanted };
+  // One replica that left its stripes late makes nearly all of the susceptibility, until the burn-in has grown past it.
+  const vague = Math.max(MAX_RELATIVE_ERROR * figures.susceptibility, FEW_FLIPS * measured.resolution.susceptibility);
+  return { ...estimate, isFinished: samples >= wanted && errors.susceptibility <= vague };
 }
