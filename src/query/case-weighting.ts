@@ -24,7 +24,7 @@ import type { CaseSolver, SolvedCases } from './case-solver.ts';
 import { setUpSampling } from './choose.ts';
 import { type RunOptions, settingsOf } from './options.ts';
 import { type QueryResult, queryResult } from './result.ts';
-import { RowPlan, type WeightedRow } from './weighted-rows.ts';
+import { RowPlan, type SampledRow } from './weighted-rows.ts';
 import { WitnessSearch } from './witnesses.ts';
 
 const FIRST_ROUND_SAMPLES = 2 ** 14;
@@ -70,8 +70,8 @@ class WeightingSolver implements CaseSolver {
   /** It has a context of its own, so that the sampler keeps its backend. Null once it is known to cost too much. */
   private exact?: { readonly solver: CaseSolver; readonly context: RunContext } | null;
   /** Of the rows in hand that have needed one. */
-  private readonly exactWitnesses = new Map<WeightedRow, Witness[]>();
-  private readonly searches = new Map<WeightedRow, WitnessSearch>();
+  private readonly exactWitnesses = new Map<SampledRow, Witness[]>();
+  private readonly searches = new Map<SampledRow, WitnessSearch>();
 
   constructor(
     private readonly problem: CaseProblem,
@@ -110,7 +110,7 @@ class WeightingSolver implements CaseSolver {
     return { ...answers, result };
   }
 
-  private async sampleRows(rows: readonly WeightedRow[], findings: CaseFindings): Promise<void> {
+  private async sampleRows(rows: readonly SampledRow[], findings: CaseFindings): Promise<void> {
     const { context, sampler, firstRound } = this;
     const { tolerance, samples, timeLimit } = this.settings;
     sampler.coreSeconds = 1e-9 * sampler.cost * firstRound * rows.length * (this.manyFollow ? 100 : 1);
@@ -136,7 +136,7 @@ class WeightingSolver implements CaseSolver {
     this.searches.clear();
   }
 
-  private async assessRows(rows: readonly WeightedRow[], findings: CaseFindings): Promise<void> {
+  private async assessRows(rows: readonly SampledRow[], findings: CaseFindings): Promise<void> {
     const { settings, exactWitnesses } = this;
     for (const row of rows) row.assess(settings, exactWitnesses.get(row));
     const unsupported = rows.filter(({ assessment }) => assessment?.needsWitness);
@@ -148,7 +148,7 @@ class WeightingSolver implements CaseSolver {
   }
 
   /** Answers the rows together by an exact method, if that is cheap. */
-  private async findExactWitnesses(rows: readonly WeightedRow[], { columns }: CaseFindings): Promise<void> {
+  private async findExactWitnesses(rows: readonly SampledRow[], { columns }: CaseFindings): Promise<void> {
     const { problem } = this;
     if (this.exact === undefined) {
       const cost = exactCost({ ...problem, targets: [...new Set([...problem.targets, ...problem.observed])] });
@@ -175,7 +175,7 @@ class WeightingSolver implements CaseSolver {
   }
 
   /** Treats the row as a query of its own would be treated. */
-  private async searchWitness(row: WeightedRow): Promise<void> {
+  private async searchWitness(row: SampledRow): Promise<void> {
     const { settings, context, method } = this;
     const { problem } = row;
     const setUp = (): Promise<SamplingSetup> => setUpSampling(problem, settings, context);

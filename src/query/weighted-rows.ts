@@ -67,7 +67,7 @@ export class RowPlan {
     this.cells = this.columns.map(() => []);
   }
 
-  rowsOf(findings: CaseFindings): WeightedRow[] {
+  rowsOf(findings: CaseFindings): SampledRow[] {
     const { columns, problem, statistics } = this;
     const width = 1 + columns.length;
     const allWords = new Uint32Array(findings.rows * width).fill(MISSING);
@@ -86,7 +86,7 @@ export class RowPlan {
         if (cell.entry) entries[this.entries[column]] = cell.entry;
       }
       const sums = emptySums(statistics, allSums.subarray(3 * statistics * row));
-      return new WeightedRow(this, findings, row, words, { entries, slots: this.layout.slots }, sums, logMaxWeight);
+      return new SampledRow(this, findings, row, words, { entries, slots: this.layout.slots }, sums, logMaxWeight);
     });
   }
 
@@ -119,7 +119,7 @@ export class RowPlan {
   }
 }
 
-export class WeightedRow implements SampledCase {
+export class SampledRow implements SampledCase {
   assessment?: Assessment;
   private readonly rounds: { readonly pooled: PooledBlocks; readonly samples: number }[] = [];
 
