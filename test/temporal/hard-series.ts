@@ -202,6 +202,14 @@ const FAMILIES: Record<string, (draw: Draws) => HardSeries | Promise<HardSeries>
     const alarms = Array.from({ length: 20 }, (_, row) => row >= onset && row < onset + 3);
     return alarmSeries({ keep, noise, slope, threshold }, alarms);
   },
+  'a vague alarm that pulls the state into its tail'(draw) {
+    const [keep, noise, slope] = [draw.between(0.8, 0.97), draw.between(0.1, 0.2), draw.scale(0.3, 1)];
+    // Each alarm moves the state by about so much of its noise.
+    const pull = draw.between(0.5, 1.6);
+    const threshold = Math.min(10, (pull * (1 - keep)) / (noise * slope ** 2)) + 1;
+    const alarms = Array.from({ length: 30 }, (_, row) => row >= 8);
+    return alarmSeries({ keep, noise, slope, threshold }, alarms);
+  },
 };
 
 export const HARD_FAMILIES = Object.keys(FAMILIES);

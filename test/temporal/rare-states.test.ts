@@ -3,7 +3,7 @@ import { decode, filter, hiddenMarkov, predict, smooth } from '../../src/index.t
 import { backends } from '../backends.ts';
 import { expectWithinErrors } from '../error-bound.ts';
 import { changePointTruth, faultySystem } from './change-points.ts';
-import { comparisonsWith, HARD_FAMILIES, hardSeries } from './hard-series.ts';
+import { alarmSeries, comparisonsWith, HARD_FAMILIES, hardSeries } from './hard-series.ts';
 
 function expectRight(result, truth) {
   expect(result.warnings).toEqual([]);
@@ -72,6 +72,13 @@ describe('particles', () => {
     const truth = changePointTruth(asOne, readings).filter.logEvidence;
     expectWithinErrors([[logEvidence, truth, logEvidenceError]], { groups: 32 });
     expect(logEvidence).toBeGreaterThan(first.logEvidence + 10);
+  });
+
+  it('say so when every step looks healthy, but the readings keep pulling the state into its tail', async () => {
+    const alarms = Array.from({ length: 40 }, (_, row) => row >= 10);
+    const { model, readings } = alarmSeries({ keep: 0.9, noise: 0.1, slope: 0.5, threshold: 8 }, alarms);
+    const { warnings } = await filter(model, readings, { ...options, samples: 2 ** 16, timeLimit: 0 });
+    expect(warnings).toEqual([expect.stringMatching(/the evidence of the last steps rests on/)]);
   });
 
   it.each([0, 0.01])('decode one jump of a level that has a vague prior and a noise of %f', async (noise) => {

@@ -161,12 +161,15 @@ class FilterPlanner {
     );
     const favoured = new Set([...discretes, ...marking.filter((u) => sizes[u] > 0)]);
     const budgetOf = (u: number): number => (favoured.has(u) ? BUDGETS.states / favoured.size : 0);
+    // A particle's Gaussian moves with the readings. A value that was drawn does not, so its tails must be kept.
+    const drawsValues = nodes.some((node) => node.type !== 'gaussian' && node.inputs.length > 0);
+    const mapsRegions = breadth.mapsState || drawsValues;
     const [held, leaves]: Step[][] = [[], []];
     const { estimated, keepsSlice } = window.problem;
     // A run that goes back estimates its sensors on the way back.
     for (const v of estimated.filter((each) => !keepsSlice || !window.isLeaf(each))) {
       const u = window.slices[0][v];
-      const region = breadth.mapsState && continuous.includes(u) ? this.addRegion(continuous.length, held) : undefined;
+      const region = mapsRegions && continuous.includes(u) ? this.addRegion(continuous.length, held) : undefined;
       const column = sizes[u] > 0 ? summary.addDiscrete(sizes[u], budgetOf(u), v) : summary.addContinuous(v, region);
       if (!window.isLeaf(v)) held.push(gaussians.storeValue(u, column));
       else {

@@ -12,6 +12,13 @@ import { EvidenceComparison } from './witness.ts';
 
 /** Below this many effective particles, a group has so few that its bias is not covered by the errors. */
 export const MIN_EFFECTIVE = 5 * GROUPS;
+/**
+ * Readings that keep pulling the state into a tail leave every step looking healthy, while a few lineages decide the
+ * answer. The groups' evidence over the last steps shows it. Past this variance of its log, the groups are too few to
+ * include the lucky ones. At each step, so much of the earlier evidence is forgotten.
+ */
+const MAX_RECENT_VARIANCE = 0.7;
+const FORGETTING = 0.02;
 /** A standardised variance below this is that of a variable with no spread. */
 const MIN_VARIANCE = 1e-20;
 /** Float32 resolves a deviation that is at least this share of the distance from the centre. */
@@ -43,6 +50,7 @@ export class ParticleDiagnostics {
   /** Of each group: after the latest step, and after the latest step with a reading. */
   private readonly logEvidenceSoFar = new Float64Array(GROUPS);
   private readonly groupLogEvidence = new Float64Array(GROUPS);
+  private readonly recentLogEvidence = new Float64Array(GROUPS);
   private logEvidenceRounding = 0;
   /** The most that rounding has moved a mean, in deviations. Later steps inherit it, and in smoothing earlier ones too. */
   private meanRounding = 0;
@@ -66,13 +74,17 @@ export class ParticleDiagnostics {
    */
   addWeights({ time, sums, logLikelihoods }: StepSums, ofWitness: Float64Array, hasReading: boolean): void {
     const pooled = logMeanWeight(sums);
+    const recent = new RunningMoments();
     for (const [g, logLikelihood] of logLikelihoods.entries()) {
       if (logLikelihood === -Infinity) {
         this.firstLossTime ??= time;
         this.lostGroups.add(g);
       }
       // The evidence of a lost group goes on as the average. The run has failed by then.
-      this.logEvidenceSoFar[g] += logLikelihood === -Infinity ? pooled : logLikelihood;
+      const counted = logLikelihood === -Infinity ? pooled : logLikelihood;
+      this.logEvidenceSoFar[g] += counted;
+      this.recentLogEvidence[g] = (1 - FORGETTING) * this.recentLogEvidence[g] + counted - pooled;
+      recent.add(this.recentLogEvidence[g]);
     }
     if (hasReading) {
       this.groupLogEvidence.set(this.logEvidenceSoFar);
@@ -85,6 +97,8 @@ export class ParticleDiagnostics {
     const effective = Math.min(effectiveSampleSize(sums), bySpread);
     this.minEffectiveByWeights = Math.min(this.minEffectiveByWeights, effective);
     this.noteEffectiveSize(effective, time, 'the readings leave');
+    const byEvidence = (MIN_EFFECTIVE * MAX_RECENT_VARIANCE) / recent.sampleVariance;
+    this.noteEffectiveSize(byEvidence, time, 'the evidence of the last steps rests on');
   }
 
   /**
