@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { describe, expect, test, vi } from 'vitest';
 import { platform } from '#platform';
 import { DeviceError, example, explain, query, queryCases, readCases, sample } from '../../src/index.ts';
@@ -102,7 +103,7 @@ describe.skipIf(!hasAdapter)('when the GPU is lost', () => {
 
   test('a table of cases goes on', async () => {
     const rows = await losingDevice(async (onProgress) => {
-      const cases = await readCases(model, `WetGrass\n${'true\n'.repeat(30)}`);
+      const cases = await readCases(model, Readable.from(['WetGrass\ntrue\n', 'true\n'.repeat(29)]));
       const run = { method: 'likelihood-weighting', samples: 1e4, seed: 1, backend: 'gpu', onProgress };
       const all = [];
       for await (const some of queryCases(model, cases, run)) all.push(...some);
