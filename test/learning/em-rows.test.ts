@@ -4,7 +4,7 @@ import { csvLine, fit as fitTo, network } from '../../src/index.ts';
 import { RowEStep } from '../../src/learning/em/rows.ts';
 import { backends } from '../backends.ts';
 import { randomNetwork, seededRandom } from '../random-models.ts';
-import { simulate } from './simulate.ts';
+import { blank, simulate } from './simulate.ts';
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -49,4 +49,17 @@ describe.each(backends)('EM over whole rows on the %s', (backend) => {
     const options = { backend, hidden: ['Cause'], restarts: 0, priorWeight: 100 };
     expect(await expectSameFit(model, csvLine(names) + lines.join(''), options)).toHaveLength(50);
   });
+});
+
+test('random starts on some of the rows find a hidden cause', async () => {
+  const sensors = (table) =>
+    Object.fromEntries(Array.from({ length: 14 }, (_, i) => [`s${i}`, { parents: ['Cause'], table }]));
+  const truth = network({ variables: { Cause: { table: 0.3 }, ...sensors({ true: 0.8, false: 0.3 }) } });
+  const rows = simulate(truth, 4000, { missing: 0.2, hidden: ['Cause'] });
+  const trials = vi.spyOn(RowEStep.prototype, 'withRows');
+  const options = { hidden: ['Cause'], seed: 1, threads: 1, backend: 'cpu' };
+  const fitted = await fitTo(blank(truth), rows, { ...options, restarts: 2 });
+  expect(trials).toHaveBeenCalled();
+  const fromTruth = await fitTo(truth, rows, { ...options, restarts: 0 });
+  expect(fitted.logLikelihood).toBeCloseTo(fromTruth.logLikelihood, 1);
 });

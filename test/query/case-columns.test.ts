@@ -1,5 +1,8 @@
+import { Readable } from 'node:stream';
 import { describe, expect, test } from 'vitest';
 import { example, network, query, queryBatches, queryCases, queryColumns, readCases } from '../../src/index.ts';
+import { hasAdapter } from '../backends.ts';
+import { losingDevice } from '../lost-device.ts';
 
 const model = example('sprinkler');
 const probability = async (target, evidence) =>
@@ -65,6 +68,19 @@ test('a long table keeps its order, its bad rows and its impossible ones', async
     });
   }
   expect(seen).toEqual(Array.from({ length: 8000 }, (_, i) => [true, 'NoAnswerError', 'InputError', true][i % 4]));
+});
+
+test.skipIf(!hasAdapter)('the kernel goes on with the CPU when the GPU is lost', async () => {
+  const cases = await readCases(model, Readable.from(['WetGrass\ntrue\n', 'true\n']));
+  const batches = await losingDevice((onProgress) =>
+    collect(queryBatches(model, cases, { backend: 'gpu', onProgress })),
+  );
+  expect(batches.map(({ backend, warnings }) => [backend, warnings.length])).toEqual([
+    ['gpu', 0],
+    ['cpu', 1],
+  ]);
+  const truth = await probability('Rain', { WetGrass: true });
+  for (const { marginals } of batches) expect(marginals.Rain.true[0]).toBeCloseTo(truth, 6);
 });
 
 test.each([
