@@ -173,7 +173,8 @@ function denoiseJob(kind: 'binary' | 'grey' | 'colour', side: number): BudgetJob
     unit: 'updates',
     kernelRate: kind === 'binary' ? SPINS.kernelRate : METHODS.gibbs.kernelRate,
     reads: kind === 'binary' ? 'zeros' : 'floats',
-    run: (options) => denoise(picture, { ...options, sweeps }),
+    // The device decides whether a picture is binary, and this one only counts.
+    run: (options) => denoise(picture, { ...options, sweeps, threshold: kind === 'binary' ? 128 : undefined }),
   };
 }
 
