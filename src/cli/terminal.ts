@@ -40,20 +40,32 @@ export interface TaskControls {
   onProgress(progress: JobProgress, note?: string): void;
 }
 
-/** Runs a long job, with a progress bar on standard error once it has taken half a second. */
-export async function runTask<T>(job: (task: TaskControls) => Promise<T>): Promise<T> {
+/**
+ * Runs a long job, with a progress bar on standard error once it has taken half a second.
+ * @param stoppable from when the job can act on Ctrl-C. Until then, Ctrl-C ends the process.
+ */
+export async function runTask<T>(
+  job: (task: TaskControls) => Promise<T>,
+  stoppable: 'from the start' | 'once it reports progress' = 'from the start',
+): Promise<T> {
   const bar = new SingleBar({ format: '{bar} {percentage}% {note}', clearOnComplete: true, barsize: 30 });
   const interrupt = new AbortController();
   const abort = (): void => interrupt.abort(new Error('interrupted'));
   const started = performance.now();
   let shown = false;
+  let isListening = false;
+  const listen = (): void => {
+    if (!isListening) process.once('SIGINT', abort);
+    isListening = true;
+  };
   const onProgress = ({ fraction }: JobProgress, note = ''): void => {
+    listen();
     if (performance.now() - started < 500) return;
     if (!shown) bar.start(1, 0, { note });
     shown = true;
     bar.update(Math.min(1, fraction), { note });
   };
-  process.once('SIGINT', abort);
+  if (stoppable === 'from the start') listen();
   try {
     return await job({ signal: interrupt.signal, onProgress });
   } finally {

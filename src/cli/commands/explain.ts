@@ -22,7 +22,8 @@ async function run(argument: string, flags: ExplainFlags): Promise<void> {
   const { likelihood, evidenceFile, format, json, ...runOptions } = flags;
   const model = await loadModel(argument, { format });
   const options = { ...runOptions, ...(await questionOf(flags, model)) };
-  const result = await runTask((task) => explain(model, { ...options, ...task }));
+  // Max-product has no answer until it ends, and does not pause for signals.
+  const result = await runTask((task) => explain(model, { ...options, ...task }), 'once it reports progress');
   const how = result.method === 'anneal' ? `anneal ${place(result)}, seed ${result.seed}` : result.method;
   const summary = `${how}: ${scoreOf(result)}`;
   if (json) printJson(result);
