@@ -95,7 +95,6 @@ export const OPERATIONS = {
   loadFromAncestor: operation(['variable', 'column']),
   storeParticle: operation(['variable', 'column']),
   storeValue: operation(['variable', 'column']),
-  loadParticle: operation(['variable', 'column']),
   loadPath: operation(['variable', 'column']),
   storePath: operation(['variable', 'column']),
   recordPath: operation(['variable', 'column', 'discrete']),
