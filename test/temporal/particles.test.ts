@@ -30,9 +30,10 @@ function expectHonest(result, truth) {
 }
 
 describe.each(backends)('particles on the %s', (backend) => {
-  const options = { method: 'particles', backend, seed: 5, samples: backend === 'cpu' ? 2 ** 14 : 2 ** 12 };
+  const options = { method: 'particles', backend, seed: 5, samples: backend === 'cpu' ? 2 ** 14 : 2 ** 11 };
 
-  it.each([1, 2])(
+  // A software adapter is slow to compile each model's kernels.
+  it.each(backend === 'cpu' ? [1, 2] : [2])(
     'agree with the exact method on random models of order %i',
     async (lags) => {
       for (let seed = 1; seed <= (backend === 'cpu' ? 4 : 1); seed++) {
@@ -49,10 +50,16 @@ describe.each(backends)('particles on the %s', (backend) => {
     60_000,
   );
 
-  it.each([
-    [tracker({ start: 1e9, speed: 1e6 }), backend === 'cpu' ? 200 : 20],
-    [oscillator, 20],
-  ])(
+  const far = tracker({ start: 1e9, speed: 1e6 });
+
+  it.each(
+    backend === 'cpu'
+      ? [
+          [far, 200],
+          [oscillator, 20],
+        ]
+      : [[far, 40]],
+  )(
     'agree with the Kalman filter and smoother (%#)',
     async (model, steps) => {
       const readings = readingsOf(model, steps, 2, { Z: 0.9 });

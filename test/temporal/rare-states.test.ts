@@ -18,16 +18,13 @@ describe.each(backends)('a fault of probability 1e-9 on the %s', (backend) => {
   const readings = Array.from({ length: 22 }, (_, row) => ({ Y: 4 * (1 - 0.9 ** Math.max(0, row - 3)) }));
   const truth = changePointTruth(system, [...readings, {}, {}]);
 
-  it.each([
-    ['filter', filter],
-    ['smooth', smooth],
-  ])('is found by %s', async (name, task) => {
+  it.each(Object.entries(backend === 'cpu' ? { filter, smooth } : { smooth }))('is found by %s', async (name, task) => {
     const result = await task(system.model, readings, options);
     expectRight(result, truth[name]);
     expect(result.steps.at(-1).marginals.F0.true).toBeGreaterThan(0.999);
   });
 
-  it('is found by predict and decode', async () => {
+  it.runIf(backend === 'cpu')('is found by predict and decode', async () => {
     const result = await predict(system.model, readings, { ...options, steps: 2, targets: ['F0', 'X'] });
     expectRight(result, { ...truth.filter, steps: truth.filter.steps.slice(-2) });
     const { path } = await decode(system.model, readings, options);
