@@ -45,7 +45,7 @@ export interface Assessment {
   readonly boundShortfall: number;
 }
 
-const UNSUPPORTED = 'these samples may have missed part of the posterior, and no other method could confirm them';
+const UNSUPPORTED = 'these samples may have missed part of the posterior, and no other method has confirmed them';
 
 function diagnoseEvidence({ logEvidenceError }: RunEstimates, relativeTolerance = Infinity): string[] {
   if (relativeTolerance === Infinity || (logEvidenceError ?? Infinity) <= relativeTolerance) return [];

@@ -67,7 +67,8 @@ async function gibbsMixes(setup: SamplingSetup, otherCost: number): Promise<bool
   const work = Math.min(otherCost / 10, MAX_GIBBS_PILOT_COST);
   const mixes = ({ warnings }: SamplerSnapshot): boolean => warnings.length === 0;
   const pilot = await runChainPilot(setup, GibbsSampler, mixes, work, context.timeLimit / 2).catch(ignoreRefusal);
-  return pilot !== undefined && mixes(pilot.snapshot());
+  // With no time left to find out, Gibbs has a better chance than any slower method.
+  return pilot !== undefined && (mixes(pilot.snapshot()) || context.elapsed > context.timeLimit / 2);
 }
 
 /**

@@ -20,6 +20,9 @@ const SUSPICIOUS_SAMPLES = 1e4;
 const MAX_PROOF_COST = 2e8;
 /** The other shards' sums differ from this one's, so its own bound must hold by this factor. */
 const SHARD_MARGIN = 4;
+/** A shard may be stopped at any time, so it looks for its witness early: after so many nanoseconds of one core's work. */
+const FIRST_SHARD_TEST_COST = 2e7;
+const SHARD_TEST_GROWTH = 4;
 
 export type StopReason = 'samples' | 'tolerance' | 'time' | 'signal' | 'refuted';
 
@@ -37,6 +40,7 @@ export class SamplerRun implements ResumableJob {
   private samplesNeeded = Infinity;
   /** What it would need if every sample were effective. */
   private readonly firstGuess: number;
+  private readonly hasTolerance: boolean;
   private nextTest: number;
   private triedProof = false;
   private readonly settings: SamplerSettings;
@@ -64,7 +68,9 @@ export class SamplerRun implements ResumableJob {
     this.variables = reportedVariables(problem);
     this.cost = sampler.cost;
     this.samplesWanted = samples / shard.count;
-    this.nextTest = tolerance > 0 || relativeTolerance ? FIRST_TEST_SAMPLES : Infinity;
+    this.hasTolerance = tolerance > 0 || relativeTolerance !== undefined;
+    const firstShardTest = shard.count > 1 ? Math.ceil(FIRST_SHARD_TEST_COST / this.cost) : Infinity;
+    this.nextTest = this.hasTolerance ? FIRST_TEST_SAMPLES : firstShardTest;
     this.firstGuess = Math.min(tolerance || Infinity, relativeTolerance ?? Infinity) ** -2 || Infinity;
   }
 
@@ -109,9 +115,9 @@ export class SamplerRun implements ResumableJob {
     const isTestDue = sampler.submitted >= this.nextTest;
     if (limit || isTestDue) await sampler.flush();
     if (limit) {
-      if (limit !== 'signal') await this.finish(limit);
+      if (limit !== 'signal') await this.lookForWitness(limit === 'time');
       this.stopReason = limit;
-    } else if (isTestDue) await this.testTolerance();
+    } else if (isTestDue) await this.test();
     return sampler.completed - completedBefore;
   }
 
@@ -131,16 +137,20 @@ export class SamplerRun implements ResumableJob {
   }
 
   /** A shard's samples may fail alone and pass once they are merged, so it stores a witness unless it has a bound. */
-  private async finish(limit: StopReason): Promise<void> {
+  private async lookForWitness(isUrgent: boolean): Promise<void> {
     const assessment = this.assess();
-    if (!assessment) return;
-    // Merging shrinks the errors more slowly than the share that can be unseen, so a shard's bound holds for the whole.
+    if (!assessment || this.witnesses.some(({ estimates }) => estimates)) return;
     const isUnboundedShard = this.settings.shard.count > 1 && assessment.boundShortfall > 1 / SHARD_MARGIN;
-    if (assessment.needsWitness || isUnboundedShard) await this.witnessSearch.search(assessment, limit === 'time');
+    if (assessment.needsWitness || isUnboundedShard) await this.witnessSearch.search(assessment, isUrgent);
   }
 
-  private async testTolerance(): Promise<void> {
+  private async test(): Promise<void> {
     const { sampler, settings } = this;
+    if (!this.hasTolerance) {
+      await this.lookForWitness(false);
+      this.nextTest = sampler.submitted * SHARD_TEST_GROWTH;
+      return;
+    }
     let assessment = this.assess();
     const costOfBound = ((assessment?.boundShortfall ?? Infinity) - 1) * sampler.submitted * this.cost;
     if (assessment?.needsWitness && costOfBound > BOUND_WORTH / 2 && (await this.witnessSearch.search(assessment))) {

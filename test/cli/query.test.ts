@@ -166,3 +166,14 @@ test('explain gives the most probable assignment', async () => {
   expect(assignment).toEqual({ Burglary: 'false', Earthquake: 'false', Alarm: 'true' });
   expect(logProbability).toBeCloseTo(Math.log(0.999 * 0.998 * 0.001 * 0.9 * 0.7), 9);
 });
+
+test('a state that was never seen is an upper bound, and the hint resolves it', async () => {
+  write('rare.json', JSON.stringify({ version: 1, variables: { Meltdown: { table: 3e-11 } } }));
+  const query = 'query rare.json --method importance --seed 1 --threads 1';
+  const { stdout } = await run(query);
+  expect(stdout).toMatch(/^Meltdown +true +< \d\.\de-\d\n/);
+  const [hint] = /-t Meltdown --relative-tolerance \S+/.exec(stdout);
+  expect((await run(`${query} ${hint}`)).stdout).toMatch(
+    /^Meltdown +true +3\.0+e-11 +± \d\.\de-\d+\n +false +0\.99999999997/,
+  );
+});

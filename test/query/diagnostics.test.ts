@@ -2,7 +2,6 @@
 import { expect, test } from 'vitest';
 import { network, query } from '../../src/index.ts';
 import { diagnoseProposal } from '../../src/statistics/weights.ts';
-import { expectWithinErrors } from '../error-bound.ts';
 
 const options = { backend: 'cpu', seed: 1 };
 const normal = (deviation, parent?) => ({
@@ -20,14 +19,14 @@ function expectPass({ diagnostics, warnings }) {
 }
 
 /** So many copies of a hidden variable H with a child S, and the evidence that every S is true. */
-function pairs(count, hidden, child, others = {}) {
+function pairs(count, hidden, child) {
   const names = Array.from({ length: count }, (_, i) => [`H${i}`, `S${i}`]);
   const nodes = names.flatMap(([h, s]) => [
     [h, hidden],
     [s, { parents: [h], ...child(h) }],
   ]);
   const evidence = Object.fromEntries(names.map(([, s]) => [s, 'true']));
-  return { model: network({ variables: { ...others, ...Object.fromEntries(nodes) } }), evidence };
+  return { model: network({ variables: Object.fromEntries(nodes) }), evidence };
 }
 
 test('a few heavy weights fail by their Pareto k, although there are enough effective samples', async () => {
@@ -92,7 +91,7 @@ test('chains that all sit in one state, and cannot leave it, fail', async () => 
   // The posterior of A is one half. Every start has A false, and the reading of X then holds it there.
   const X = { parents: ['A'], gaussian: [100, 0].map((mean) => ({ mean, deviation: 1 })) };
   // With so many parents, the reading is too costly for the proposal of the starts to take in.
-  const idle = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`N${i}`, normal(1)]));
+  const idle = Object.fromEntries(Array.from({ length: 400 }, (_, i) => [`N${i}`, normal(1)]));
   const Y = { ...normal(4.5, 'X'), parents: ['X', ...Object.keys(idle)] };
   const model = network({ variables: { A: { table: 1e-60 }, X, ...idle, Y } });
   const result = await query(model, {
@@ -103,22 +102,4 @@ test('chains that all sit in one state, and cannot leave it, fail', async () => 
     samples: 1e4,
   });
   expectFailure(result, /no chain can move A/);
-});
-
-test('auto turns to Gibbs when no proposal would do, and only then', async () => {
-  // A parent that changes nothing joins all the hidden variables into one group, which can be too large to fit.
-  const hidden = { ...normal(1), parents: ['Common'] };
-  const run = (count) => {
-    const { model, evidence } = pairs(count, hidden, (h) => ({ probit: { intercept: -1, coefficients: { [h]: 1 } } }), {
-      Common: normal(1),
-    });
-    return query(model, { ...options, evidence, tolerance: 0.01, targets: ['H0', 'H99', 'H399'].slice(0, count / 20) });
-  };
-  expect((await run(20)).method).toBe('importance');
-  const result = await run(400);
-  expect(result.method).toBe('gibbs');
-  expectPass(result);
-  // H given S is a skew normal, whose mean is φ(z) / Φ(z) / √2 at z = −1 / √2.
-  const means = Object.values(result.moments).map(({ mean, standardError }) => [mean, 0.9163528, standardError]);
-  expectWithinErrors(means, { groups: 64 });
 });

@@ -100,7 +100,7 @@ async function bestStart(setup: SamplingSetup, choices: number): Promise<Countin
 }
 
 /**
- * Nothing, if no pilot reaches the evidence.
+ * Nothing, if there is no table to adapt, or no pilot reaches the evidence.
  * @param knownLogEvidence what another proposal's pilot has found
  */
 export async function adaptProposal(
@@ -109,7 +109,7 @@ export async function adaptProposal(
 ): Promise<ProposalMaker | undefined> {
   const { prepared, context } = setup;
   const { draws, nodes } = likelihoodWeighting(prepared);
-  if (draws.choices === 0) return undefined;
+  if (draws.tableDraws.length === 0) return undefined;
   let pilot = await bestStart(setup, draws.choices);
   if (!(pilot.logEvidence > knownLogEvidence - HOPELESS_SHORTFALL)) return undefined;
   const flatShare = flatShareOf(FLAT_DRAWS, draws.choices);

@@ -19,6 +19,7 @@ import {
   mayHideModes,
 } from '../../plan/proposals/approximation.ts';
 import { joinedShares } from '../../plan/proposals/draws.ts';
+import { hybridGroups } from '../../plan/proposals/gaussian-groups.ts';
 import { effectiveSampleSize, logMeanWeight } from '../../statistics/sums.ts';
 import { BOUNDING_WEIGHT } from '../../statistics/support.ts';
 import { POOR_EFFICIENCY } from '../../statistics/weights.ts';
@@ -166,10 +167,8 @@ export class ProposalSearch {
   async thoroughly(): Promise<TestedProposal> {
     const { prepared } = this.setup;
     const { logEvidence } = await this.quickly();
-    if (this.approximation.ungrouped.length > 0 && this.pays(FITTING_BUDGETS[1] / 2)) {
-      const larger = approximationOf(prepared, FITTING_BUDGETS[1]);
-      if (larger.ungrouped.length < this.approximation.ungrouped.length)
-        [this.approximation, this.nextCap] = [larger, 0];
+    if (this.approximation.ungrouped.length > 0 && this.pays(FITTING_BUDGETS[1] / 2) && this.largerFitCovers()) {
+      [this.approximation, this.nextCap] = [approximationOf(prepared, FITTING_BUDGETS[1]), 0];
       await this.growCap(ADAPTATION_COST / 3);
     }
     if (prepared.network && !this.triedAdapting && this.pays(ADAPTATION_COST) && !this.cheapExactCap(ADAPTATION_COST)) {
@@ -190,6 +189,14 @@ export class ProposalSearch {
 
   private pays(cost: number): boolean {
     return !this.isInterrupted && cost <= Math.min(this.budget, this.best?.cost ?? Infinity);
+  }
+
+  /** Whether the larger budget for fitting would take in more of the hybrid nodes, and most of them. */
+  private largerFitCovers(): boolean {
+    const { prepared } = this.setup;
+    const grouped = hybridGroups(prepared, FITTING_BUDGETS[1]).flatMap(({ members }) => members);
+    const ungrouped = prepared.hybrid.length - grouped.length;
+    return ungrouped < this.approximation.ungrouped.length && ungrouped < grouped.length / 2;
   }
 
   /** The cap of mini-buckets that have yet to be tried, split no bucket, and cost no more than this. */
