@@ -94,8 +94,13 @@ async function profiled(picture: Raster, options: DenoiseOptions): Promise<{ sec
   const { seconds } = await denoise(picture, options);
   const { nodes, samples = [] } = (await session.post('Profiler.stop')).profile;
   session.disconnect();
-  const inKernels = new Set(nodes.filter(({ callFrame }) => callFrame.url.startsWith('wasm')).map(({ id }) => id));
-  return { seconds, host: (100 * samples.filter((id) => !inKernels.has(id)).length) / samples.length };
+  const frames = new Map(nodes.map(({ id, callFrame }) => [id, callFrame]));
+  // The profiler's own start shows as a native `dispatch`.
+  const urls = samples.flatMap((id) => {
+    const { url = '', functionName } = frames.get(id) ?? {};
+    return url === '' && functionName === 'dispatch' ? [] : [url];
+  });
+  return { seconds, host: (100 * urls.filter((url) => !url.startsWith('wasm')).length) / urls.length };
 }
 
 /** Two sizes show that the time grows linearly. The kernels have been compiled by the runs before. */

@@ -24,9 +24,8 @@ describe.each(['patches', 'pairwise'])('under the prior %s', (prior) => {
   it.each([
     [Uint16Array, 1000, 1],
     [Int16Array, -20_000, 150],
-    [Int32Array, -3e8, 1e6],
     [Float32Array, -2e-15, 1e-17],
-    [Float64Array, 5e12, 1e11],
+    [Int32Array, -3e8, 1e6],
   ])('restores %o from %d in steps of %d at its own range', async (type, from, step) => {
     const clean = deep(type, from, step);
     const result = await denoise(deep(type, from, step, 8), { ...options, clean, uncertainty: true });

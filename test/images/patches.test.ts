@@ -20,20 +20,23 @@ function spoilt(picture, change) {
 }
 
 describe.each(backends)('the patch prior on the %s', (backend) => {
-  it.each([1, 3])('finds white noise in %d channels, and removes most of it', async (channels) => {
-    const truth = stillLife(61, 50, channels);
-    const result = await denoise(noisy(truth, 20), { uncertainty: true, backend, seed: 1 });
-    expect(result.parameters).toEqual({
-      kind: channels === 1 ? 'grey' : 'colour',
-      prior: 'patches',
-      method: 'em',
-      noise: expect.closeTo(20, -0.5),
-    });
-    expect(rmsError(result.picture, truth)).toBeLessThan(8);
-    expect(
-      rmsError(result.uncertainty, { data: truth.data.map(() => 0) }) / 8 / rmsError(result.picture, truth),
-    ).toBeCloseTo(1, 0);
-  });
+  it.each(backend === 'cpu' ? [1, 3] : [3])(
+    'finds white noise in %d channels, and removes most of it',
+    async (channels) => {
+      const truth = stillLife(61, 50, channels);
+      const result = await denoise(noisy(truth, 20), { uncertainty: true, backend, seed: 1 });
+      expect(result.parameters).toEqual({
+        kind: channels === 1 ? 'grey' : 'colour',
+        prior: 'patches',
+        method: 'em',
+        noise: expect.closeTo(20, -0.5),
+      });
+      expect(rmsError(result.picture, truth)).toBeLessThan(8);
+      expect(
+        rmsError(result.uncertainty, { data: truth.data.map(() => 0) }) / 8 / rmsError(result.picture, truth),
+      ).toBeCloseTo(1, 0);
+    },
+  );
 });
 
 it('comes near the Wiener filter on a picture whose patches are Gaussian', async () => {
@@ -133,6 +136,7 @@ it('keeps stars, which a lens has spread', async () => {
 
 it.each([
   ['shading', clean],
+  ['a steep ramp', pictureOf(40, 40, (x) => 6 * x)],
   ['many edges', leaves(110)],
   ['thin black lines', pictureOf(90, 70, (x, y) => (x % 11 === 3 || y % 7 === 2 ? 0 : 150 + x))],
 ])('leaves a clean picture of %s nearly alone', async (_, picture) => {

@@ -1,6 +1,6 @@
 /**
- * Writes TIFF 6.0. sharp writes neither signed samples nor a profile that it is handed, so every picture first becomes
- * such a file, which sharp then turns into the other formats.
+ * Writes TIFF 6.0, since sharp writes neither signed samples nor a profile that it is handed. A picture with a profile
+ * reaches the other formats through such a file too.
  */
 import { promisify } from 'node:util';
 import { deflate } from 'node:zlib';
@@ -40,7 +40,8 @@ function directory(fields: readonly TiffField[], offset: number): Buffer[] {
   return parts;
 }
 
-export async function encodeTiff(image: ImageFile, compresses: boolean): Promise<Buffer> {
+/** The parts of the file, in order. */
+export async function encodeTiff(image: ImageFile, compresses: boolean): Promise<Buffer[]> {
   const { width, height, channels, data, profile, density, isCmyk } = image;
   const rowBytes = data.byteLength / height;
   const rows = Math.min(height, Math.ceil(STRIP_BYTES / rowBytes));
@@ -81,5 +82,5 @@ export async function encodeTiff(image: ImageFile, compresses: boolean): Promise
   const header = Buffer.from('II*\0\0\0\0\0', 'latin1');
   header.writeUInt32LE(end + padding.length, 4);
   const present = Object.values(fields).filter((field): field is TiffField => Array.isArray(field));
-  return Buffer.concat([header, ...strips, padding, ...directory(present, end + padding.length)]);
+  return [header, ...strips, padding, ...directory(present, end + padding.length)];
 }

@@ -1,6 +1,7 @@
 /** Reads and writes image files through sharp, which is loaded only when it is needed. */
 import { stat } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
+import { Readable } from 'node:stream';
 import type { Metadata, Sharp } from 'sharp';
 import { type CheckedPicture, checkPictureSize, InputError } from '../../index.ts';
 import { warn } from '../terminal.ts';
@@ -151,7 +152,7 @@ function atDepthFor(path: string, image: ImageFile, { holds }: ImageFormat): Ima
 export async function writeImage(path: string, given: ImageFile): Promise<void> {
   const format = await checkOutput(path, given);
   const { holds, encoder } = format;
-  if (holds.includes('everything')) return writeWhole(path, await encodeTiff(simplified(given), true));
+  if (holds.includes('everything')) return writeWhole(path, Readable.from(await encodeTiff(simplified(given), true)));
   const image = atDepthFor(path, simplified(given), format);
   const { width, height, channels, data, profile, density = DEFAULT_DENSITY, isCmyk } = image;
   const colours = coloursOf(image);
@@ -165,7 +166,10 @@ export async function writeImage(path: string, given: ImageFile): Promise<void> 
   if (!encoder && density !== DEFAULT_DENSITY) cannotHold('the resolution', 'lost', '.png');
   if (!encoder && channels === 1 && !profile) return writeWhole(path, encodePgm(width, height, data as Uint8Array));
   const sharp = await loadSharp();
-  const output = sharp(await encodeTiff({ ...image, density }, false), { limitInputPixels: false });
+  const isPlain = !profile && !isCmyk && density === DEFAULT_DENSITY && data instanceof Uint8Array;
+  const output = isPlain
+    ? sharp(data, { raw: { width, height, channels: channels as 1 | 2 | 3 | 4 }, limitInputPixels: false })
+    : sharp(Buffer.concat(await encodeTiff({ ...image, density }, false)), { limitInputPixels: false });
   if (!holds.includes('alpha')) output.removeAlpha();
   if (!encoder) return writeWhole(path, encodePgm(width, height, await output.toColourspace('b-w').raw().toBuffer()));
   const [grey, rgb] = data instanceof Uint16Array ? ['grey16', 'rgb16'] : ['b-w', 'srgb'];

@@ -52,7 +52,7 @@ export async function survey(device: ImageDevice, picture: StoredPicture, name: 
   const call = { shaders: ['images/device/survey.wgsl'], pictures: { picture } } as const;
   const parts = await device.walk({ ...call, constants: { ...SURVEY.constants, PIXEL_MARK } }, SURVEY.words);
   const part = (member: keyof typeof SURVEY.offsets): Float32Array => parts[SURVEY.offsets[member]];
-  const notFinite = sumOf(part('notFinite'));
+  const notFinite = isFloat(picture.type) ? sumOf(part('notFinite')) : 0;
   if (notFinite === device.pixels) throw new InputError(`${name} has no pixel that is a finite number`);
   const [lowest, highest] = [Math.min(...part('lowest')), Math.max(...part('highest'))];
   const [first, last] = [Math.min(...part('first')), Math.max(...part('last'))];
@@ -63,7 +63,7 @@ export async function survey(device: ImageDevice, picture: StoredPicture, name: 
     return new Uint32Array(buffer, byteOffset)[part(end).indexOf(key)] - PIXEL_MARK;
   };
   return {
-    picture: { ...picture, colours: sumOf(part('tinted')) > 0 ? 3 : 1 },
+    picture: { ...picture, colours: sumOf(part('tinted')) > 0 ? picture.colours : 1 },
     scale: scaleOf(picture, lowest, highest),
     lowest,
     highest,

@@ -47,8 +47,17 @@ function fitWhite(rings: readonly number[]): { white: number; misfit: number } {
   return best;
 }
 
-/** The measured powers of one axis. The coarsest are mostly shading, so they are bounded by the trend of the next. */
-function withoutShading(powers: readonly number[], rings: readonly number[]): number[] {
+function ringMeans(powers: readonly number[]): number[] {
+  return RINGS.map((ring) => meanOf(powers.filter((_, i) => ringOf(i) === ring)));
+}
+
+/**
+ * The measured powers of one axis, less its shading. A ramp shows only in the first row and column of coefficients,
+ * so those are bounded by the ones beside them. The coarsest of all are bounded by the trend of the next.
+ */
+function withoutShading(measured: readonly number[]): number[] {
+  const powers = measured.map((power, i) => Math.min(power, 3 * measured[i < 8 ? i + 8 : i % 8 === 0 ? i + 1 : i]));
+  const rings = ringMeans(powers);
   const trend = clamp(rings[1] / rings[2], 1, 5);
   const first = Math.min(rings[0], rings[1] * trend);
   return powers.map((power, i) =>
@@ -58,8 +67,7 @@ function withoutShading(powers: readonly number[], rings: readonly number[]): nu
 
 /** The spectrum of one axis: as measured, the white noise in it, and how badly that and texture explain it. */
 function fitAxis(powers: readonly number[]): { measured: number[]; white: number; misfit: number } {
-  const rings = RINGS.map((ring) => meanOf(powers.filter((_, i) => ringOf(i) === ring)));
-  return { measured: withoutShading(powers, rings), ...fitWhite(rings) };
+  return { measured: withoutShading(powers), ...fitWhite(ringMeans(powers)) };
 }
 
 /** The noise's spectrum as measured, and the part of it that is surely not texture. */
