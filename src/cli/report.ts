@@ -18,7 +18,9 @@ function bar(probability: number): string {
 
 /** A value and its error, to the digits that the error leaves meaningful. */
 export function withError(value: number, error: number): [string, string] {
-  if (error === 0) return [value !== 0 && Math.abs(value) < SMALL ? value.toExponential(3) : value.toFixed(6), ''];
+  // Float64 has no digits for an error that small.
+  if (error <= 1e-14 * Math.abs(value))
+    return [value !== 0 && Math.abs(value) < SMALL ? value.toExponential(3) : value.toFixed(6), ''];
   const digits = Math.max(0, Math.min(15, 1 - Math.floor(Math.log10(error))));
   if (value !== 0 && Math.max(Math.abs(value), error) < SMALL) {
     const known = Math.floor(Math.log10(Math.abs(value))) + 1 - Math.floor(Math.log10(error));
@@ -146,6 +148,9 @@ function querySummary(result: QueryResult): string[] {
   if (effectiveSampleSize !== undefined) figures.push(`effective sample size ${counted(effectiveSampleSize)}${tail}`);
   if (nestedRHat !== undefined)
     figures.push(`${counted(chains)} chains, ${warmUpSweeps} sweeps of warm-up, nested R-hat ${nestedRHat.toFixed(4)}`);
+  const { populations, effectivePopulations = 0, levels } = diagnostics;
+  if (populations !== undefined)
+    figures.push(`${counted(populations)} populations, ${counted(effectivePopulations)} effective, ${levels} levels`);
   figures.push(...neverSeenLines(result));
   const sampled = `${method}: ${counted(samples)} samples in ${time} ${place(result)}, seed ${seed}`;
   return summaryLines(result, samples === 0 ? `${method}, exact, in ${time}` : sampled, figures);

@@ -37,6 +37,7 @@ const MAX_IMPORTANCE_SECONDS = 120;
 /** Below this cost it is not worth trying whether Gibbs would be faster. */
 const SLOW_COST = 5e9;
 const MAX_GIBBS_PILOT_COST = 1e10;
+const MAX_GIBBS_PILOT_SWEEPS = 256;
 /** In variables. */
 const LARGE_FIELD = 2000;
 
@@ -66,7 +67,9 @@ async function gibbsMixes(setup: SamplingSetup, otherCost: number): Promise<bool
   if (settings.relativeTolerance) return false;
   const work = Math.min(otherCost / 10, MAX_GIBBS_PILOT_COST);
   const mixes = ({ warnings }: SamplerSnapshot): boolean => warnings.length === 0;
-  const pilot = await runChainPilot(setup, GibbsSampler, mixes, work, context.timeLimit / 2).catch(ignoreRefusal);
+  const isDecided = (snapshot: SamplerSnapshot): boolean =>
+    mixes(snapshot) || snapshot.diagnostics.warmUpSweeps > MAX_GIBBS_PILOT_SWEEPS;
+  const pilot = await runChainPilot(setup, GibbsSampler, isDecided, work, context.timeLimit / 2).catch(ignoreRefusal);
   // With no time left to find out, Gibbs has a better chance than any slower method.
   return pilot !== undefined && (mixes(pilot.snapshot()) || context.elapsed > context.timeLimit / 2);
 }

@@ -22,6 +22,11 @@ export interface Diagnostics extends SamplingDiagnostics {
   readonly nestedRHat?: number;
   readonly chains?: number;
   readonly warmUpSweeps?: number;
+  /** Of tempering. */
+  readonly populations?: number;
+  readonly effectivePopulations?: number;
+  readonly levels?: number;
+  readonly sweepsPerLevel?: number;
 }
 
 export interface JointPosterior {

@@ -97,10 +97,12 @@ function diagnoseMissing(shards: readonly ShardData[]): string[] {
   return missing.length > 0 ? [`${missing.length} of ${count} shards are missing: ${ranges(missing)}`] : [];
 }
 
-/** The chains add up. Of any other figure, the largest is the worst. */
+/** Chains and populations add up. Of any other figure, the largest is the worst. */
 function pooledDiagnostic(shards: readonly ShardData[], name: string): number {
   const values = shards.map(({ figures }) => figures[name]);
-  return name === 'chains' ? values.reduce((a, b) => a + b) : largest(values);
+  return ['chains', 'populations', 'effectivePopulations'].includes(name)
+    ? values.reduce((a, b) => a + b)
+    : largest(values);
 }
 
 /** Version 0.1.0 stored no bound. It scaled its weights so that 1 was about the largest possible. */
