@@ -35,11 +35,16 @@ export function cellsOf(figure: Figure): string[] {
   ];
 }
 
+/** A Markdown table. Each row has a cell for each heading. */
+export function markdownTable(headings: readonly string[], rows: readonly (readonly string[])[]): string {
+  return [headings, headings.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |\n`).join('');
+}
+
+export const HEADINGS = ['figure', 'Ergodic', 'peer', 'speed-up'];
+
 export function tablesOf(runs: readonly Run[]): string {
-  const table = ({ suite, backend, machine, figures }: Run): string => {
-    const rows = [['figure', 'Ergodic', 'peer', 'speed-up'], Array(4).fill('---'), ...figures.map(cellsOf)];
-    return `### ${suite}, ${backend.toUpperCase()}\n\nOn ${machine}.\n\n${rows.map((row) => `| ${row.join(' | ')} |`).join('\n')}\n`;
-  };
+  const table = ({ suite, backend, machine, figures }: Run): string =>
+    `### ${suite}, ${backend.toUpperCase()}\n\nOn ${machine}.\n\n${markdownTable(HEADINGS, figures.map(cellsOf))}`;
   return runs
     .filter(({ figures }) => figures.length > 0)
     .map(table)

@@ -1,19 +1,30 @@
-/** usage: npm run bench -- [SUITE...] [--backend cpu|gpu] [--record] */
+/** usage: npm run bench -- [SUITE...] [--backend cpu|gpu] [--record], or npm run bench -- --pages */
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { basename, dirname } from 'node:path';
 import { parseArgs } from 'node:util';
 import { devices } from '../src/index.ts';
 import { corpus, hasCorpus } from '../test/corpus.ts';
+import { withHeadlines } from './headlines.ts';
 import { cellsOf, chartOf, type Run, tablesOf } from './report.ts';
 import type { Figure, Suite } from './suite.ts';
 
 /** It gives estimates, which are never stored beside measurements. */
 const BUDGET = 'budget';
-/** These run only when they are named. `honesty` takes a quarter of an hour. */
-const ON_REQUEST = ['honesty', BUDGET];
-const NEED_NO_CORPUS = [BUDGET, 'ising', 'scaling', 'temporal'];
+/** These run only when they are named. `hard-series` and `honesty` take a quarter of an hour each. */
+const ON_REQUEST = ['hard-series', 'honesty', BUDGET];
+const NEED_NO_CORPUS = [BUDGET, 'hard-series', 'ising', 'scaling', 'temporal'];
+const RESULTS = 'bench/results.json';
 const MANUAL = 'docs/performance.md';
+
+/** Writes the recorded figures into the performance page, its chart and the README. */
+function writePages(): void {
+  const runs: Run[] = JSON.parse(readFileSync(RESULTS, 'utf8'));
+  const [prose] = readFileSync(MANUAL, 'utf8').split(/^### /m);
+  writeFileSync(MANUAL, prose + tablesOf(runs));
+  writeFileSync('docs/images/speed-ups.svg', chartOf(runs));
+  writeFileSync('README.md', withHeadlines(readFileSync('README.md', 'utf8'), runs));
+}
 
 const suites = new Map(
   Object.entries(import.meta.glob<{ suite: Suite }>('./suites/*.ts')).map(([path, load]) => [
@@ -23,8 +34,12 @@ const suites = new Map(
 );
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { backend: { type: 'string' }, record: { type: 'boolean' } },
+  options: { backend: { type: 'string' }, record: { type: 'boolean' }, pages: { type: 'boolean' } },
 });
+if (values.pages) {
+  writePages();
+  process.exit(0);
+}
 const { adapters, auto } = await devices();
 const machines = {
   cpu: `${cpus()[0].model.trim()}, ${availableParallelism()} cores, Node ${process.versions.node}`,
@@ -33,13 +48,15 @@ const machines = {
 const backends = (['cpu', 'gpu'] as const).filter((each) => each === (values.backend ?? auto));
 const names = positionals.length > 0 ? positionals : [...suites.keys()].filter((name) => !ON_REQUEST.includes(name));
 if (backends.length === 0 || names.some((name) => !suites.has(name))) {
-  console.error(`usage: npm run bench -- [${[...suites.keys()].join('|')}]... [--backend cpu|gpu] [--record]`);
+  console.error(
+    `usage: npm run bench -- [${[...suites.keys()].join('|')}]... [--backend cpu|gpu] [--record] [--pages]`,
+  );
   process.exit(2);
 }
 
 /** Replaces the last run of the same suite and backend. With --record, the manual follows. */
 function store(run: Run): void {
-  const path = values.record ? 'bench/results.json' : 'out/bench.json';
+  const path = values.record ? RESULTS : 'out/bench.json';
   const others: Run[] = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : [];
   const keyOf = ({ suite, backend }: Run): string => `${suite} ${backend}`;
   const runs = [...others.filter((other) => keyOf(other) !== keyOf(run)), run].sort((a, b) =>
@@ -47,10 +64,7 @@ function store(run: Run): void {
   );
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, `${JSON.stringify(runs, null, 2)}\n`);
-  if (!values.record) return;
-  const [prose] = readFileSync(MANUAL, 'utf8').split(/^### /m);
-  writeFileSync(MANUAL, prose + tablesOf(runs));
-  writeFileSync('docs/images/speed-ups.svg', chartOf(runs));
+  if (values.record) writePages();
 }
 
 const [backend] = backends;

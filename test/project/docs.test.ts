@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { withHeadlines } from '../../bench/headlines.ts';
 import { CLI, finished, scratchFolder } from '../command.ts';
 
 const pages = [
@@ -58,4 +59,32 @@ describe.each(pages)('%s', (page) => {
     );
     expect(targets.filter((target) => !existsSync(target))).toEqual([]);
   });
+});
+
+const read = (path) => readFileSync(path, 'utf8');
+
+test('the index lists every page', () => {
+  const index = read('docs/README.md');
+  const names = pages.map((page) => basename(page)).filter((name) => name !== 'README.md');
+  expect(names.filter((name) => !index.includes(`](${name})`))).toEqual([]);
+});
+
+test("the README's figures are the recorded ones; npm run bench -- --pages writes them", () => {
+  const withoutPadding = (text) => text.replace(/([ -])\1+/g, '$1');
+  const readme = read('README.md');
+  const rewritten = withHeadlines(readme, JSON.parse(read('bench/results.json')));
+  expect(readme.match(/^Measured on/gm)).toHaveLength(2);
+  expect(withoutPadding(readme)).toBe(withoutPadding(rewritten));
+});
+
+test('the API reference has every export; npm run docs writes it', async () => {
+  const headings = [...read('docs/api/README.md').matchAll(/^### (\S+?)(?:\(\))?$/gm)];
+  const documented = new Set(headings.map(([, name]) => name.replaceAll('\\', '')));
+  const exported = Object.keys(await import('ergodic'));
+  expect(exported.filter((name) => !documented.has(name))).toEqual([]);
+});
+
+test('the tutorial shows the model that its commands read', () => {
+  const [, shown] = read('docs/tutorial.md').match(/^```json\n(.*?)^```/ms);
+  expect(JSON.parse(shown)).toEqual(JSON.parse(read('examples/cough.json')));
 });
