@@ -52,11 +52,14 @@ function ringMeans(powers: readonly number[]): number[] {
 }
 
 /**
- * The measured powers of one axis, less its shading. A ramp shows only in the first row and column of coefficients,
- * so those are bounded by the ones beside them. The coarsest of all are bounded by the trend of the next.
+ * The measured powers of one axis, less its shading. Ramps and stripes show only in the first row and column of
+ * coefficients, where noise is never far stronger than beside them. The coarsest are bounded by the trend of the next.
  */
 function withoutShading(measured: readonly number[]): number[] {
-  const powers = measured.map((power, i) => Math.min(power, 3 * measured[i < 8 ? i + 8 : i % 8 === 0 ? i + 1 : i]));
+  const powers = measured.map((power, i) => {
+    const beside = measured[i < 8 ? i + 8 : i % 8 === 0 ? i + 1 : i];
+    return power > 4 * beside && radiusOf(i) > 1 ? beside : Math.min(power, 4 * beside);
+  });
   const rings = ringMeans(powers);
   const trend = clamp(rings[1] / rings[2], 1, 5);
   const first = Math.min(rings[0], rings[1] * trend);
