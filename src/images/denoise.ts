@@ -24,7 +24,6 @@ import {
 } from './options.ts';
 import { PairwiseField } from './pairwise/field.ts';
 import { GreyModel, restorePairwise } from './pairwise/grey.ts';
-import { restoreWithPatches } from './patches/patches.ts';
 import type { CheckedPicture, Picture, PixelData } from './picture.ts';
 import { type DenoiseProblem, denoiseProblem, type LoadedProblem, loadProblem, sizeOf } from './problem.ts';
 
@@ -69,6 +68,11 @@ async function restoreBinary(context: LatticeContext, problem: LoadedProblem): P
     uncertainty: problem.options.uncertainty ? await model.uncertainty(averaged) : undefined,
     picture: await model.picture('estimate', averaged),
   };
+}
+
+/** The patch prior has much code, which a browser fetches only when it is needed. */
+async function restoreWithPatches(context: LatticeContext, problem: LoadedProblem): Promise<Restoration> {
+  return (await import('./patches/patches.ts')).restoreWithPatches(context, problem);
 }
 
 /** Restores the picture on a new backend of the context. */

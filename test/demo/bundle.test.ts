@@ -1,11 +1,14 @@
+/** The size of what a browser downloads for the GPU path. */
 import { gzipSync } from 'node:zlib';
 import { build } from 'vite';
 import { expect, test } from 'vitest';
+import { compactShaders } from '../../scripts/compact-shaders.ts';
 
 test('the GPU path is under 150 KB gzipped, without the CPU compiler and the file readers', async ({ annotate }) => {
   const { output } = await build({
     configFile: false,
     logLevel: 'warn',
+    plugins: [compactShaders],
     build: { write: false, minify: true, rolldownOptions: { input: 'test/demo/gpu-app.ts' } },
   });
   const chunks = output.filter(({ type }) => type === 'chunk');

@@ -1,0 +1,15 @@
+/** A Vite plugin for the builds that a browser downloads. It takes the comments and the indentation out of the shaders. */
+import type { Plugin } from 'vite';
+
+export const compactShaders: Plugin = {
+  name: 'compact-shaders',
+  enforce: 'pre',
+  async load(id) {
+    if (!id.endsWith('.wgsl?raw')) return undefined;
+    const path = id.slice(0, -'?raw'.length);
+    this.addWatchFile(path);
+    const source = await this.fs.readFile(path, { encoding: 'utf8' });
+    // Every line stays, so that a message still names the right one.
+    return `export default ${JSON.stringify(source.replace(/^ +| *\/\/.*/gm, ''))};`;
+  },
+};
