@@ -1,189 +1,231 @@
 /** A picture that is restored, or a lattice that is simulated, while the user watches. */
-import type { GridMethod, View as GridView } from '../../src/index.ts';
+import type { View as GridView } from '../../src/index.ts';
 import { Engine } from '../engine/engine.ts';
-import { byId, checkedValue, choose, chooseFile, make, showFigures, showMessages, showPhase } from '../shell/dom.ts';
-import { compact, significant } from '../shell/numbers.ts';
-import type { Shell, View } from '../shell/view.ts';
-import type { Controls, GridMessage, GridRequest, Measures, ParameterValues } from './messages.ts';
-import type { Kind } from './pictures.ts';
-import { slidersFor } from './sliders.ts';
+import { byId, download } from '../shell/dom.ts';
+import { formatNumber } from '../shell/numbers.ts';
+import type { ViewState } from '../shell/state.ts';
+import { type Phase, Status } from '../shell/status.ts';
+import type { Shell, View, ViewDefinition } from '../shell/view.ts';
+import { figuresOf } from './figures.ts';
+import {
+  differ,
+  type GridMessage,
+  type Kind,
+  type LatticeRequest,
+  type Measures,
+  type Opened,
+  type PictureRequest,
+  type Report,
+  type Settings,
+} from './messages.ts';
 import { Stage } from './stage.ts';
 import { Traces } from './traces.ts';
 
-type MessageOf<Type> = Extract<GridMessage, { type: Type }>;
+const DEFAULT_NOISE: Readonly<Record<string, string>> = { colour: '30', grey: '30', binary: '15' };
+/** So many steps of its slider double the strength. */
+const STEPS_PER_DOUBLING = 4;
 
-const DEFAULT_NOISE: Readonly<Record<string, number>> = { colour: 30, grey: 30, binary: 15, file: 0 };
+const METHODS: Readonly<Record<string, string>> = {
+  patches: 'Patch prior: the best quality',
+  gibbs: 'Gibbs: the mean of samples',
+  anneal: 'Annealing: the lowest energy',
+  icm: 'ICM: the nearest minimum',
+};
+const PICTURES: Readonly<Record<string, string>> = {
+  estimate: 'Estimate',
+  sample: 'Sample',
+  uncertainty: 'Uncertainty',
+};
+
+/** What a method has to show. */
+function picturesOf(method: string): string[] {
+  if (method === 'gibbs') return ['estimate', 'sample', 'uncertainty'];
+  return method === 'patches' ? ['estimate', 'uncertainty'] : ['estimate'];
+}
 
 class DenoiseView implements View {
-  private readonly picture = byId<HTMLSelectElement>('denoise-picture');
-  private readonly size = byId<HTMLSelectElement>('denoise-size');
-  private readonly kind = byId<HTMLSelectElement>('denoise-kind');
-  private readonly noise = byId<HTMLInputElement>('denoise-noise');
-  private readonly fullSpeed = byId<HTMLInputElement>('denoise-full-speed');
-  private readonly messages = byId('denoise-messages');
-  private readonly phase = byId('denoise-phase');
+  private readonly status = new Status('denoise');
   private readonly engine = new Engine('runGrid');
   private readonly stage = new Stage(() => this.sendControls());
   private readonly traces = new Traces();
-  private file?: File;
-  private opened?: MessageOf<'opened'>;
+  private opened?: Opened;
+  /** Those that the worker was last sent. */
+  private settings?: Settings;
   private measures?: Measures;
-  private moved: ParameterValues = {};
-  private presses = { paused: false, restarts: 0, downloads: 0 };
+  private readonly presses = { restarts: 0, downloads: 0 };
+  private isPaused = false;
+  private isHidden = false;
 
-  constructor(private readonly shell: Shell) {
-    if (shell.devices.auto === 'gpu') this.size.value = '1024';
-    this.picture.onchange = () => this.startWithDefaults();
-    this.size.onchange =
-      this.kind.onchange =
-      this.noise.onchange =
-        () => {
-          this.moved = {};
-          this.start();
-        };
-    this.noise.oninput = () => this.labelNoise();
-    byId('denoise-views').onchange = this.fullSpeed.onchange = () => this.sendControls();
-    byId('denoise-methods').onchange = byId('denoise-restart').onclick = () =>
-      this.press({ restarts: this.presses.restarts + 1, paused: false });
-    byId('denoise-pause').onclick = () => this.press({ paused: !this.presses.paused });
-    byId('denoise-download').onclick = () => this.press({ downloads: this.presses.downloads + 1 });
-    byId('denoise-reset').onclick = () => {
-      const { parameters } = this.opened ?? {};
-      this.moved = Object.fromEntries(
-        Object.keys(this.moved).map((name) => [name, parameters?.[name as keyof ParameterValues]]),
-      );
-      this.showSliders();
-      this.sendControls();
+  constructor(
+    private readonly state: ViewState,
+    private readonly shell: Shell,
+  ) {
+    const onPress = (name: string, act: () => void): void => {
+      byId(`denoise-${name}`).onclick = () => {
+        act();
+        this.render();
+      };
     };
+    onPress('pause', () => {
+      this.isPaused = !this.isPaused;
+    });
+    onPress('restart', () => {
+      this.presses.restarts++;
+      this.isPaused = false;
+    });
+    onPress('download', () => this.presses.downloads++);
+    byId('denoise-reset').onclick = () =>
+      state.change({ strength: undefined, temperature: undefined, field: undefined });
   }
 
-  show(address: URLSearchParams, file?: File): void {
-    const before = this.picture.value;
-    choose(this.picture, address.get('picture'));
-    choose(this.size, address.get('size'));
-    if (file) {
-      this.file = file;
-      chooseFile(this.picture, file);
+  render(): void {
+    this.isHidden = false;
+    const source = this.state.source('picture');
+    byId('denoise').dataset.picture = typeof source === 'string' ? source : 'file';
+    const { request } = this;
+    if (!this.engine.hasRun(request)) this.start(request);
+    if (this.opened && this.opened.kind !== 'ising') {
+      const methods = Object.keys(METHODS).slice(this.opened.kind === 'binary' ? 1 : 0);
+      const method = this.state.offer('method', methods, { labelOf: (name) => METHODS[name] });
+      this.state.offer('show', picturesOf(method), { labelOf: (name) => PICTURES[name] });
     }
-    if (file || this.picture.value !== before) this.startWithDefaults();
-    else this.start();
+    this.labelSliders();
+    this.sendControls();
   }
 
+  /** The run is paused and not closed, so that it is there to come back to. */
   hide(): void {
-    this.engine.cancel();
-    this.opened = undefined;
+    this.isHidden = true;
+    this.sendControls();
   }
 
-  private startWithDefaults(): void {
-    this.noise.valueAsNumber = DEFAULT_NOISE[this.picture.value] ?? 0;
-    this.moved = {};
-    this.start();
+  private get request(): PictureRequest | LatticeRequest {
+    const { state } = this;
+    const [source, size, backend] = [state.source('picture'), state.number('size'), this.shell.backend()];
+    if (source === 'ising') return { size, start: state.get('start') === 'ordered' ? 'up' : 'random', backend };
+    const kind = state.get('kind') === 'auto' ? undefined : (state.get('kind') as Kind);
+    const picture = typeof source === 'string' ? { kind: source as Kind, size } : { ...source, kind };
+    return { picture, noise: state.number('noise'), backend };
   }
 
-  private start(): void {
-    const preset = this.picture.value;
-    byId('denoise').dataset.picture = preset;
-    this.opened = this.measures = undefined;
-    this.presses.paused = false;
+  private get strength(): number {
+    return 2 ** (this.state.number('strength') / STEPS_PER_DOUBLING);
+  }
+
+  private get view(): GridView {
+    const shown = this.state.get('show');
+    return this.opened?.kind === 'ising' || shown === 'sample' ? 'state' : (shown as GridView);
+  }
+
+  private start(request: PictureRequest | LatticeRequest): void {
+    this.opened = this.settings = this.measures = undefined;
     this.stage.empty('Preparing…');
-    this.labelNoise();
-    showMessages(this.messages, 'warning', []);
-    showPhase(this.phase, 'running', 'Preparing');
-    showFigures(byId('denoise-figures'), {});
-    this.shell.remember(new URLSearchParams(preset === 'file' ? {} : { picture: preset, size: this.size.value }));
-    const request: GridRequest = {
-      picture: preset === 'file' ? (this.file as File) : (preset as Kind | 'ising'),
-      size: Number(this.size.value),
-      kind: (this.kind.value as Kind | '') || undefined,
-      noise: this.noise.valueAsNumber,
-      backend: this.shell.backend(),
-    };
+    this.traces.clear();
+    this.status.begin('Preparing');
+    this.showPhase('running', 'Preparing');
     this.engine.run(request, {
       onOutput: (message) => this.receive(message),
       onError: (message) => {
+        this.opened = this.measures = undefined;
+        // Restart, or any other change, then tries again.
+        this.engine.cancel();
         this.stage.empty('No picture');
-        showMessages(this.messages, 'error', [message]);
-        showPhase(this.phase, 'failed', 'Failed');
+        this.traces.clear();
+        this.status.showFigures({});
+        this.showPhase('failed', 'No answer');
+        this.status.fail(message);
       },
     });
   }
 
-  private labelNoise(): void {
-    const binary = (this.opened?.kind ?? this.picture.value) === 'binary';
-    const { value } = this.noise;
-    byId('denoise-noise-reading').textContent = value === '0' ? 'none' : binary ? `${value}% flipped` : `σ = ${value}`;
-  }
-
-  private press(change: Partial<Controls>): void {
-    Object.assign(this.presses, change);
-    this.sendControls();
+  private labelSliders(): void {
+    const { state } = this;
+    const noise = state.get('noise');
+    const isBinary = (this.opened?.kind ?? state.get('picture')) === 'binary';
+    const readings = {
+      noise: noise === '0' ? 'none' : isBinary ? `${noise}% flipped` : `σ = ${noise}`,
+      strength: `× ${formatNumber(this.strength, 2)}`,
+      temperature: state.get('temperature'),
+      field: state.get('field'),
+    };
+    for (const [name, words] of Object.entries(readings)) byId(`denoise-${name}-reading`).textContent = words;
   }
 
   private sendControls(): void {
-    if (!this.opened) return;
-    const method = this.opened.kind === 'ising' ? undefined : (checkedValue('method') as GridMethod);
-    const uncertainty = byId<HTMLInputElement>('denoise-uncertainty');
-    uncertainty.disabled = method !== 'gibbs';
-    if (uncertainty.disabled && uncertainty.checked) byId<HTMLInputElement>('denoise-estimate').checked = true;
-    const view = method ? (checkedValue('view') as GridView) : 'state';
-    byId('denoise-after').textContent = view === 'uncertainty' ? 'Uncertainty (bright), once warmed up' : 'After';
-    byId('denoise-pause').textContent = this.presses.paused ? 'Resume' : 'Pause';
-    const settings = { ...this.moved, method };
-    const { viewport } = this.stage;
-    this.engine.command({ settings, view, viewport, fullSpeed: this.fullSpeed.checked, ...this.presses });
+    const { state, opened, strength, view } = this;
+    // A picture that was opened while the view was hidden has no method until the view is shown.
+    if (!opened || (this.isHidden && !this.settings)) return;
+    const method = (opened.kind === 'ising' ? 'gibbs' : state.get('method')) as Settings['method'];
+    const settings = { method, strength, temperature: state.number('temperature'), field: state.number('field') };
+    // New settings begin the estimate again, and a paused run would be left with a single sample for it.
+    if (differ(settings, this.settings)) this.isPaused = false;
+    if (this.settings && method !== this.settings.method) {
+      this.measures = undefined;
+      this.traces.clear();
+      this.status.showFigures({});
+      this.showPhase('running', 'Preparing');
+    }
+    this.settings = settings;
+    byId('denoise-after').textContent = view === 'estimate' ? 'After' : PICTURES[state.get('show')];
+    const paused = this.isPaused || this.isHidden;
+    const fullSpeed = state.get('fullSpeed') === 'yes';
+    this.engine.command({ settings, view, viewport: this.stage.viewport, paused, fullSpeed, ...this.presses });
   }
 
   private receive(message: GridMessage): void {
     if (message.type === 'frame') this.stage.show(message);
-    else if (message.type === 'progress') this.showProgress(message);
-    else if (message.type === 'file') this.save(message.png);
-    else if (message.type === 'lost') {
-      showMessages(this.messages, 'warning', [`${message.message}.`]);
-      this.opened &&= { ...this.opened, backend: 'cpu' };
-    } else {
-      this.opened = message;
-      this.labelNoise();
-      this.showSliders();
+    else if (message.type === 'report') this.showReport(message);
+    else if (message.type === 'file') download(message.png, this.fileName);
+    else if (message.type === 'warning') this.status.warn([message.message]);
+    else if (message.type === 'restoring')
+      this.showPhase('running', `Restoring ${10 * Math.floor(10 * message.fraction)}%`);
+    else {
       this.stage.open(message.width, message.height, message.kind !== 'ising');
-      this.sendControls();
+      this.opened = message;
+      if (!this.isHidden) this.render();
     }
   }
 
-  private showSliders(): void {
-    const sliders = slidersFor(this.opened?.parameters ?? {}, this.moved, (change) => {
-      this.moved = { ...this.moved, ...change };
-      this.sendControls();
-    });
-    byId('denoise-sliders').replaceChildren(...sliders);
+  /** A button can be pressed only when it would do something. */
+  private showPhase(phase: Phase, words: string): void {
+    this.status.showPhase(phase, words);
+    const isSweeping = this.measures !== undefined && this.settings?.method !== 'patches';
+    const usable = {
+      pause: isSweeping && phase !== 'done',
+      restart: isSweeping || phase === 'failed',
+      download: this.measures !== undefined,
+    };
+    for (const [name, isUsable] of Object.entries(usable))
+      byId<HTMLButtonElement>(`denoise-${name}`).disabled = !isUsable;
+    byId('denoise-pause').textContent = phase === 'paused' ? 'Resume' : 'Pause';
   }
 
-  private showProgress({ sweeps, done, updatesPerSecond, measures }: MessageOf<'progress'>): void {
-    const { width, height, backend } = this.opened as MessageOf<'opened'>;
-    if (measures) this.traces.add(sweeps, measures);
-    this.measures = measures ?? this.measures;
-    const { energy, accuracy, psnr, magnetisation } = this.measures as Measures;
-    if (done) showPhase(this.phase, 'done', 'Done');
-    else if (this.presses.paused) showPhase(this.phase, 'paused', 'Paused');
-    else showPhase(this.phase, 'running', 'Running');
-    showFigures(byId('denoise-figures'), {
+  private showReport(report: Report): void {
+    if (report.settings.method !== this.settings?.method) return;
+    const { width, height, kind, unmeasured } = this.opened as Opened;
+    if (report.measures) this.traces.add(report, report.measures, unmeasured);
+    this.measures = report.measures ?? this.measures;
+    if (report.done) this.showPhase('done', 'Done');
+    else if (this.isPaused) this.showPhase('paused', 'Paused');
+    else this.showPhase('running', 'Running');
+    this.status.showFigures({
       Size: `${width} × ${height}`,
-      'Ran on': this.shell.placeOf(backend),
-      Sweeps: sweeps.toLocaleString('en'),
-      'Updates a second': updatesPerSecond === undefined ? '–' : compact(updatesPerSecond),
-      'Energy a site': significant(energy),
-      Accuracy: accuracy === undefined ? undefined : `${(100 * accuracy).toFixed(2)}%`,
-      PSNR: psnr === undefined ? undefined : `${psnr.toFixed(1)} dB`,
-      Magnetisation: magnetisation?.toFixed(3),
+      'Ran on': this.shell.placeOf(report.backend),
+      ...figuresOf(report, this.measures ?? {}, kind === 'ising' || this.view === 'estimate'),
     });
   }
 
-  private save(png: Blob): void {
-    const { value } = this.picture;
-    const stem = value === 'file' ? (this.file as File).name.replace(/\.[^.]*$/, '') : value;
-    const href = URL.createObjectURL(png);
-    make('a', { href, download: value === 'ising' ? 'ising.png' : `${stem}-${checkedValue('view')}.png` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  private get fileName(): string {
+    const source = this.state.source('picture');
+    const stem = typeof source === 'string' ? source : source.file.name.replace(/\.[^.]*$/, '');
+    return source === 'ising' ? 'ising.png' : `${stem}-${this.state.get('show')}.png`;
   }
 }
 
-export const denoiseView = (shell: Shell): View => new DenoiseView(shell);
+export const denoiseView: ViewDefinition = {
+  rules: {
+    resets: { picture: /^(kind|noise|strength)$/ },
+    defaultOf: (name, state) => (name === 'noise' ? (DEFAULT_NOISE[state.get('picture')] ?? '0') : undefined),
+  },
+  create: (state, shell) => new DenoiseView(state, shell),
+};

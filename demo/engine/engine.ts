@@ -1,3 +1,4 @@
+/** The page's end of a worker. */
 import type { Jobs } from './jobs.ts';
 import type { Reply, Request } from './protocol.ts';
 
@@ -16,7 +17,7 @@ const PATIENCE_MS = 600;
 /** A hidden page is never painted, so its outputs count as shown after this long. */
 const MAX_PAINT_WAIT_MS = 500;
 
-/** The page's end of a worker. It runs one job at a time, and nothing more is heard of a job that was replaced. */
+/** Runs one job at a time, and nothing more is heard of a job that was replaced. */
 export class Engine<Name extends keyof Jobs> {
   private worker?: Worker;
   private id = 0;
@@ -28,14 +29,36 @@ export class Engine<Name extends keyof Jobs> {
   /** How many the present job has sent. */
   private outputs = 0;
   private awaitsPaint = false;
+  /** The input of the job that is under way or has ended, as JSON. */
+  private input?: string;
 
   constructor(private readonly job: Name) {}
 
   run(input: InputOf<Name>, listeners: Listeners<OutputOf<Name>>): void {
+    this.input = JSON.stringify(input);
     this.begin(this.job, input, listeners);
   }
 
+  /** Runs a job that has one output. */
+  ask(input: InputOf<Name>): Promise<OutputOf<Name>> {
+    return new Promise((onOutput, reject) => {
+      this.run(input, { onOutput, onError: (message) => reject(new Error(message)) });
+    });
+  }
+
+  /** Whether the job is under way or has ended with this very input, so that there is no need to run it. */
+  hasRun(input: InputOf<Name>): boolean {
+    return this.input === JSON.stringify(input);
+  }
+
+  /** Stops the job if it is under way. One that has ended still counts for `hasRun`. */
+  interrupt(): void {
+    if (this.busy) this.cancel();
+  }
+
+  /** Stops the job, and forgets it. */
   cancel(): void {
+    this.input = undefined;
     if (this.busy) this.begin('rest', null, {});
   }
 

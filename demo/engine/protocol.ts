@@ -6,6 +6,8 @@ export interface Link<Output, Command = never> {
   readonly signal: AbortSignal;
   readonly command: Command | undefined;
   send(output: Output, transfer?: Transferable[]): void;
+  /** Ends the job with an error from work that it does in the background. */
+  fail(error: unknown): void;
   /**
    * Resolves with the latest command once that is not `seen`. Rejects when the job is cancelled. It also waits until the
    * page has shown what was sent before the previous call, so a loop of frames never runs more than one ahead.

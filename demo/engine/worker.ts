@@ -45,9 +45,13 @@ class Line implements Link<unknown, unknown> {
     this.wake();
   }
 
-  cancel(): void {
-    this.controller.abort();
+  fail(error: unknown): void {
+    this.controller.abort(error);
     this.wake();
+  }
+
+  cancel(): void {
+    this.fail(undefined);
   }
 }
 

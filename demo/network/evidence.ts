@@ -3,16 +3,8 @@ import type { Evidence, Observation, Variable } from '../../src/index.ts';
 
 export type Findings = Map<string, string>;
 
-const PREFIX = 'e.';
-
-export function findingsIn(address: URLSearchParams): Findings {
-  const entries = [...address].filter(([key]) => key.startsWith(PREFIX));
-  return new Map(entries.map(([key, text]) => [key.slice(PREFIX.length), text]));
-}
-
-export function addressOf(findings: Findings): string[][] {
-  return [...findings].map(([name, text]) => [PREFIX + name, text]);
-}
+/** In the view's state, a finding has the name of its variable after this. */
+export const FINDING = 'e.';
 
 /** What is neither a number nor an interval goes on as text, for the engine to refuse in its own words. */
 function measurement(text: string): Observation {

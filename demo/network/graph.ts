@@ -63,13 +63,17 @@ export class Graph {
     if (this.svg.parentNode !== this.stage) this.stage.prepend(this.svg);
   }
 
+  /** A newly selected node that is out of view is brought into it. */
   select(variable: number): void {
+    if (variable === this.selected) return;
     this.selected = variable;
     this.refresh();
+    const box = this.boxes[variable];
+    if (box && (this.camera.zoom < CRAMPED || !overlap(box, this.camera.visible))) this.reveal();
   }
 
   /** Brings the selected node into view, at a size that can be read. */
-  reveal(): void {
+  private reveal(): void {
     const box = this.boxes[this.selected];
     const { zoom, visible } = this.camera;
     if (!box || (zoom >= COMFORTABLE && overlap(box, visible))) return;

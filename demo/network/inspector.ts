@@ -1,7 +1,7 @@
 /** One variable in full: its numbers, its evidence, and how its estimate converges. All of it works by keyboard. */
 import type { QueryResult, Variable } from '../../src/index.ts';
-import { byId, listOptions, make } from '../shell/dom.ts';
-import { significant, withError, Z95 } from '../shell/numbers.ts';
+import { byId, make, tableRow } from '../shell/dom.ts';
+import { formatNumber, formatProbability, withError, Z95 } from '../shell/numbers.ts';
 import { Plot } from '../shell/plot.ts';
 
 export interface Knowledge {
@@ -10,6 +10,8 @@ export interface Knowledge {
   readonly exact?: QueryResult;
   /** The evidence on this variable. */
   readonly finding?: string;
+  /** The index of the state whose probability is plotted. */
+  readonly plotted: number;
 }
 
 /** A state's probability, or a continuous variable's mean, and its standard error. */
@@ -23,35 +25,37 @@ export class Inspector {
   private readonly rows = byId('network-states');
   private readonly form = byId<HTMLFormElement>('network-measure');
   private readonly field = byId<HTMLInputElement>('network-value');
-  private readonly plotted = byId<HTMLSelectElement>('network-plotted');
   private readonly plot = new Plot(byId('network-plot'));
   private variable?: Variable;
-  private knowledge: Knowledge = { history: [] };
+  private knowledge: Knowledge = { history: [], plotted: 0 };
 
   /** @param observe sets the variable's evidence, or clears it when given nothing */
   constructor(private readonly observe: (text?: string) => void) {
-    this.plotted.onchange = () => this.update(this.knowledge);
     this.form.onsubmit = (event) => {
       event.preventDefault();
       observe(this.field.value.trim() || undefined);
     };
   }
 
-  inspect(variable: Variable | undefined, finding?: string): void {
+  show(variable: Variable | undefined, knowledge: Knowledge): void {
+    const isNew = variable !== this.variable;
+    if (isNew) this.listRows(variable);
+    if (isNew || knowledge.finding !== this.knowledge.finding) this.field.value = knowledge.finding ?? '';
+    this.update(knowledge);
+  }
+
+  private listRows(variable: Variable | undefined): void {
     this.variable = variable;
-    const { name = '', states = [] } = variable ?? {};
+    const { states = [] } = variable ?? {};
     const continuous = variable !== undefined && states.length === 0;
     this.form.hidden = !continuous;
-    this.field.value = finding ?? '';
-    listOptions(this.plotted, continuous ? [`mean of ${name}`] : states.map((state) => `P(${name} = ${state})`));
     const button = (state: string): HTMLElement =>
       make('button', { onclick: () => this.observe(this.knowledge.finding === state ? undefined : state) }, state);
     const heads = continuous ? ['mean', 'deviation', '2.5%', 'median', '97.5%'] : states.map(button);
-    const row = (head: Node | string): HTMLElement => make('tr', {}, make('th', {}, head), make('td'), make('td'));
-    this.rows.replaceChildren(...heads.map(row));
+    this.rows.replaceChildren(...heads.map((head) => tableRow(head, ['', ''])));
   }
 
-  update(knowledge: Knowledge): void {
+  private update(knowledge: Knowledge): void {
     this.knowledge = knowledge;
     const { history, exact, finding } = knowledge;
     const [estimates, truths] = [this.column(history.at(-1)), this.column(exact)];
@@ -62,22 +66,24 @@ export class Inspector {
       estimate.textContent = observed ? 'observed' : (estimates[i] ?? '');
       truth.textContent = truths[i] ?? (estimates[i] ? '–' : '');
     }
+    byId('network-bound').hidden = !estimates.some((cell) => cell.startsWith('<'));
     this.showConvergence(knowledge);
   }
 
   private column(result: QueryResult | undefined): string[] {
     const { variable } = this;
     if (!variable || !result || !reading(result, variable, 0)) return [];
-    const cell = (state: number): string => withError(...(reading(result, variable, state) as [number, number]));
-    if (variable.states.length > 0) return variable.states.map((_, state) => cell(state));
+    const readingOf = (state: number): [number, number] => reading(result, variable, state) as [number, number];
+    if (variable.states.length > 0) return variable.states.map((_, state) => formatProbability(...readingOf(state)));
     const { variance, quantiles } = result.moments[variable.name];
-    const shape = [Math.sqrt(variance), quantiles['0.025'], quantiles['0.5'], quantiles['0.975']];
-    return [cell(0), ...shape.map((value) => significant(value))];
+    const deviation = Math.sqrt(variance);
+    const shape = [deviation, quantiles['0.025'], quantiles['0.5'], quantiles['0.975']];
+    return [withError(...readingOf(0), deviation), ...shape.map((value) => formatNumber(value, 4, deviation))];
   }
 
-  private showConvergence({ history, exact, finding }: Knowledge): void {
+  private showConvergence({ history, exact, finding, plotted }: Knowledge): void {
     const read = (result?: QueryResult): number[] | undefined =>
-      this.variable && reading(result, this.variable, this.plotted.selectedIndex);
+      this.variable && reading(result, this.variable, plotted);
     const sampled = history.filter((result) => result.samples > 0 && read(result));
     const readings = sampled.map(read) as number[][];
     const bounded = (value: number): number => (this.variable?.states.length ? Math.max(0, Math.min(1, value)) : value);
@@ -89,8 +95,8 @@ export class Inspector {
     ];
     const columns = [sampled.map(({ samples }) => samples), edge(0), edge(-Z95), edge(Z95)];
     if (truth !== undefined) columns.push(sampled.map(() => truth));
-    this.plot.show({ x: 'samples', logX: true, lines }, columns);
     const why = finding === undefined ? 'An exact answer has nothing to converge.' : 'This variable is observed.';
-    byId('network-plot').dataset.empty = sampled.length > 0 ? '' : history.length > 0 ? why : 'No estimate yet.';
+    if (sampled.length > 0) this.plot.show({ x: 'samples', logX: true, lines }, columns);
+    else this.plot.clear(history.length > 0 ? why : 'No estimate yet.');
   }
 }

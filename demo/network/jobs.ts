@@ -12,8 +12,8 @@ import {
   query,
   type Variable,
 } from '../../src/index.ts';
-import { loadModel, type ModelSource } from '../engine/model-source.ts';
 import type { BackendChoice, Link } from '../engine/protocol.ts';
+import { loadModel, type Source } from '../engine/sources.ts';
 import type { Rectangle } from '../shell/camera.ts';
 
 export type Drawn =
@@ -27,10 +27,9 @@ export type Drawn =
   | { readonly type: 'svg'; readonly svg: string };
 
 /** Reads a model and lays it out, and then draws it with each command's posteriors. */
-export async function drawModel(source: ModelSource, link: Link<Drawn, Annotations>): Promise<void> {
+export async function drawModel(source: Source, link: Link<Drawn, Annotations>): Promise<void> {
   const { model, warnings } = await loadModel(source);
   link.send({ type: 'model', kind: model.kind, variables: model.variables, warnings });
-  if (model.kind === 'dynamic') return;
   const { width, height, boxes } = await layoutModel(model, { bars: true });
   link.send({ type: 'layout', width, height, boxes });
   for (let annotations: Annotations | undefined; ; ) {
@@ -45,7 +44,7 @@ export async function drawModel(source: ModelSource, link: Link<Drawn, Annotatio
 }
 
 interface Question {
-  readonly source: ModelSource;
+  readonly source: Source;
   readonly evidence: Evidence;
 }
 

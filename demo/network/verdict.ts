@@ -1,13 +1,6 @@
 /** What a query's result says about itself. */
 import type { QueryResult } from '../../src/index.ts';
-import { compact, duration, significant } from '../shell/numbers.ts';
-
-/** The probability can be far below what a number holds. */
-function fromLog(log: number): string {
-  if (Math.abs(log) < 600) return significant(Math.exp(log));
-  const power = Math.floor(log / Math.LN10);
-  return `${significant(Math.exp(log - power * Math.LN10), 3)}e${power}`;
-}
+import { compact, duration, formatFromLog, formatNumber } from '../shell/numbers.ts';
 
 export function figuresOf(
   result: QueryResult,
@@ -23,14 +16,11 @@ export function figuresOf(
     Samples: samples > 0 ? compact(samples) : undefined,
     'Effective samples': effectiveSampleSize === undefined ? undefined : compact(effectiveSampleSize),
     'Nested R-hat': nestedRHat?.toFixed(4),
-    'Largest error': largestError === undefined ? undefined : significant(largestError, 2),
-    ...(evidenceName && logEvidence !== null && { [evidenceName]: fromLog(logEvidence) }),
+    'Largest error': largestError === undefined ? undefined : formatNumber(largestError, 2),
+    ...(evidenceName && logEvidence !== null && { [evidenceName]: formatFromLog(logEvidence) }),
   };
 }
 
-export function warningsOf({ warnings, diagnostics }: QueryResult): string[] {
-  const sentences = warnings.map(
-    (words) => `${words.replace(/^(the|a|an|no|only)\b/, (word) => word[0].toUpperCase() + word.slice(1))}.`,
-  );
-  return diagnostics.converged ? sentences : ['This estimate did not pass its checks.', ...sentences];
+export function warningsOf({ warnings, diagnostics }: QueryResult): readonly string[] {
+  return diagnostics.converged ? warnings : ['This estimate did not pass its checks.', ...warnings];
 }

@@ -1,71 +1,93 @@
 /** The same work on this machine's GPU and on its CPU path. */
 import { Engine } from '../engine/engine.ts';
-import { byId, type Phase, showFigures, showMessages, showPhase } from '../shell/dom.ts';
-import type { Shell, View } from '../shell/view.ts';
+import { byId } from '../shell/dom.ts';
+import type { ViewState } from '../shell/state.ts';
+import { type Phase, Status } from '../shell/status.ts';
+import type { Shell, View, ViewDefinition } from '../shell/view.ts';
 import { Card } from './card.ts';
-import type { BackendKind } from './job.ts';
+import type { BackendKind } from './trials.ts';
 import { WORKLOADS, type Workload } from './workloads.ts';
 
-export function raceView({ devices, placeOf }: Shell): View {
-  const [adapter] = devices.adapters;
-  const backends: BackendKind[] = adapter ? ['gpu', 'cpu'] : ['cpu'];
-  const names = new Map(backends.map((backend) => [backend, placeOf(backend)]));
-  const all = Object.keys(WORKLOADS) as Workload[];
-  const cards = new Map(all.map((workload) => [workload, new Card(workload, names, () => start([workload]))]));
-  const engine = new Engine('race');
-  const button = byId('race-start');
-  const caveat = adapter
-    ? 'This adapter is software that runs on the processor. Its figures say nothing about a GPU.'
-    : 'There is no WebGPU adapter here, so the CPU path runs alone.';
-  const caveats = adapter && !adapter.software ? [] : [caveat];
-  let racing = false;
+const ALL = Object.keys(WORKLOADS) as Workload[];
 
-  function enter(phase: Phase, words: string): void {
-    racing = phase === 'running';
-    button.textContent = racing ? 'Stop' : 'Start the race';
-    showPhase(byId('race-phase'), phase, words);
-    for (const card of cards.values()) card.clearRunningMarks();
+class RaceView implements View {
+  private readonly status = new Status('race');
+  private readonly engine = new Engine('race');
+  private readonly cards: ReadonlyMap<Workload, Card>;
+  /** The backends that this machine has. */
+  private readonly available: readonly BackendKind[];
+  /** Those of the race that is under way. */
+  private racing?: readonly BackendKind[];
+
+  constructor(
+    private readonly state: ViewState,
+    private readonly shell: Shell,
+  ) {
+    const { adapters, cpu } = shell.devices;
+    const [adapter] = adapters;
+    this.available = adapter ? ['gpu', 'cpu'] : ['cpu'];
+    const names = new Map(this.available.map((backend) => [backend, shell.placeOf(backend)]));
+    this.cards = new Map(ALL.map((workload) => [workload, new Card(workload, names, () => this.start([workload]))]));
+    byId('race-cards').append(...[...this.cards.values()].map(({ element }) => element));
+    byId('race-start').onclick = () => this.start(ALL);
+    byId('race-stop').onclick = () => this.hide();
+    if (!adapter) byId('race-caveat').textContent = 'There is no WebGPU adapter here, so the CPU path runs alone.';
+    else if (adapter.software) {
+      byId('race-caveat').textContent =
+        'This adapter is software that runs on the processor. Its figures say nothing about a GPU.';
+    }
+    this.status.showFigures({
+      Adapter: adapter?.name ?? 'none',
+      'CPU path': `WebAssembly SIMD, ${cpu.threads} thread${cpu.threads > 1 ? 's' : ''}`,
+    });
+    this.enter('paused', 'Ready');
   }
 
-  function stop(): void {
-    engine.cancel();
-    if (racing) enter('paused', 'Stopped');
+  render(): void {
+    if (`${this.racing}` !== `${this.backends}`) this.hide();
   }
 
-  function start(workloads: readonly Workload[]): void {
+  hide(): void {
+    this.engine.cancel();
+    if (this.racing) this.enter('paused', 'Stopped');
+  }
+
+  /** Under "Automatic" all take part. */
+  private get backends(): BackendKind[] {
+    return this.available.filter((backend) => ['auto', backend].includes(this.shell.backend()));
+  }
+
+  private enter(phase: Phase, words: string): void {
+    this.racing = phase === 'running' ? this.backends : undefined;
+    // A second click on a button that starts a race must not start another.
+    for (const button of byId('race').querySelectorAll('button')) {
+      button.disabled = (button.id === 'race-stop') !== (phase === 'running');
+    }
+    this.status.showPhase(phase, words);
+    for (const card of this.cards.values()) card.show();
+  }
+
+  private start(workloads: readonly Workload[]): void {
     const failures = new Set<string>();
-    const report = (): void => showMessages(byId('race-messages'), 'warning', [...caveats, ...failures]);
-    report();
-    enter('running', 'Running');
-    for (const workload of workloads) cards.get(workload)?.clear();
-    const seconds = Number(byId<HTMLSelectElement>('race-seconds').value);
-    engine.run(
-      { workloads, backends, seconds },
+    this.status.warn([]);
+    this.enter('running', 'Running');
+    this.engine.run(
+      { workloads, backends: this.backends, seconds: this.state.number('seconds') },
       {
-        onOutput(measurement) {
-          cards.get(measurement.workload)?.record(measurement);
-          if (measurement.failure)
-            failures.add(`${WORKLOADS[measurement.workload].title} at ${measurement.size}: ${measurement.failure}`);
-          report();
+        onOutput: (measurement) => {
+          const { workload, size, failure } = measurement;
+          this.cards.get(workload)?.record(measurement);
+          if (failure) failures.add(`${WORKLOADS[workload].title} at ${size}: ${failure}`);
+          this.status.warn([...failures]);
         },
-        onDone: () => enter('done', 'Done'),
-        onError(message) {
-          showMessages(byId('race-messages'), 'error', [message]);
-          enter('failed', 'Failed');
+        onDone: () => this.enter('done', 'Done'),
+        onError: (message) => {
+          this.enter('failed', 'No answer');
+          this.status.fail(message);
         },
       },
     );
   }
-
-  button.onclick = () => (racing ? stop() : start(all));
-  byId('race-cards').append(...[...cards.values()].map(({ element }) => element));
-  for (const card of cards.values()) card.clear();
-  const { threads } = devices.cpu;
-  showFigures(byId('race-figures'), {
-    Adapter: adapter?.name ?? 'none',
-    'CPU path': `WebAssembly SIMD, ${threads} thread${threads > 1 ? 's' : ''}`,
-  });
-  showMessages(byId('race-messages'), 'warning', caveats);
-  enter('paused', 'Ready');
-  return { show() {}, hide: stop };
 }
+
+export const raceView: ViewDefinition = { rules: {}, create: (state, shell) => new RaceView(state, shell) };

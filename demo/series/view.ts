@@ -1,181 +1,155 @@
 /** The Series view: a hidden state that is tracked through noisy readings. */
-import type { Variable } from '../../src/index.ts';
+import type { Sheet, Variable } from '../../src/index.ts';
 import { Engine } from '../engine/engine.ts';
-import type { ModelFile } from '../engine/model-source.ts';
-import { byId, choose, chooseFile, listOptions, showFigures, showMessages, showPhase } from '../shell/dom.ts';
-import { isTable, keyed } from '../shell/files.ts';
-import { duration, significant } from '../shell/numbers.ts';
+import { byId, download } from '../shell/dom.ts';
+import { duration, formatNumber } from '../shell/numbers.ts';
 import { Plot } from '../shell/plot.ts';
-import type { Shell, View } from '../shell/view.ts';
+import type { ViewState } from '../shell/state.ts';
+import { Status } from '../shell/status.ts';
+import type { Shell, View, ViewDefinition } from '../shell/view.ts';
+import { beliefsOf, type Pass } from './beliefs.ts';
 import { beliefChart, sensorChart } from './charts.ts';
 import type { SeriesEstimates, SeriesMessage, SeriesRequest } from './job.ts';
-import type { Column, Readings } from './readings.ts';
+import type { Column } from './readings.ts';
+import { clearTable, showTable } from './table.ts';
 
-/** Lists variables by name, keeping the one chosen. Otherwise a continuous one is chosen, for its bands. */
-function listVariables(select: HTMLSelectElement, indexes: readonly number[], variables: readonly Variable[]): void {
-  const before = select.selectedOptions[0]?.label;
-  select.replaceChildren(...indexes.map((v) => new Option(variables[v].name, `${v}`)));
-  const kept = indexes.find((v) => variables[v].name === before);
-  choose(select, `${kept ?? indexes.find((v) => variables[v].states.length === 0)}`);
-}
+type Problem = Extract<SeriesMessage, { type: 'readings' }>;
+
+const ACTIVITIES = { filtered: 'Filtering', smoothed: 'Smoothing' };
 
 class SeriesView implements View {
-  private readonly models = byId<HTMLSelectElement>('series-model');
-  private readonly tables = byId<HTMLSelectElement>('series-readings');
-  private readonly steps = byId<HTMLSelectElement>('series-steps');
-  private readonly gap = byId<HTMLInputElement>('series-gap');
-  private readonly method = byId<HTMLSelectElement>('series-method');
-  private readonly particles = byId<HTMLSelectElement>('series-particles');
-  private readonly hidden = byId<HTMLSelectElement>('series-hidden');
-  private readonly state = byId<HTMLSelectElement>('series-state');
-  private readonly sensor = byId<HTMLSelectElement>('series-sensor');
-  private readonly messages = byId('series-messages');
-  private readonly phase = byId('series-phase');
-  private readonly hosts = [byId('series-plot'), byId('series-sensor-plot')];
-  private readonly plots = this.hosts.map((host) => new Plot(host));
+  private readonly status = new Status('series');
+  private readonly beliefPlot = new Plot(byId('series-plot'));
+  private readonly sensorPlot = new Plot(byId('series-sensor-plot'));
+  private readonly downloadButton = byId<HTMLButtonElement>('series-download');
   private readonly engine = new Engine('track');
-  private modelFile?: ModelFile;
-  private table?: File;
-  private seed = 2;
-  private variables: readonly Variable[] = [];
-  private readings?: Readings;
-  private results: { filtered?: SeriesEstimates; smoothed?: SeriesEstimates } = {};
+  private readonly writer = new Engine('writeEstimates');
+  private problem?: Problem;
+  private readonly results = new Map<Pass, SeriesEstimates>();
 
-  constructor(private readonly shell: Shell) {
-    for (const input of [this.models, this.tables, this.steps, this.gap, this.method, this.particles])
-      input.onchange = () => this.start();
-    this.hidden.onchange = () => this.listStates();
-    this.state.onchange = this.sensor.onchange = () => this.plot();
-    byId('series-again').onclick = () => {
-      this.seed++;
-      this.start();
-    };
+  constructor(
+    private readonly state: ViewState,
+    private readonly shell: Shell,
+  ) {
+    byId('series-again').onclick = () => state.change({ seed: `${(state.number('seed') + 1) % 1e9}` });
+    this.downloadButton.onclick = async () => download(await this.writer.ask(this.sheets), 'estimates.csv');
   }
 
-  show(address: URLSearchParams, file?: File): void {
-    choose(this.models, address.get('model'));
-    choose(this.steps, address.get('steps'));
-    choose(this.particles, address.get('particles'));
-    if (/^\d{1,9}$/.test(address.get('seed') ?? '')) this.seed = Number(address.get('seed'));
-    if (file && isTable(file)) {
-      this.table = file;
-      chooseFile(this.tables, file);
-    } else if (file) {
-      this.modelFile = keyed(file);
-      chooseFile(this.models, file);
-    }
-    this.start();
+  render(): void {
+    const { state } = this;
+    const readings = state.source('readings');
+    const seed = state.number('seed');
+    const simulation = { steps: state.number('steps'), seed, gap: state.get('gap') === 'yes' };
+    byId('series-simulation').hidden = typeof readings !== 'string';
+    const request: SeriesRequest = {
+      source: state.source('model'),
+      data: typeof readings === 'string' ? simulation : readings,
+      method: state.get('method') as SeriesRequest['method'],
+      samples: state.get('particles') === 'auto' ? undefined : state.number('particles'),
+      backend: this.shell.backend(),
+      // The same address then gives the same estimates.
+      seed,
+    };
+    if (!this.engine.hasRun(request)) this.start(request);
+    this.showEstimates();
   }
 
   hide(): void {
-    this.engine.cancel();
+    this.engine.interrupt();
   }
 
-  private start(): void {
-    const { seed } = this;
-    const source = this.models.value === 'file' ? (this.modelFile as ModelFile) : this.models.value;
-    const table = this.tables.value === 'file' ? this.table : undefined;
-    const shareable = typeof source === 'string' && !table;
-    this.shell.remember(
-      new URLSearchParams(
-        shareable ? { model: source, steps: this.steps.value, particles: this.particles.value, seed: `${seed}` } : {},
-      ),
-    );
-    byId('series-simulation').hidden = table !== undefined;
-    this.readings = undefined;
-    this.results = {};
-    for (const host of this.hosts) host.dataset.empty = ' ';
-    showMessages(this.messages, 'warning', []);
-    showPhase(this.phase, 'running', 'Reading');
-    showFigures(byId('series-figures'), {});
-    const data = table ?? { steps: Number(this.steps.value), seed, gap: this.gap.checked };
-    this.engine.run(
-      {
-        source,
-        data,
-        method: this.method.value as SeriesRequest['method'],
-        samples: Number(this.particles.value),
-        backend: this.shell.backend(),
-      },
-      {
-        onOutput: (message) => this.take(message),
-        onError: (message) => {
-          showMessages(this.messages, 'error', [message]);
-          showPhase(this.phase, 'failed', 'No answer');
-        },
-      },
-    );
+  private get sheets(): [Pass, Sheet][] {
+    return [...this.results].map(([pass, { sheet }]) => [pass, sheet]);
   }
 
-  private take(message: SeriesMessage): void {
-    if (message.type === 'static') {
-      this.models.querySelector('[value=file]')?.remove();
-      this.shell.handOver('network', (this.modelFile as ModelFile).file);
-    } else if (message.type === 'readings') {
-      const { variables, readings } = message;
-      this.variables = variables;
-      this.readings = readings;
-      listVariables(
-        this.hidden,
-        [...variables.keys()].filter((v) => !readings.sensors.has(v)),
-        variables,
-      );
-      listVariables(this.sensor, [...readings.sensors.keys()], variables);
-      this.listStates();
-      showPhase(this.phase, 'running', 'Filtering');
-    } else if (message.type === 'progress') {
-      const activity = this.results.filtered ? 'Smoothing' : 'Filtering';
-      showPhase(this.phase, 'running', `${activity} ${Math.floor(10 * Math.min(1, message.fraction)) * 10}%`);
-    } else {
-      this.results[message.type] = message.result;
-      this.plot();
-      this.report(message.result);
-    }
-  }
-
-  private report({ method, backend, logEvidence }: SeriesEstimates): void {
-    const { filtered, smoothed } = this.results;
-    const results = Object.entries({ Filtering: filtered, Smoothing: smoothed });
-    const warnings = results.flatMap(([name, result]) => result?.warnings.map((words) => `${name}: ${words}.`) ?? []);
-    showMessages(this.messages, 'warning', warnings);
-    if (!smoothed) showPhase(this.phase, 'running', 'Smoothing');
-    else if (filtered?.diagnostics.converged && smoothed.diagnostics.converged) showPhase(this.phase, 'done', 'Done');
-    else showPhase(this.phase, 'doubtful', 'Not converged');
-    showFigures(byId('series-figures'), {
-      Method: method,
-      'Ran on': this.shell.placeOf(backend),
-      Steps: this.readings?.steps.toLocaleString('en'),
-      'Log likelihood': logEvidence === null ? undefined : significant(logEvidence, 6),
-      Filtering: filtered && duration(filtered.seconds),
-      Smoothing: smoothed && duration(smoothed.seconds),
+  private start(request: SeriesRequest): void {
+    this.problem = undefined;
+    this.results.clear();
+    this.beliefPlot.clear();
+    this.sensorPlot.clear();
+    clearTable();
+    this.status.begin('Reading');
+    this.engine.run(request, {
+      onOutput: (message) => this.take(message),
+      onError: (message) => this.status.fail(message),
     });
   }
 
-  private listStates(): void {
-    const states = this.variables[Number(this.hidden.value)]?.states ?? [];
-    listOptions(this.state, states);
-    (this.state.parentElement as HTMLElement).hidden = states.length === 0;
-    byId('series-bands').textContent =
-      states.length === 0 ? 'The mean, ± 1.96 posterior deviations.' : 'The probability, ± 1.96 standard errors.';
-    this.plot();
+  private take(message: SeriesMessage): void {
+    if (message.type === 'progress') {
+      this.status.showPhase('running', `${this.activity} ${Math.floor(10 * Math.min(1, message.fraction)) * 10}%`);
+      return;
+    }
+    if (message.type === 'readings') this.problem = message;
+    else this.results.set(message.type, message.result);
+    this.showEstimates();
+    this.report(this.problem as Problem);
   }
 
-  private plot(): void {
-    const { readings, variables, results } = this;
-    if (!readings) return;
-    const [hidden, sensor] = [Number(this.hidden.value), Number(this.sensor.value)];
-    this.hosts[0].dataset.empty = this.hidden.length > 0 ? '' : 'Every variable is observed.';
-    this.hosts[1].dataset.empty = this.sensor.length > 0 ? '' : 'Nothing is observed.';
-    const beliefs = {
-      filtered: results.filtered?.sheet,
-      smoothed: results.smoothed?.sheet,
-      truth: readings.truth?.[hidden],
-    };
-    if (this.hidden.length > 0)
-      this.plots[0].show(...beliefChart(readings.steps, variables[hidden], this.state.selectedIndex, beliefs));
-    if (this.sensor.length > 0)
-      this.plots[1].show(...sensorChart(variables[sensor], readings.sensors.get(sensor) as Column));
+  private get activity(): string {
+    return this.results.has('filtered') ? ACTIVITIES.smoothed : ACTIVITIES.filtered;
+  }
+
+  private report({ readings, warnings }: Problem): void {
+    const { status } = this;
+    const results = [...this.results];
+    const ofPasses = results.flatMap(([pass, result]) =>
+      result.warnings.map((words) => `${ACTIVITIES[pass]}: ${words}`),
+    );
+    status.warn([...warnings, ...readings.warnings, ...ofPasses]);
+    if (!this.results.has('smoothed')) status.showPhase('running', this.activity);
+    else if (results.some(([, { diagnostics }]) => !diagnostics.converged))
+      status.showPhase('doubtful', 'Not converged');
+    else if (readings.warnings.length > 0) status.showPhase('doubtful', 'Check the file');
+    else status.showPhase('done', 'Done');
+    const latest = results.at(-1)?.[1];
+    if (!latest) return;
+    status.showFigures({
+      Method: latest.method,
+      'Ran on': this.shell.placeOf(latest.backend),
+      Steps: readings.steps.toLocaleString('en'),
+      Particles: latest.samples > 0 ? latest.samples.toLocaleString('en') : undefined,
+      'Log likelihood': latest.logEvidence === null ? undefined : formatNumber(latest.logEvidence, 6),
+      ...Object.fromEntries(results.map(([pass, { seconds }]) => [ACTIVITIES[pass], duration(seconds)])),
+    });
+  }
+
+  /** Lists some of the variables, the continuous ones first. Returns the index of the chosen one, or -1. */
+  private offerVariables(name: string, indexes: readonly number[], variables: readonly Variable[]): number {
+    const listed = indexes
+      .map((v) => variables[v])
+      .sort((a, b) => Math.sign(a.states.length) - Math.sign(b.states.length));
+    const chosen = this.state.offer(
+      name,
+      listed.map((variable) => variable.name),
+    );
+    return variables.findIndex((variable) => variable.name === chosen);
+  }
+
+  private showEstimates(): void {
+    this.downloadButton.disabled = this.results.size === 0;
+    if (!this.problem) return;
+    const { variables, readings } = this.problem;
+    const hidden = this.offerVariables('hidden', readings.hidden, variables);
+    const variable = variables[hidden];
+    const isContinuous = variable.states.length === 0;
+    const state = Math.max(0, variable.states.indexOf(this.state.offer('state', variable.states)));
+    (byId('series-state').parentElement as HTMLElement).hidden = isContinuous;
+    byId('series-bands').textContent = isContinuous
+      ? 'The mean, ± 1.96 posterior deviations.'
+      : 'The probability, ± 1.96 standard errors.';
+    const beliefs = new Map(this.sheets.map(([pass, sheet]) => [pass, beliefsOf(sheet, variable, state)]));
+    const track = { variable, state, beliefs, truth: readings.truth?.[hidden] };
+    this.beliefPlot.show(...beliefChart(readings.steps, track));
+    showTable(readings.steps, this.state.number('from'), track);
+
+    const sensor = this.offerVariables('sensor', [...readings.sensors.keys()], variables);
+    if (sensor < 0) this.sensorPlot.clear('Nothing is observed.');
+    else this.sensorPlot.show(...sensorChart(variables[sensor], readings.sensors.get(sensor) as Column));
   }
 }
 
-export const seriesView = (shell: Shell): View => new SeriesView(shell);
+export const seriesView: ViewDefinition = {
+  rules: { resets: { model: /^(readings|hidden|state|sensor|from)$/, readings: /^from$/ } },
+  create: (state, shell) => new SeriesView(state, shell),
+};

@@ -14,45 +14,33 @@ export function make<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
-/** Options whose values are their positions. */
-export function listOptions(select: HTMLSelectElement, labels: readonly string[]): void {
-  select.replaceChildren();
-  for (const [i, label] of labels.entries()) select.add(new Option(label, `${i}`));
+/** Fills a list with options, unless it has them already. Their labels are their values unless `labelOf` is given. */
+export function listOptions(
+  list: HTMLSelectElement | HTMLDataListElement,
+  values: readonly string[],
+  labelOf = (value: string): string => value,
+): void {
+  const options = [...list.options];
+  const isListed = (value: string, i: number): boolean =>
+    options[i].value === value && options[i].textContent === labelOf(value);
+  if (options.length === values.length && values.every(isListed)) return;
+  list.replaceChildren();
+  for (const value of values) list.append(new Option(labelOf(value), value));
 }
 
-/** Selects the option with this value, if there is one. */
-export function choose(select: HTMLSelectElement, value: string | null): void {
-  if ([...select.options].some((option) => option.value === value)) select.value = value as string;
+/** A row of a table, whose first cell names it. */
+export function tableRow(head: Node | string, cells: readonly (HTMLElement | string)[]): HTMLElement {
+  const data = cells.map((cell) => (typeof cell === 'string' ? make('td', {}, cell) : cell));
+  return make('tr', {}, make('th', { scope: 'row' }, head), ...data);
 }
 
-/** Adds the user's file to a list of presets, as the option "file", and selects it. */
-export function chooseFile(select: HTMLSelectElement, { name }: File): void {
-  select.querySelector('[value=file]')?.remove();
-  select.add(new Option(name, 'file', false, true));
+export function tableHead(columns: readonly string[]): HTMLElement {
+  return make('tr', {}, ...columns.map((words) => make('th', { scope: 'col' }, words)));
 }
 
-export function checkedValue(group: string): string {
-  return (document.querySelector(`input[name=${group}]:checked`) as HTMLInputElement).value;
-}
-
-/** Fills a row of named figures. Those without a value are left out. */
-export function showFigures(list: HTMLElement, figures: Readonly<Record<string, string | undefined>>): void {
-  const items = Object.entries(figures).flatMap(([name, value]) =>
-    value === undefined ? [] : make('div', {}, make('dt', {}, name), make('dd', {}, value)),
-  );
-  list.replaceChildren(...items);
-}
-
-/** Shows messages in a box, which is hidden when there are none. */
-export function showMessages(box: HTMLElement, tone: 'error' | 'warning', messages: readonly string[]): void {
-  box.dataset.tone = tone;
-  // A screen reader reads an alert aloud each time that it is written.
-  if (box.textContent !== messages.join('')) box.replaceChildren(...messages.map((words) => make('p', {}, words)));
-}
-
-export type Phase = 'running' | 'paused' | 'done' | 'doubtful' | 'failed';
-
-export function showPhase(badge: HTMLElement, phase: Phase, words: string): void {
-  badge.dataset.phase = phase;
-  if (badge.textContent !== words) badge.textContent = words;
+/** Has the browser save a file. */
+export function download(content: Blob, name: string): void {
+  const href = URL.createObjectURL(content);
+  make('a', { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

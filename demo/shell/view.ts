@@ -1,13 +1,20 @@
+/** What the page and a view expect of each other. */
 import type { Devices } from '../../src/index.ts';
 import type { BackendChoice } from '../engine/protocol.ts';
+import type { StateRules, ViewState } from './state.ts';
 
 export type ViewName = 'denoise' | 'network' | 'series' | 'race';
 
 export interface View {
-  /** Starts from what the address says, or from the user's file. What is not given stays as it was. */
-  show(address: URLSearchParams, file?: File): void;
-  /** Stops all work. */
+  /** Brings the view in line with its state and the backend. Work that is under way or done for them is kept. */
+  render(): void;
+  /** Stops all work. What is finished stays. */
   hide(): void;
+}
+
+export interface ViewDefinition {
+  readonly rules: StateRules;
+  create(state: ViewState, shell: Shell): View;
 }
 
 /** What the page does for a view. */
@@ -16,8 +23,4 @@ export interface Shell {
   backend(): BackendChoice;
   /** Words for where a job ran, which never pass a software adapter off as a GPU. */
   placeOf(backend: 'gpu' | 'cpu'): string;
-  /** Writes the view's state into the address. */
-  remember(address: URLSearchParams): void;
-  /** Goes to another view with a file that is more its kind. */
-  handOver(view: ViewName, file: File): void;
 }

@@ -1,4 +1,4 @@
-/** The built demo, on a plain server, in the system's Chromium. */
+/** The built demo, on a plain server, in the system's Chromium or Firefox. */
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -6,14 +6,20 @@ import { tmpdir } from 'node:os';
 import { delimiter, extname, join } from 'node:path';
 import puppeteer from 'puppeteer-core';
 
-const onPath = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) =>
-  (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, name)),
-);
+function onPath(...names) {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find((path) => existsSync(path));
+}
 
-export const chromium = process.env.CHROMIUM || onPath.find((path) => existsSync(path));
+export const chromium = process.env.CHROMIUM || onPath('chromium', 'chromium-browser', 'google-chrome');
 
-if (!chromium && process.env.ERGODIC_REQUIRE_BROWSER) {
-  throw new Error('ERGODIC_REQUIRE_BROWSER is set, but there is no Chromium on PATH and CHROMIUM is not set');
+/** The file that describes lavapipe to the Vulkan loader. Firefox has no software adapter of its own. */
+const lavapipe = process.env.LAVAPIPE_ICD;
+export const firefox = lavapipe && existsSync(lavapipe) && (process.env.FIREFOX || onPath('firefox-esr', 'firefox'));
+
+if (process.env.ERGODIC_REQUIRE_BROWSER) {
+  if (!chromium) throw new Error('ERGODIC_REQUIRE_BROWSER is set, but Chromium is neither on PATH nor in CHROMIUM');
+  if (!firefox) throw new Error('ERGODIC_REQUIRE_BROWSER is set, but Firefox or the file in LAVAPIPE_ICD is missing');
 }
 
 const QUIET = [
@@ -35,6 +41,15 @@ const NO_WEBGPU = ['--disable-gpu', '--disable-features=WebGPUService'];
 export function launch(webgpu: boolean) {
   const asRoot = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
   return puppeteer.launch({ executablePath: chromium, args: [...QUIET, ...asRoot, ...(webgpu ? WEBGPU : NO_WEBGPU)] });
+}
+
+export function launchFirefox(folder: string) {
+  return puppeteer.launch({
+    browser: 'firefox',
+    executablePath: firefox,
+    extraPrefsFirefox: { 'dom.webgpu.enabled': true, 'gfx.webgpu.ignore-blocklist': true },
+    env: { ...process.env, VK_ICD_FILENAMES: lavapipe, XDG_RUNTIME_DIR: folder },
+  });
 }
 
 /** Builds the demo into a scratch folder, which also takes the files that a test makes. */

@@ -1,55 +1,57 @@
 /** The demo's Denoise view, in a browser. */
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { inBothBrowsers } from './visitor.ts';
+import { patch, roughness } from './readers.ts';
+import { inBrowser } from './visitor.ts';
 
 const SIDE = 96;
 
-/** A dark disc on white. */
-const disc = Uint8Array.from({ length: SIDE ** 2 }, (_, i) =>
-  Math.hypot((i % SIDE) - SIDE / 2, Math.floor(i / SIDE) - SIDE / 2) < SIDE / 3 ? 0 : 255,
-);
-
-/** The mean difference between neighbours, and the mean level, in a patch just left or right of the stage's middle. */
-async function patch(user, side) {
-  const { data, width, height } = await user.pixels('#denoise-stage');
-  let [roughness, level] = [0, 0];
-  for (let i = 0; i < 100 * 100; i++) {
-    const [x, y] = [(width >> 1) + (side === 'left' ? -130 : 30) + (i % 100), (height >> 3) + Math.floor(i / 100)];
-    const at = 3 * (y * width + x) + 1;
-    roughness += Math.abs(data[at] - data[at + 6]) / 1e4;
-    level += data[at] / 1e4;
-  }
-  return { roughness, level };
+function levels(side, levelAt) {
+  return Uint8Array.from({ length: side ** 2 }, (_, i) => levelAt(i % side, Math.floor(i / side), i));
 }
 
-const roughness = async (user, side) => (await patch(user, side)).roughness;
-const pick = (user, value) => user.page.click(`#denoise label:has([value=${value}])`);
-
-async function download(user, name) {
-  const session = await user.page.createCDPSession();
-  await session.send('Browser.setDownloadBehavior', { behavior: 'allow', downloadPath: user.folder });
-  await user.press('download');
-  await user.until(() => existsSync(join(user.folder, name))).toBe(true);
-  return sharp(join(user.folder, name)).extractChannel(0).raw().toBuffer();
+function png(data) {
+  const side = Math.sqrt(data.length);
+  return sharp(data, { raw: { width: side, height: side, channels: 1 } })
+    .png()
+    .toBuffer();
 }
 
-inBothBrowsers((visit, { webgpu, place }) => {
-  test('opens running on a colour picture, which comes out smooth beyond the divider', async () => {
+const isInDisc = (x, y) => Math.hypot(x - SIDE / 2, y - SIDE / 2) < SIDE / 3;
+/** A black disc on white. */
+const disc = levels(SIDE, (x, y) => (isInDisc(x, y) ? 0 : 255));
+/** A number from 0 to 1 that seems random. */
+const scatter = (i) => (((Math.sin(i) * 43758.5453) % 1) + 1) % 1;
+
+const downloaded = async (user, name) =>
+  sharp(await user.download(name))
+    .extractChannel(0)
+    .raw()
+    .toBuffer();
+const percentRight = (restored, truth = disc) =>
+  (100 * truth.filter((level, i) => level === restored[i]).length) / truth.length;
+
+async function open(user, name, data) {
+  await user.drop({ [name]: await png(data) });
+  await user.hasChosen('picture', name);
+}
+
+inBrowser('Chromium without WebGPU', (visit) => {
+  test('the patch prior finds the noise and removes it, as strongly as is asked', async () => {
     const user = await visit('denoise?size=256');
-    expect(await user.text('#device')).toMatch(webgpu ? /^Software adapter.*not a GPU/ : /^CPU only.*in workers/);
+    expect(await user.text('#device')).toMatch(/^CPU only.*in workers/);
+    await user.reaches('Done');
+    const figures = await user.figures();
+    expect(Number(figures['Noise found'].replace('σ = ', ''))).toBeCloseTo(30, -0.7);
     // Noise of deviation 30 is 18.6 dB.
-    await user.until(() => user.figure('PSNR')).toBeGreaterThan(28);
-    await user.press('pause');
-    await user.reaches('Paused');
-    expect(await user.figures()).toMatchObject({ Size: '256 × 256', 'Ran on': place });
-    expect(await user.figure('Updates a second')).toBeGreaterThan(0);
+    expect(await user.figure('PSNR')).toBeGreaterThan(31);
     const noisy = await roughness(user, 'left');
     expect(noisy).toBeGreaterThan(15);
-    expect(await roughness(user, 'right')).toBeLessThan(noisy / 3);
-    expect(await user.count('#denoise-quality canvas', [0x12, 0x80, 0x5a])).toBeGreaterThan(100);
+    expect(await roughness(user, 'right')).toBeLessThan(noisy / 5);
+
+    await user.goTo('race');
+    await user.goTo('denoise');
+    expect([await user.phase(), await user.figures()]).toEqual(['Done', figures]);
 
     const { x, y, width, height } = await (await user.page.$('#denoise-stage')).boundingBox();
     await user.page.mouse.move(x + width / 2, y + height / 2);
@@ -57,74 +59,117 @@ inBothBrowsers((visit, { webgpu, place }) => {
     await user.page.mouse.move(x + width - 5, y + height / 2);
     await user.page.mouse.up();
     await user.until(() => roughness(user, 'right')).toBeGreaterThan(15);
-
+    await user.slide('divider', 50);
     await user.page.focus('#denoise-stage');
     for (const key of '++++') await user.page.keyboard.press(key);
     await user.until(() => roughness(user, 'left')).toBeLessThan(noisy / 2);
     await user.page.keyboard.press('0');
-    await user.until(() => roughness(user, 'left')).toBeCloseTo(noisy, 0);
+
+    await user.slide('strength', -12);
+    await user.until(() => user.figure('PSNR')).toBeLessThan(25);
+    expect((await user.figures())['Noise found']).toBe(figures['Noise found']);
   });
 
-  test('a dropped picture is given noise, restored and downloaded', async () => {
-    const user = await visit('denoise?picture=binary&size=256');
-    await user.press('full-speed');
-    await pick(user, 'anneal');
-    await user.drop(
-      'disc.png',
-      await sharp(disc, { raw: { width: SIDE, height: SIDE, channels: 1 } })
-        .png()
-        .toBuffer(),
-    );
-    await user.until(async () => (await user.figures()).Size).toBe('96 × 96');
+  test('the figures and the download are of one picture, whatever is pressed in between', async () => {
+    const user = await visit('denoise?picture=grey&size=256&method=gibbs');
+    await open(user, 'disc.png', disc);
+    // The picture is still being prepared, and is of another kind than the last.
+    await user.slide('strength', 1);
     await user.slide('noise', 10);
-    await user.reaches('Done');
+    await user.until(() => user.figure('Sweeps')).toBeGreaterThan(0);
     expect(await user.text('#denoise-noise-reading')).toBe('10% flipped');
-    const restored = await download(user, 'disc-estimate.png');
-    const right = (100 * disc.filter((level, i) => level === restored[i]).length) / disc.length;
+    await user.press('pause');
+    await user.reaches('Paused');
+    await user.slide('strength', 0);
+    await user.press('full-speed');
+    await user.reaches('Done');
+    expect(await user.isEnabled('pause')).toBe(false);
+    const right = percentRight(await downloaded(user, 'disc-estimate.png'));
     expect(right).toBeGreaterThan(98.5);
     expect(await user.figure('Accuracy')).toBeCloseTo(right, 1);
+    await user.choose('show', 'sample');
+    await user.until(() => user.figure('Accuracy of the estimate')).toBeCloseTo(right, 1);
 
-    // With no coupling, the best that any method can do is to keep the noise.
-    await pick(user, 'icm');
-    await user.slide('beta', 0);
+    await user.choose('method', 'icm');
+    await user.slide('strength', -12);
+    await user.press('restart');
     await user.until(() => user.figure('Accuracy')).toBeLessThan(92);
     await user.press('reset');
     await user.until(() => user.figure('Accuracy')).toBeGreaterThan(94);
 
+    await user.reaches('Done');
+    const figures = await user.figures();
     await user.open('notes.png', 'no picture');
-    await user.reaches('Failed');
-    expect(await user.messages()).toContain('notes.png: this browser cannot read it as a picture');
+    await user.until(user.notices).toContain('notes.png: this browser cannot read it as a picture');
+    expect([await user.phase(), await user.figures()]).toEqual(['Done', figures]);
+    expect(await user.isEnabled('download')).toBe(true);
   });
 
-  test('the Ising lattice follows its temperature slider', async () => {
-    const user = await visit('denoise?picture=ising&size=256');
-    await user.page.waitForSelector('#denoise-temperature');
-    await user.slide('temperature', 3);
-    await user.until(() => user.figure('Sweeps')).toBeGreaterThan(0);
-    const since = await user.figure('Sweeps');
-    await user.until(() => user.figure('Sweeps')).toBeGreaterThan(since + 20);
+  test('a faint scan with a dark edge can be taken as black and white, and the next file is not', async () => {
+    const user = await visit('denoise?picture=binary&size=256&method=icm');
+    const isInk = (x, y) => x > 10 && y % 12 < 3;
+    await open(
+      user,
+      'faint.png',
+      levels(SIDE, (x, y, i) => (x < 2 ? 10 : (isInk(x, y) ? 170 : 225) + 8 * scatter(i))),
+    );
+    await user.choose('kind', 'binary');
+    await user.reaches('Done');
+    const truth = levels(SIDE, (x, y) => (x < 2 || isInk(x, y) ? 0 : 255));
+    expect(percentRight(await downloaded(user, 'faint-estimate.png'), truth)).toBeGreaterThan(96);
+    await open(
+      user,
+      'ramp.png',
+      levels(SIDE, (x) => 2 * x),
+    );
+    expect(await user.value('kind')).toBe('auto');
+  });
+
+  test('a file that is noisy already is no measure of accuracy', async () => {
+    const user = await visit('denoise?picture=binary&size=256&method=icm');
+    await open(
+      user,
+      'speckled.png',
+      disc.map((level, i) => (scatter(i) < 0.1 ? 255 - level : level)),
+    );
+    await user.slide('noise', 5);
+    await user.reaches('Done');
+    expect(await user.figures()).not.toHaveProperty('Accuracy');
+    expect(await user.page.$eval('#denoise-quality', ({ dataset }) => dataset.empty)).toContain('noise of its own');
+  });
+
+  test('fine lines of a large page come out as an even grey at Fit', async () => {
+    const user = await visit('denoise?picture=binary&size=256&method=icm&fullSpeed=yes');
+    await open(
+      user,
+      'lines.png',
+      levels(2048, (x) => (x % 4 < 2 ? 0 : 255)),
+    );
+    await user.until(() => user.figures()).toMatchObject({ Size: '2048 × 2048' });
+    await user.reaches('Done');
+    const shown = await patch(user, 'left');
+    expect(Math.abs(shown.level - 128)).toBeLessThan(20);
+    // Drawn from one site a pixel, neighbours would differ by about 128.
+    expect(shown.roughness).toBeLessThan(64);
+  });
+
+  test("the lattice starts ordered, nears Onsager's values, and keeps its temperature at another size", async () => {
+    const user = await visit('denoise?picture=ising&size=512&start=ordered');
+    await user.slide('temperature', 2);
+    await user.choose('size', '256');
+    await user.until(() => user.figure('Sweeps')).toBeGreaterThan(60);
     await user.press('pause');
     await user.reaches('Paused');
-    // Onsager's value. One state of this size strays from it by about 0.008.
-    expect(Math.abs((await user.figure('Energy a site')) + 0.8173)).toBeLessThan(0.05);
-    await user.press('pause');
-    if (webgpu) {
-      await user.loseDevice();
-      await user.until(async () => (await user.figures())['Ran on']).toBe('CPU');
-      expect(await user.messages()).toMatch(/lost.*went on with the CPU/);
-    }
-    await user.slide('temperature', 1.5);
-    await user.slide('field', 0.5);
-    await user.until(async () => (await patch(user, 'right')).level).toBeGreaterThan(245);
-    await user.until(() => user.figure('Magnetisation')).toBeGreaterThan(0.95);
+    expect(await user.figures()).toMatchObject({ 'Onsager’s energy': '-1.746', 'Onsager’s magnetisation': '±0.911' });
+    // One state of this size strays from each by about 0.007.
+    expect(await user.figure('Energy a site')).toBeCloseTo(-1.746, 1);
+    expect(await user.figure('Magnetisation')).toBeCloseTo(0.911, 1);
   });
 
-  test.skipIf(webgpu)('the uncertainty map is dark but for the edges', async () => {
-    const user = await visit('denoise?picture=binary&size=256');
-    await user.press('full-speed');
-    await pick(user, 'uncertainty');
+  test('the uncertainty map is dark but for the edges', async () => {
+    const user = await visit('denoise?picture=binary&size=256&fullSpeed=yes&show=uncertainty');
     await user.reaches('Done');
-    const map = await download(user, 'binary-uncertainty.png');
+    const map = await downloaded(user, 'binary-uncertainty.png');
     const mean = (first, rows) =>
       map.subarray(256 * first, 256 * (first + rows)).reduce((a, b) => a + b) / (256 * rows);
     // The top of the picture is blank, and the star's rays meet 69% of the way down.

@@ -1,58 +1,60 @@
-/** The demo's Race view, in a browser. */
+/** The demo's Race view and the page around the views, in a browser that lets the CPU path share memory. */
 import { expect, test } from 'vitest';
-import { compare } from '../../demo/race/agreement.ts';
-import { inBothBrowsers, ORANGE } from './visitor.ts';
+import { expectEstimate } from './readers.ts';
+import { inBrowser, ORANGE, PHONE } from './visitor.ts';
 
-const RATE = /^[\d.]+[KMBT]?$/;
+const ISOLATION = { 'Cross-Origin-Opener-Policy': 'same-origin', 'Cross-Origin-Embedder-Policy': 'require-corp' };
 
-test('answers agree only within their errors, and only when those can be trusted', () => {
-  const run = (value, converged = true) => ({ values: [0, value], errors: [0, 0.01], converged });
-  expect(compare(run(0.5), run(0.53)).verdict).toBe('agree');
-  expect(compare(run(0.5), run(0.6))).toEqual({ verdict: 'differ', gap: expect.closeTo(7.07, 2) });
-  expect(compare(run(0.5), run(0.5, false)).verdict).toBe('unsure');
-});
+const firstScore = async (user, workload) => (await user.table(`#race-${workload} > table tbody`))[0][1];
 
-inBothBrowsers((visit, { webgpu }) => {
-  test.runIf(webgpu)('the adapter is named, called software, and does not differ from the CPU', async () => {
-    const user = await visit('race');
-    expect((await user.figures()).Adapter).toMatch(/swiftshader/i);
-    expect(await user.messages()).toContain('say nothing about a GPU');
-    await user.choose('seconds', '0.25');
-    for (const workload of ['likelihood-weighting', 'ising']) {
-      await user.page.click(`#race-${workload} button`);
-      const first = async () => (await user.table(`#race-${workload} > table tbody`))[0];
-      await user.until(async () => (await first())[4]).not.toBe('–');
-      // How much a quarter of a second gets done depends on the machine, so the runs may be too short to compare.
-      const patterns = [/\d/, RATE, RATE, /×$/, /^(agree|too short to tell)/];
-      expect(await first()).toEqual(patterns.map((pattern) => expect.stringMatching(pattern)));
-    }
-    await user.press('start');
-    await user.reaches('Stopped');
-  });
-
-  test.skipIf(webgpu)('the CPU runs alone, through every workload and size', async () => {
-    const user = await visit('race');
-    expect(await user.messages()).toContain('the CPU path runs alone');
-    await user.choose('seconds', '0.25');
-    await user.press('start');
+function declareTests(visit) {
+  test('the CPU runs each workload alone, and a double click on Start loses no result', async () => {
+    const user = await visit('race?seconds=0.25');
+    expect(await user.text('#race-caveat')).toContain('the CPU path runs alone');
+    await user.click('#race-maxcut button');
     await user.reaches('Done');
-    const rates = (await user.table('#race-cards .card > table tbody')).map(([, rate]) => rate);
-    expect(rates.length).toBe(12);
-    for (const [row, rate] of rates.entries()) expect(rate).toMatch(row % 4 === 0 ? RATE : /\d|too slow/);
-    expect(await user.count('#race-gibbs canvas', ORANGE)).toBeGreaterThan(20);
+    // A random cut takes half of the edges, and the best takes about four fifths.
+    expect(Number(await firstScore(user, 'maxcut'))).toBeGreaterThan(75);
+    expect(await user.count('#race-maxcut canvas', ORANGE)).toBeGreaterThan(20);
+    await user.click('#race-start', { count: 2 });
+    expect(await user.phase()).toBe('Running');
+    expect(Number(await firstScore(user, 'maxcut'))).toBeGreaterThan(75);
+    await user.until(() => firstScore(user, 'likelihood-weighting')).toMatch(/^\d/);
+    await user.press('stop');
+    for (const workload of ['gibbs', 'ising', 'denoise']) {
+      await user.click(`#race-${workload} button`);
+      await user.until(() => firstScore(user, workload)).toMatch(/^\d/);
+      await user.press('stop');
+      await user.reaches('Stopped');
+    }
+    expect(await user.messages()).toBe('');
   });
 
-  test.skipIf(webgpu)('every view fits a narrow screen, and the theme can be switched', async () => {
-    const user = await visit('race');
-    await user.page.setViewport({ width: 360, height: 700 });
-    for (const view of ['denoise', 'network', 'series', 'race']) {
-      await user.page.click(`nav [href="#${view}"]`);
-      await user.page.waitForSelector(`#${view} .uplot`);
-      expect(await user.page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  test('the CPU path starts threads of its own', async () => {
+    const user = await visit('network?model=toothache&tolerance=0.0001&variable=Cavity&e.Toothache=true&e.Catch=true');
+    const cores = await user.page.evaluate(() => navigator.hardwareConcurrency);
+    expect(await user.text('#device')).toContain(cores > 1 ? `${cores} threads` : 'one thread');
+    await user.reaches('Converged');
+    await expectEstimate(user, 0.87096774);
+    const threads = user.page.workers().filter((worker) => worker.url().startsWith('blob:'));
+    expect(threads.length > 0).toBe(cores > 1);
+  });
+
+  test('every view fits a narrow screen, and the theme lasts over a reload', async () => {
+    const user = await visit('race', PHONE);
+    for (const address of ['denoise?picture=binary&size=256', 'network', 'series?model=umbrella']) {
+      await user.go(address);
+      await user.page.waitForSelector(`#${user.view} .uplot`);
+      expect(await user.page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(PHONE.width);
     }
+    await user.go('race');
+    expect(await user.page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(PHONE.width);
     const brightness = async () => (await user.pixels('.top')).data[0];
     expect(await brightness()).toBe(255);
-    await user.page.click('#theme');
+    await user.click('#theme');
+    await user.reload();
     expect(await brightness()).toBeLessThan(40);
   });
-});
+}
+
+inBrowser('Chromium without WebGPU', declareTests, ISOLATION);

@@ -1,28 +1,38 @@
+/** The demo's Series view, in a browser. */
 import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { BLUE, inBothBrowsers, ORANGE } from './visitor.ts';
+import { trackingError } from './readers.ts';
+import { BLUE, inBrowser, ORANGE, PHONE } from './visitor.ts';
 
-/** Points at a place along the plot, from 0 to 1, and reads the legend. */
-async function legendAt(user, share) {
-  const { x, y, width, height } = await (await user.page.$('#series-plot .u-over')).boundingBox();
-  await user.page.mouse.move(x + 2 + share * (width - 4), y + height / 2);
-  await user.page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+/** Moves along the plot by keyboard, and reads the legend. */
+async function legendAfter(user, ...keys) {
+  await user.page.focus('#series-plot');
+  for (const key of keys) await user.page.keyboard.press(key);
   const rows = await user.table('#series-plot .u-legend');
   return Object.fromEntries(rows.map(([label, value]) => [label, Number(value)]));
 }
 
-inBothBrowsers((visit, { webgpu, place }) => {
-  test('particles track the speed of a simulated vehicle', async () => {
-    const user = await visit('series?model=highway&steps=30&particles=4096&seed=2');
-    await user.until(async () => (await user.figures()).Smoothing).toBeDefined();
-    expect(await user.figures()).toMatchObject({ Method: 'particles', 'Ran on': place, Steps: '30' });
-    const errors = [];
-    for (const share of [0.1, 0.2, 0.3, 0.4, 0.7, 0.8, 0.9]) {
-      const { smoothed, truth } = await legendAt(user, share);
-      errors.push(Math.abs(smoothed - truth));
-    }
-    // The radar alone is off by 1 m/s when it works.
-    expect(errors.reduce((a, b) => a + b) / errors.length).toBeLessThan(1);
+async function ended(user, file, phase = 'Done') {
+  await user.hasChosen('readings', file);
+  await user.reaches(phase);
+}
+
+const BAROMETER = JSON.stringify({
+  version: 1,
+  kind: 'dynamic',
+  prior: { Pressure: { gaussian: { mean: 101325, deviation: 12 } } },
+  variables: {
+    Pressure: { parents: ['Pressure[t-1]'], gaussian: { coefficients: { 'Pressure[t-1]': 1 }, deviation: 2 } },
+    Gauge: { parents: ['Pressure'], gaussian: { coefficients: { Pressure: 1 }, deviation: 5 } },
+  },
+});
+
+inBrowser('Chromium without WebGPU', (visit) => {
+  test('the opening example converges, and tracks the speed of a simulated vehicle', async () => {
+    const user = await visit('series');
+    expect(await trackingError(user)).toBeLessThan(1);
+    expect(await user.phase()).toBe('Done');
     const over = (top, below) => top.map((level, i) => 0.18 * level + 0.82 * below[i]);
     const filteredBand = over(ORANGE, [255, 255, 255]);
     expect(await user.count('#series-plot canvas', BLUE)).toBeGreaterThan(200);
@@ -30,32 +40,78 @@ inBothBrowsers((visit, { webgpu, place }) => {
       expect(await user.count('#series-plot canvas', band)).toBeGreaterThan(3000);
     }
   });
-  if (webgpu) return;
 
-  test('a CSV of umbrellas gives the textbook values, and a bad one names its line', async () => {
-    const user = await visit('series?model=umbrella');
-    await user.drop('days.csv', 'Umbrella\ntrue\nTRUE\n');
-    await user.until(() => user.figures()).toMatchObject({ Steps: '2', Smoothing: expect.any(String) });
-    expect(await legendAt(user, 0)).toMatchObject({ step: 1, filtered: 0.86139, smoothed: 0.91273 });
-    expect(await legendAt(user, 1)).toMatchObject({ step: 2, filtered: 0.89083, smoothed: 0.89083 });
+  test("another model's CSV, gzipped, gives the textbook values in the plot, the table and the download", async () => {
+    const user = await visit('series?model=highway&steps=30&particles=4096');
+    await user.drop({ 'days.csv.gz': gzipSync('Umbrella\ntrue\nTRUE\n') }, ['dragEnter', 'drop']);
+    await ended(user, 'days.csv.gz');
+    expect(await user.value('model')).toBe('umbrella');
+    expect(await user.notices()).toContain('belong to another model');
+    expect(await legendAfter(user, 'Home')).toMatchObject({ step: 1, filtered: 0.86139, smoothed: 0.91273 });
+    expect(await legendAfter(user, 'ArrowRight')).toMatchObject({ step: 2, filtered: 0.89083, smoothed: 0.89083 });
+    expect((await user.table('#series-rows'))[0].map(Number)).toEqual([1, 0.861386, expect.closeTo(0.91273, 5)]);
+    const [header, first] = `${await user.download('estimates.csv')}`.split('\n').map((line) => line.split(','));
+    expect(Number(first[header.indexOf('smoothed P(Rain=true)')])).toBeCloseTo(0.91273, 5);
+
     await user.open('wrong.csv', 'Umbrella\ntrue\nperhaps\n');
-    await user.reaches('No answer');
-    expect(await user.messages()).toMatch(/^wrong\.csv:3.*perhaps/);
+    await user.until(user.notices).toMatch(/^wrong\.csv:3.*perhaps/);
+    await user.open('other.csv', 'Tide\n1\n');
+    await user.until(user.notices).toMatch(/^other\.csv: no column is named after a variable of the model umbrella/);
+    await ended(user, 'days.csv.gz');
+
+    await user.go('series?model=umbrella&steps=30');
+    await user.until(() => user.figures()).toMatchObject({ Steps: '30' });
   });
 
-  test('a file can be dropped on what has just come under the pointer', async () => {
+  test('a hidden variable with some readings is plotted, and an ignored column is reported', async () => {
     const user = await visit('series?model=umbrella');
-    await user.drop('days.csv', 'Umbrella\ntrue\nfalse\ntrue\n', ['dragEnter', 'drop']);
-    await user.until(() => user.figures()).toMatchObject({ Steps: '3' });
+    await user.drop({ 'diary.csv': readFileSync('examples/umbrella-diary.csv') });
+    await ended(user, 'diary.csv');
+    expect(await user.value('hidden')).toBe('Rain');
+    expect(await legendAfter(user, 'Home', 'ArrowRight', 'ArrowRight')).toMatchObject({ step: 3, smoothed: 1 });
+    await user.drop({ 'misnamed.csv': 'Rain,Parasol\ntrue,true\n,false\n' });
+    await ended(user, 'misnamed.csv', 'Check the file');
+    expect(await user.messages()).toMatch(/ignored: Parasol.*no column: Umbrella/);
+  });
+
+  test('the address holds every choice, and a new run keeps them', async () => {
+    const user = await visit('series?model=umbrella&steps=30');
+    await user.reaches('Done');
+    await user.choose('state', 'false');
+    await user.choose('method', 'exact');
+    await user.press('gap');
+    await user.press('again');
+    await user.reaches('Done');
+    const rows = await user.table('#series-rows');
+    expect(await user.address()).toBe('series?model=umbrella&steps=30&state=false&method=exact&gap=no&seed=3');
+    await user.reload();
+    await user.reaches('Done');
+    expect(await user.value('state')).toBe('false');
+    expect(await user.table('#series-rows')).toEqual(rows);
+  });
+
+  test('a model and its readings can be dropped together as the page opens, and a phone shows every digit', async () => {
+    const user = await visit('race');
+    await user.page.reload();
+    await user.drop({ 'gauge.csv': 'Gauge\n101330\n101334\n101329\n', 'barometer.json': BAROMETER });
+    await user.shows('series');
+    await ended(user, 'gauge.csv');
+    await user.page.setViewport(PHONE);
+    const fits = () => {
+      const host = document.getElementById('series-plot').getBoundingClientRect();
+      const legend = document.querySelector('#series-plot .u-legend').getBoundingClientRect();
+      return legend.right <= host.right && legend.bottom <= host.bottom + 1;
+    };
+    await user.until(() => user.page.evaluate(fits)).toBe(true);
+    // The prior variance of 144 + 4 is weighed against the gauge's 25.
+    expect((await legendAfter(user, 'Home')).filtered).toBeCloseTo(101325 + (5 * 148) / 173, 0);
+    expect(await user.page.evaluate(fits)).toBe(true);
+    expect((await user.table('#series-rows'))[0][1]).toBe('101329.3 ± 4.6');
   });
 
   test('a dropped model goes to the view that suits it', async () => {
-    const user = await visit('network');
-    await user.drop('bearing.json', readFileSync('examples/bearing.json'));
-    user.view = 'series';
-    await user.reaches('Done');
-    expect(await user.text('#series-state')).toBe('soundwornfailing');
-    await user.drop('greenhouse.json', readFileSync('examples/greenhouse.json'));
+    const user = await visit('series?model=umbrella');
+    await user.drop({ 'greenhouse.json': readFileSync('examples/greenhouse.json') });
     await user.page.waitForSelector('#network:not([hidden]) .histogram');
     expect(await user.text('#network-variable')).toContain('Thermometer');
   });

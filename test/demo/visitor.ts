@@ -1,10 +1,10 @@
 /** A user of the demo: what they do to the page, and what they can read from it. */
-import { writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Browser } from 'puppeteer-core';
 import sharp from 'sharp';
 import { afterAll, afterEach, beforeAll, describe, expect } from 'vitest';
-import { buildDemo, chromium, launch, serve } from './browser.ts';
+import { buildDemo, chromium, firefox, launch, launchFirefox, serve } from './browser.ts';
 
 /** Far beyond what any step needs, on a busy machine with a software adapter. */
 const PATIENCE_MS = 240_000;
@@ -20,21 +20,72 @@ function destroyDeviceOnNextUse() {
 
 export class Visitor {
   readonly complaints = [];
+  view = 'race';
+  /** Whether a test has tampered with the page, so that the next needs a new one. */
+  isSpoilt = false;
 
   constructor(
     readonly page,
-    readonly view,
     readonly folder,
   ) {}
 
+  /** Acts on the browser's history, and waits until the page has followed. */
+  private async travel(address?: string) {
+    const act = (hash) =>
+      new Promise((resolve) => {
+        window.addEventListener('hashchange', () => resolve(location.hash), { once: true });
+        if (hash === location.hash) resolve(hash);
+        else if (hash) location.hash = hash;
+        else history.back();
+      });
+    await this.page.evaluate(act, address && `#${address}`);
+    this.view = await this.page.$eval('main > section:not([hidden])', ({ id }) => id);
+  }
+
+  go = (address) => this.travel(address);
+  back = () => this.travel();
+  address = () => this.page.evaluate(() => decodeURIComponent(location.hash.slice(1)));
+
+  /** Goes to a view by its link. */
+  async goTo(view) {
+    await this.page.click(`nav [data-view=${view}]`);
+    await this.shows(view);
+  }
+
+  async shows(view) {
+    await this.page.waitForSelector(`#${view}:not([hidden])`);
+    this.view = view;
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.page.waitForSelector('#device[data-kind]');
+  }
+
+  /** Clicks an element, which is scrolled clear of the messages at the foot of the window. */
+  async click(selector, options = {}) {
+    await this.page.$eval(selector, (element) => element.scrollIntoView({ block: 'center' }));
+    await this.page.click(selector, options);
+  }
+
+  /** Types into a field in place of what it held, and presses Enter. */
+  async enter(name, text) {
+    await this.click(`#${this.view}-${name}`, { count: 3 });
+    await this.page.keyboard.type(`${text}\n`);
+  }
+
   text = (selector) => this.page.$eval(selector, (element) => element.textContent);
   messages = () => this.text(`#${this.view}-messages`);
+  notices = () => this.text('#notices');
+  value = (name) => this.page.$eval(`#${this.view}-${name}`, ({ value }) => value);
+  isEnabled = (name) => this.page.$eval(`#${this.view}-${name}`, ({ disabled }) => !disabled);
   choose = (name, value) => this.page.select(`#${this.view}-${name}`, value);
-  press = (name) => this.page.click(`#${this.view}-${name}`);
+  press = (name) => this.click(`#${this.view}-${name}`);
 
   /** Retries an assertion until it holds. */
-  until = (read) => expect.poll(read, { timeout: PATIENCE_MS, interval: 100 });
-  reaches = (phase) => this.until(() => this.text(`#${this.view}-phase`)).toBe(phase);
+  until = (read) => expect.poll(read, { timeout: PATIENCE_MS, interval: 50 });
+  phase = () => this.text(`#${this.view}-phase`);
+  reaches = (phase) => this.until(this.phase).toBe(phase);
 
   figures() {
     return this.page.$$eval(`#${this.view}-figures div`, (items) =>
@@ -65,11 +116,24 @@ export class Visitor {
     await (await this.page.$(`#${this.view} input[type=file]`)).uploadFile(join(this.folder, name));
   }
 
-  /** Drags a file onto the page. */
-  async drop(name, content, events = ['dragEnter', 'dragOver', 'dragOver', 'drop']) {
-    writeFileSync(join(this.folder, name), content);
+  /** Waits until a file is the choice of a list. */
+  hasChosen = (list, name) => this.until(() => this.value(list)).toBe(`file:${name}`);
+
+  /** Presses the view's button to download, and gives the file. */
+  async download(name) {
     const session = await this.page.createCDPSession();
-    const data = { items: [], files: [join(this.folder, name)], dragOperationsMask: 1 };
+    await session.send('Browser.setDownloadBehavior', { behavior: 'allow', downloadPath: this.folder });
+    await this.press('download');
+    await this.until(() => existsSync(join(this.folder, name))).toBe(true);
+    return readFileSync(join(this.folder, name));
+  }
+
+  /** Drags files, given by their names, onto the page. */
+  async drop(contents, events = ['dragEnter', 'dragOver', 'dragOver', 'drop']) {
+    for (const [name, content] of Object.entries(contents)) writeFileSync(join(this.folder, name), content);
+    const session = await this.page.createCDPSession();
+    const files = Object.keys(contents).map((name) => join(this.folder, name));
+    const data = { items: [], files, dragOperationsMask: 1 };
     for (const type of events) {
       await session.send('Input.dispatchDragEvent', { type, x: 600, y: 300, data });
     }
@@ -92,6 +156,7 @@ export class Visitor {
   }
 
   async loseDevice() {
+    this.isSpoilt = true;
     for (const worker of this.page.workers()) await worker.evaluate(destroyDeviceOnNextUse);
   }
 }
@@ -100,56 +165,63 @@ export class Visitor {
 export const BLUE = [0x2f, 0x66, 0xd8];
 export const ORANGE = [0xb8, 0x5c, 0x00];
 
+export const PHONE = { width: 360, height: 700 };
+
+const BROWSERS = {
+  'Chromium without WebGPU': { isThere: chromium, start: () => launch(false) },
+  'Chromium with WebGPU': { isThere: chromium, start: () => launch(true) },
+  'Firefox with WebGPU': { isThere: firefox, start: launchFirefox },
+};
+
+async function newVisitor(browser: Browser, url, folder) {
+  const page = await browser.newPage();
+  const visitor = new Visitor(page, folder);
+  const { complaints } = visitor;
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on('console', (message) => message.type() === 'error' && complaints.push(message.text()));
+  page.on('pageerror', (error) => complaints.push(error.message));
+  page.on('request', (request) => {
+    if (new URL(request.url()).origin !== new URL(url).origin) complaints.push(request.url());
+  });
+  // The Race view does nothing until it is asked.
+  await page.goto(`${url}#race`);
+  await page.waitForSelector('#device[data-kind]');
+  return visitor;
+}
+
 /**
- * Declares tests that each get a page of their own from `visit(address)`. With WebGPU, the adapter is chosen as the
- * backend. A test fails if its page logs an error or asks another origin for anything.
+ * Declares tests that share a browser and a page, which `visit(address)` takes to an address. With WebGPU, the adapter
+ * is chosen as the backend. A test fails if its page logs an error or asks another origin for anything.
  */
-export function inBrowser({ webgpu, headers = undefined }, declare) {
-  const title = `${webgpu ? 'with' : 'without'} WebGPU${headers ? ', isolated' : ''}`;
-  describe.skipIf(!chromium)(title, () => {
+export function inBrowser(name: keyof typeof BROWSERS, declare, headers = undefined) {
+  describe.skipIf(!BROWSERS[name].isThere)(name, () => {
     let site: ReturnType<typeof buildDemo>;
     let server: Awaited<ReturnType<typeof serve>>;
     let browser: Browser;
     let visitor: Visitor;
     beforeAll(async () => {
       site = buildDemo();
-      [server, browser] = await Promise.all([serve(site.folder, headers), launch(webgpu)]);
+      [server, browser] = await Promise.all([serve(site.folder, headers), BROWSERS[name].start(site.folder)]);
     });
-    afterEach(async () => {
-      await visitor?.page.close();
-      expect(visitor?.complaints ?? []).toEqual([]);
+    afterEach(async ({ task }) => {
+      const complaints = visitor?.complaints.splice(0) ?? [];
+      if (visitor?.isSpoilt || task.result?.state === 'fail') {
+        await visitor?.page.close();
+        visitor = undefined;
+      } else await visitor?.go('race');
+      expect(complaints).toEqual([]);
     });
     afterAll(async () => {
       await browser?.close();
       server?.close();
       site?.remove();
     });
-    declare(async (address) => {
-      const page = await browser.newPage();
-      visitor = new Visitor(page, address.split('?')[0], site.folder);
-      const { complaints } = visitor;
-      page.setDefaultTimeout(PATIENCE_MS);
-      page.on('console', (message) => message.type() === 'error' && complaints.push(message.text()));
-      page.on('pageerror', (error) => complaints.push(error.message));
-      page.on('request', (request) => {
-        if (new URL(request.url()).origin !== new URL(server.url).origin) complaints.push(request.url());
-      });
-      await page.setViewport({ width: 1100, height: 800 });
-      await page.emulateMediaFeatures([{ name: 'prefers-color-scheme', value: 'light' }]);
-      // The Race view does nothing until it is asked, so the backend can be chosen before any work starts.
-      await page.goto(`${server.url}#race`);
-      await page.waitForSelector('#device[data-kind]');
-      if (webgpu) await page.select('#backend', 'gpu');
-      await page.goto(`${server.url}#${address}`);
-      await page.waitForSelector(`#${visitor.view}:not([hidden])`);
+    declare(async (address, viewport = { width: 1100, height: 800 }) => {
+      visitor ??= await newVisitor(browser, server.url, site.folder);
+      await visitor.page.setViewport(viewport);
+      await visitor.page.select('#backend', name.includes('with WebGPU') ? 'gpu' : 'auto');
+      await visitor.go(address);
       return visitor;
     });
   });
-}
-
-/** Declares the same tests with WebGPU on and off. `place` is what the page should say that they ran on. */
-export function inBothBrowsers(declare) {
-  for (const webgpu of [false, true]) {
-    inBrowser({ webgpu }, (visit) => declare(visit, { webgpu, place: webgpu ? 'Software adapter' : 'CPU' }));
-  }
 }
