@@ -11,9 +11,12 @@ import type { Figure, Suite } from './suite.ts';
 
 /** It gives estimates, which are never stored beside measurements. */
 const BUDGET = 'budget';
-/** These run only when they are named. `hard-series` and `honesty` take a quarter of an hour each. */
-const ON_REQUEST = ['hard-series', 'honesty', BUDGET];
-const NEED_NO_CORPUS = [BUDGET, 'hard-series', 'ising', 'scaling', 'temporal'];
+/**
+ * These run only when they are named. `hard-series` and `honesty` take a quarter of an hour each, and `adversarial`
+ * twice that.
+ */
+const ON_REQUEST = ['adversarial', 'hard-series', 'honesty', BUDGET];
+const NEED_NO_CORPUS = ['adversarial', BUDGET, 'hard-series', 'ising', 'scaling', 'temporal'];
 const RESULTS = 'bench/results.json';
 const MANUAL = 'docs/performance.md';
 
