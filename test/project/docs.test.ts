@@ -12,6 +12,16 @@ const pages = [
     .map((name) => `docs/${name}`),
 ];
 const scratch = scratchFolder();
+const read = (path) => readFileSync(path, 'utf8');
+
+/** The names by which links reach a page's headings. */
+const anchorsOf = (text) =>
+  [...text.matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
 
 /** A folder like a user's: the examples at hand, and the package installed. */
 function userFolder(page) {
@@ -38,7 +48,7 @@ function snippetsOf(text) {
 }
 
 describe.each(pages)('%s', (page) => {
-  const text = readFileSync(page, 'utf8');
+  const text = read(page);
   const snippets = snippetsOf(text);
 
   test.skipIf(snippets.length === 0)('its snippets run', async () => {
@@ -53,15 +63,14 @@ describe.each(pages)('%s', (page) => {
     }
   });
 
-  test('its links lead somewhere', () => {
-    const targets = [...text.matchAll(/\]\((?!https?:|#)([^)#\s]+)[^)]*\)/g)].map(([, target]) =>
-      join(dirname(page), target),
-    );
-    expect(targets.filter((target) => !existsSync(target))).toEqual([]);
+  test('its links lead to files and headings that exist', () => {
+    const broken = [...text.matchAll(/\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)/g)].filter(([, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return !existsSync(target) || (anchor && !anchorsOf(read(target)).includes(anchor));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
   });
 });
-
-const read = (path) => readFileSync(path, 'utf8');
 
 test('the index lists every page', () => {
   const index = read('docs/README.md');
