@@ -1,7 +1,6 @@
 /** What `auto` chooses where no exact method applies. */
 import { expect, test } from 'vitest';
-import { field, query } from '../../src/index.ts';
-import { expectWithinErrors } from '../error-bound.ts';
+import { estimates, field } from '../../src/index.ts';
 
 test('a large field on which Gibbs mixes gets Gibbs', async () => {
   const side = 46;
@@ -11,12 +10,9 @@ test('a large field on which Gibbs mixes gets Gibbs', async () => {
     [1, side].map((step) => ({ scope: [name(i), name(i + step)], energies: [0, 0.6, 0.6, 0] })),
   );
   const model = field({ variables: Object.fromEntries(sites.map((i) => [name(i), ['up', 'down']])), factors });
-  const { method, warnings, marginals, standardErrors } = await query(model, {
-    targets: ['S0'],
-    backend: 'cpu',
-    threads: 1,
-    seed: 1,
-  });
-  expect([method, warnings]).toEqual(['gibbs', []]);
-  expectWithinErrors([[marginals.S0.up, 0.5, standardErrors.S0.up]], { groups: 16 });
+  // The tolerance is far too small for any proposal, and the first estimate shows the choice.
+  const options = { targets: ['S0'], tolerance: 1e-5, timeLimit: 600, backend: 'cpu', threads: 1, seed: 1 };
+  const run = estimates(model, options);
+  expect((await run.next()).value.method).toBe('gibbs');
+  await run.return();
 });

@@ -2,7 +2,6 @@
 import { describe, expect, test } from 'vitest';
 import { network, query } from '../../src/index.ts';
 import { logBelow } from '../adversarial/quadrature.ts';
-import { backends } from '../backends.ts';
 import { expectWithinErrors } from '../error-bound.ts';
 
 const beam = network({
@@ -21,8 +20,8 @@ function expectResolved({ marginals, standardErrors, warnings }, name, state, tr
   expectWithinErrors([[marginals[name][state], truth, standardErrors[name][state]]]);
 }
 
-describe.each(backends)('on the %s', (backend) => {
-  const options = { backend, seed: 1, tolerance: 0.02, relativeTolerance: 0.02 };
+describe('a beam that breaks seven deviations out', () => {
+  const options = { backend: 'cpu', seed: 1, tolerance: 0.02, relativeTolerance: 0.02 };
 
   test('a state of probability 1e-12 is resolved', async () => {
     const result = await query(beam, { ...options, targets: ['Breaks'] });

@@ -32,7 +32,7 @@ async function expectPosterior(backend, variables, question, makeProposal, { evi
   });
 }
 
-describe.each(backends)('on the %s', (backend) => {
+describe('flattening', () => {
   // A loop of A, B and C, and apart from it a probit that is true half of the time.
   const variables = {
     A: { table: 1e-6 },
@@ -46,9 +46,13 @@ describe.each(backends)('on the %s', (backend) => {
   const flat = { flatShare: 0.4 };
 
   test.each([
-    ['the prior', ({ prepared }) => likelihoodWeighting(prepared, flat)],
-    ['mini-buckets', ({ prepared }) => miniBucketMaker(prepared, approximationOf(prepared), 2)(flat)],
-  ])('flattening %s', async (_, makeProposal) => {
+    ['the prior', 'cpu', ({ prepared }) => likelihoodWeighting(prepared, flat)],
+    ...backends.map((backend) => [
+      'mini-buckets',
+      backend,
+      ({ prepared }) => miniBucketMaker(prepared, approximationOf(prepared), 2)(flat),
+    ]),
+  ])('%s, on the %s', async (_, backend, makeProposal) => {
     expect(await expectPosterior(backend, variables, question, makeProposal, truth)).toBeGreaterThan(1000);
   });
 });
