@@ -93,13 +93,12 @@ test('samples that nothing can confirm do not converge', async () => {
 });
 
 test('belief propagation confirms Gibbs on a field that is too wide for an exact method', async () => {
-  const side = 26;
+  const side = 16;
+  const energies = [0, 1, 2].flatMap((a) => [0, 1, 2].map((b) => (a === b ? 0 : 0.6)));
   const name = (i) => `S${i % side ** 2}`;
   const sites = Array.from({ length: side ** 2 }, (_, i) => i);
-  const factors = sites.flatMap((i) =>
-    [1, side].map((step) => ({ scope: [name(i), name(i + step)], energies: [0, 0.3, 0.3, 0] })),
-  );
-  const model = field({ variables: Object.fromEntries(sites.map((i) => [name(i), ['up', 'down']])), factors });
+  const factors = sites.flatMap((i) => [1, side].map((step) => ({ scope: [name(i), name(i + step)], energies })));
+  const model = field({ variables: Object.fromEntries(sites.map((i) => [name(i), ['a', 'b', 'c']])), factors });
   const { shard } = await query(model, {
     ...options,
     method: 'gibbs',
