@@ -1,5 +1,6 @@
 /** The builds for Node, for browsers and of the benchmarks, chosen by `--mode`, and the settings of the tests. */
 import { defineConfig, type ViteUserConfig } from 'vitest/config';
+import { compactShaders } from './scripts/compact-shaders.ts';
 
 /** Packages stay imports; only the project's own files (relative, absolute or `#platform`) are bundled. */
 const external = /^[^./#\0](?!:)/;
@@ -22,6 +23,7 @@ const builds: Record<string, ViteUserConfig['build']> = {
 
 export default defineConfig(({ mode }) => ({
   logLevel: 'warn',
+  plugins: mode === 'browser' ? [compactShaders] : [],
   build: builds[mode],
   test: {
     pool: 'forks',

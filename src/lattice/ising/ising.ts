@@ -5,10 +5,8 @@ import { RunContext } from '../../runtime/context.ts';
 import type { JobDiagnostics, JobResult } from '../../runtime/result.ts';
 import { type GridRun, openRun } from '../run.ts';
 import type { IsingFigures } from '../scan/figures.ts';
-import { cubicSystem, graphSystem } from '../scan/graph-system.ts';
 import { timeLimitOf } from '../scan/scan-plan.ts';
-import { runScan, type ScanOutcome } from '../scan/scan-run.ts';
-import { squareSystem } from '../scan/square-system.ts';
+import type { ScanOutcome } from '../scan/scan-run.ts';
 import type { ScanSystem } from '../scan/system.ts';
 import { type LatticeContext, openForGrid } from '../stepper.ts';
 import { type IsingMeasures, IsingModel, type IsingParameters, startWith } from './ising-model.ts';
@@ -62,7 +60,18 @@ export type IsingRun = GridRun<IsingParameters, Partial<IsingParameters>, IsingM
 /** A scan's warnings name so many temperatures. */
 const MAX_WARNED_TEMPERATURES = 3;
 
-function systemOf({ model, size = 0, dimensions, field = 0, start = 'random' }: AnyIsingOptions): ScanSystem {
+/** The code of a scan is large, so a browser fetches it only when it is needed. */
+async function systemOf({
+  model,
+  size = 0,
+  dimensions,
+  field = 0,
+  start = 'random',
+}: AnyIsingOptions): Promise<ScanSystem> {
+  const [{ cubicSystem, graphSystem }, { squareSystem }] = await Promise.all([
+    import('../scan/graph-system.ts'),
+    import('../scan/square-system.ts'),
+  ]);
   if (!model) return dimensions === 3 ? cubicSystem(size, field) : squareSystem({ size, field });
   const problem = model.kind === 'field' ? spinProblemOf({ model, findings: new Map() }) : undefined;
   if (!problem) {
@@ -97,6 +106,7 @@ async function simulate(
   const temperatures = given.toSorted((a, b) => a - b);
   const start = options.start ?? (model ? 'random' : startWith(field));
   const setup = { temperatures, replicas: options.replicas, start, seed: context.seed };
+  const { runScan } = await import('../scan/scan-run.ts');
   const outcome = await runScan(context, system, setup, options);
   const scan = given.map((temperature): IsingPoint => {
     const rung = temperatures.indexOf(temperature);
@@ -123,7 +133,7 @@ export function ising(options: AnyIsingOptions): Promise<IsingResult | IsingScan
 export async function ising(options: AnyIsingOptions): Promise<IsingResult | IsingScan> {
   checkIsingOptions(options);
   const context: LatticeContext = new RunContext(options, timeLimitOf(options));
-  const system = systemOf(options);
+  const system = await systemOf(options);
   return context.closeAfter(() => context.withCpuFallback(() => simulate(context, system, options)));
 }
 
