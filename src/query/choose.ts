@@ -10,7 +10,13 @@ import type { RunContext } from '../runtime/context.ts';
 import { runChainPilot } from '../samplers/forward/pilot.ts';
 import { GibbsSampler } from '../samplers/gibbs/sampler.ts';
 import { distantCentres } from '../samplers/importance/centres.ts';
-import { BOUND_WORTH, EXACT_UNIT_COST, ProposalSearch, type TestedProposal } from '../samplers/importance/proposals.ts';
+import {
+  adaptedIfBetter,
+  BOUND_WORTH,
+  EXACT_UNIT_COST,
+  ProposalSearch,
+  type TestedProposal,
+} from '../samplers/importance/proposals.ts';
 import { ImportanceSampler, importanceSampler } from '../samplers/importance/sampler.ts';
 import { rejectionSampler } from '../samplers/rejection/sampler.ts';
 
@@ -97,11 +103,11 @@ async function chainSampler(setup: SamplingSetup, proposal: TestedProposal): Pro
 }
 
 /** Starts the method of a witness that has refuted the first choice. */
-export function takeOver(setup: SamplingSetup, source: WitnessSource): StartedSampler | ExactSolution {
+export async function takeOver(setup: SamplingSetup, source: WitnessSource): Promise<StartedSampler | ExactSolution> {
   if (source === 'exact') return solveExact(setup.prepared.problem, source);
   if (source === 'tempering') return { setup, sampler: new TemperingSampler(setup) };
   const own = { ...setup, prepared: source.prepared };
-  return { setup: own, sampler: new ImportanceSampler(own, source.proposal) };
+  return { setup: own, sampler: new ImportanceSampler(own, await adaptedIfBetter(own, source.proposal)) };
 }
 
 async function cheapestMethod(

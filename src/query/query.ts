@@ -119,8 +119,10 @@ async function* solve(problem: Problem, options: SolveOptions, live: boolean): A
       }
       run = new SamplerRun(started.setup, started.sampler, turns > 0);
       yield* progressOf(run, context, live);
-      if (!run.successor) break;
-      started = takeOver(started.setup, run.successor);
+      const { successor } = run;
+      if (!successor) break;
+      const { setup } = started;
+      started = await context.withCpuFallback(() => takeOver(setup, successor));
     }
     const result = queryResult(context, run.sampler.method, await finalAnswer(problem, run, options, context));
     const estimate = shard ? { ...result, shard: await shardDataOf(problem, run, settings, context.seed) } : result;

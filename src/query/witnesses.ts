@@ -13,7 +13,13 @@ import { isLogConcave } from '../plan/proposals/approximation.ts';
 import { flatShareOf } from '../plan/proposals/draws.ts';
 import { STREAMS } from '../runtime/seed.ts';
 import { runChainPilot, runPilot } from '../samplers/forward/pilot.ts';
-import { bestProposal, EXACT_UNIT_COST, flattened, type TestedProposal } from '../samplers/importance/proposals.ts';
+import {
+  bestProposal,
+  EXACT_UNIT_COST,
+  figuresOf,
+  flattened,
+  type TestedProposal,
+} from '../samplers/importance/proposals.ts';
 import type { Sampler, SamplerMethod, SamplerSnapshot, SamplingSetup } from '../samplers/sampler.ts';
 import { TemperingSampler } from '../samplers/tempering/sampler.ts';
 import { type Estimate, estimatesOf } from '../statistics/estimates.ts';
@@ -189,7 +195,8 @@ export class WitnessSearch {
         const flat = flattened(setup, proposal, share);
         const sampler = await runPilot(setup, flat.plan, goal);
         const witness = sampledWitness('importance sampling from a flattened proposal', sampler, least);
-        if (this.add(run, witness, { prepared: setup.prepared, proposal: flat })) return true;
+        const tested = { ...flat, ...figuresOf(setup, flat.plan, sampler.snapshot().sums) };
+        if (this.add(run, witness, { prepared: setup.prepared, proposal: tested })) return true;
       }
     }
     return false;

@@ -12,6 +12,7 @@ import {
   type ProposalMaker,
   tallyPlan,
 } from '../../plan/forward.ts';
+import type { PreparedProblem } from '../../plan/prepare.ts';
 import {
   type Approximation,
   approximationOf,
@@ -20,7 +21,7 @@ import {
 } from '../../plan/proposals/approximation.ts';
 import { joinedShares } from '../../plan/proposals/draws.ts';
 import { hybridGroups } from '../../plan/proposals/gaussian-groups.ts';
-import { effectiveSampleSize, logMeanWeight } from '../../statistics/sums.ts';
+import { effectiveSampleSize, logMeanWeight, type PooledSums } from '../../statistics/sums.ts';
 import { BOUNDING_WEIGHT } from '../../statistics/support.ts';
 import { POOR_EFFICIENCY } from '../../statistics/weights.ts';
 import { PILOT_COST, runPilot } from '../forward/pilot.ts';
@@ -83,6 +84,17 @@ export function effectiveSamplesWanted({ settings, prepared: { problem } }: Samp
   return wanted > 0 ? wanted : Math.min(samples, 1e5 * timeLimit);
 }
 
+/** What a run of a plan says of its cost and of the evidence. */
+export function figuresOf(
+  setup: SamplingSetup,
+  plan: ForwardPlan,
+  sums: PooledSums,
+): Pick<TestedProposal, 'cost' | 'logEvidence' | 'logEvidenceError'> {
+  const effective = Math.max(effectiveSampleSize(sums), 0.5);
+  const cost = (plan.cost * effectiveSamplesWanted(setup) * sums.samples) / effective;
+  return { cost, logEvidence: plan.logScale + logMeanWeight(sums), logEvidenceError: effective ** -0.5 };
+}
+
 /** @param isPosterior whether the proposal is the posterior itself, which needs no pilot */
 async function testProposal(
   setup: SamplingSetup,
@@ -103,16 +115,9 @@ async function testProposal(
   const isBounded = samples * Math.exp(logMeanWeight(sums) - (plan.logMaxWeight ?? Infinity)) > BOUNDING_WEIGHT;
   const fewSamplesPenalty = Math.max(1, MIN_PILOT_EFFECTIVE / effective) ** 2;
   const isPoor = effective < POOR_EFFICIENCY * sums.samples && !isBounded;
-  const cost = plan.cost * samples * fewSamplesPenalty * (isPoor ? POOR_PROPOSAL_PENALTY : 1);
-  const logEvidence = plan.logScale + logMeanWeight(sums);
-  return {
-    ...untested,
-    cost,
-    isBounded,
-    isSound: fewSamplesPenalty === 1,
-    logEvidence,
-    logEvidenceError: 1 / Math.sqrt(effective),
-  };
+  const penalty = fewSamplesPenalty * (isPoor ? POOR_PROPOSAL_PENALTY : 1);
+  const figures = figuresOf(setup, plan, sums);
+  return { ...untested, ...figures, cost: penalty * figures.cost, isBounded, isSound: fewSamplesPenalty === 1 };
 }
 
 /**
@@ -128,6 +133,14 @@ function isBetter(one: TestedProposal, other: TestedProposal): boolean {
     (each.cap >= rival.cap ? 1 : each.cap === 0 && !each.isBounded ? 4 : 2) *
     (isUnsafe(each) ? BLIND_PENALTY : 1);
   return priceOf(one, other) < priceOf(other, one);
+}
+
+/**
+ * Whether a proposal on the network's own graph may miss a mode even when it is flattened. Flattening moves a few parents
+ * of a wide sum at a time, and a mode may need many of them to move.
+ */
+function passesOverModes(prepared: PreparedProblem): boolean {
+  return approximationOf(prepared).standIns.size > 0 || mayHideModes(prepared, prepared.hybrid);
 }
 
 /** The best proposal so far, and the ways to look for a better one. */
@@ -253,10 +266,8 @@ export class ProposalSearch {
     this.best = winner.cap === 0 ? { ...winner, rival: this.bestMiniBuckets } : winner;
   }
 
-  /** Flattening moves a few parents of a wide sum at a time, and a mode may need many of them to move. */
   private onOwnGraph(make: ProposalMaker): CandidateProposal {
-    const { prepared } = this.setup;
-    return { make, cap: 0, isBlind: this.approximation.standIns.size > 0 || mayHideModes(prepared, prepared.hybrid) };
+    return { make, cap: 0, isBlind: passesOverModes(this.setup.prepared) };
   }
 }
 
@@ -264,6 +275,21 @@ export class ProposalSearch {
 export function flattened({ prepared }: SamplingSetup, proposal: TestedProposal, share: number): TestedProposal {
   const make: ProposalMaker = (more) => proposal.make({ flatShare: joinedShares(share, more?.flatShare) });
   return { ...proposal, make, plan: tallyPlan(prepared, make()), rival: undefined };
+}
+
+/**
+ * A flattened proposal that has found a missed mode, or in its place an adapted one that finds the mode too and costs less.
+ * @param found with the log evidence of the run that found the mode
+ */
+export async function adaptedIfBetter(setup: SamplingSetup, found: TestedProposal): Promise<TestedProposal> {
+  const { prepared } = setup;
+  if (!prepared.network || found.cost < ADAPTATION_COST || passesOverModes(prepared)) return found;
+  const make = await adaptProposal(setup, found.logEvidence);
+  const adapted = make && (await testProposal(setup, { make, cap: 0, isBlind: false }));
+  const chance = 3 * Math.hypot(found.logEvidenceError, adapted?.logEvidenceError ?? 0);
+  return adapted?.isSound && adapted.logEvidence > found.logEvidence - chance && adapted.cost < found.cost
+    ? adapted
+    : found;
 }
 
 export function bestProposal(setup: SamplingSetup): Promise<TestedProposal> {
