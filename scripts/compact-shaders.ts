@@ -1,4 +1,4 @@
-/** A Vite plugin for the builds that a browser downloads. It takes the comments and the indentation out of the shaders. */
+/** A Vite plugin for the builds that a browser downloads. It takes the comments and most spaces out of the shaders. */
 import type { Plugin } from 'vite';
 
 export const compactShaders: Plugin = {
@@ -9,7 +9,8 @@ export const compactShaders: Plugin = {
     const path = id.slice(0, -'?raw'.length);
     this.addWatchFile(path);
     const source = await this.fs.readFile(path, { encoding: 'utf8' });
-    // Every line stays, so that a message still names the right one.
-    return `export default ${JSON.stringify(source.replace(/^ +| *\/\/.*/gm, ''))};`;
+    // Every line stays, so that a message still names the right one. An indented line keeps one space, since the
+    // CPU compiler finds the end of a function by a brace at the start of a line.
+    return `export default ${JSON.stringify(source.replace(/ *\/\/.*/g, '').replace(/^ +/gm, ' '))};`;
   },
 };
