@@ -17,10 +17,11 @@ function bar(probability: number): string {
 }
 
 /** A value and its error, to the digits that the error leaves meaningful. */
-export function withError(value: number, error: number): [string, string] {
-  // Float64 has no digits for an error that small.
-  if (error <= 1e-14 * Math.abs(value))
+export function withError(value: number, standardError: number): [string, string] {
+  if (standardError === 0)
     return [value !== 0 && Math.abs(value) < SMALL ? value.toExponential(3) : value.toFixed(6), ''];
+  // Float64 has no digits for a smaller error.
+  const error = Math.max(standardError, 1e-14 * Math.abs(value));
   const digits = Math.max(0, Math.min(15, 1 - Math.floor(Math.log10(error))));
   if (value !== 0 && Math.max(Math.abs(value), error) < SMALL) {
     const known = Math.floor(Math.log10(Math.abs(value))) + 1 - Math.floor(Math.log10(error));
