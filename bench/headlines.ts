@@ -6,8 +6,8 @@ type Headline = readonly [suite: string, name: RegExp, label: string];
 
 const HEADLINES: Record<Run['backend'], readonly Headline[]> = {
   gpu: [
-    ['h100', /alarm.*a shader for the model/, 'likelihood weighting on alarm, a network of 37 nodes'],
-    ['h100', /link \(724 nodes\)/, 'likelihood weighting on link, a network of 724 nodes'],
+    ['h100', /alarm.*a shader for the model/, 'likelihood weighting once under way, a network of 37 nodes'],
+    ['h100', /link \(724 nodes\)/, 'likelihood weighting once under way, a network of 724 nodes'],
     ['h100', /^Ising sweeps, 32768²/, 'Ising sweeps on a 32,768² lattice'],
     ['h100', /^denoising, binary/, 'restoring an 8192² black-and-white image'],
   ],
