@@ -10,7 +10,7 @@ export const compactShaders: Plugin = {
     this.addWatchFile(path);
     const source = await this.fs.readFile(path, { encoding: 'utf8' });
     // Every line stays, so that a message still names the right one. An indented line keeps one space, since the
-    // CPU compiler finds the end of a function by a brace at the start of a line.
+    // CPU compiler takes a declaration at the start of a line for a global one.
     return `export default ${JSON.stringify(source.replace(/ *\/\/.*/g, '').replace(/^ +/gm, ' '))};`;
   },
 };

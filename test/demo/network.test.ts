@@ -82,7 +82,7 @@ inBrowser('Chromium without WebGPU', (visit) => {
     const user = await visit('network?model=harvest&method=likelihood-weighting&e.Cost=-3');
     await user.until(() => user.figure('Samples')).toBeGreaterThan(0);
     const workers = user.page.workers();
-    const names = await Promise.all(workers.map((worker) => worker.evaluate('name')));
+    const names = await user.inWorkers('name', workers);
     const stuck = workers[names.indexOf('estimate')];
     await stuck.evaluate('setTimeout(() => { for (;;); })');
     await user.press('clear');
@@ -96,12 +96,10 @@ inBrowser('Chromium without WebGPU', (visit) => {
     user.isSpoilt = true;
     // The page gives a run a minute. This worker's clock runs a hundred times as fast.
     await user.until(() => user.figure('Samples')).toBeGreaterThan(0);
-    for (const worker of user.page.workers()) {
-      await worker.evaluate(() => {
-        const [now, from] = [performance.now.bind(performance), performance.now()];
-        performance.now = () => from + 100 * (now() - from);
-      });
-    }
+    await user.inWorkers(() => {
+      const [now, from] = [performance.now.bind(performance), performance.now()];
+      performance.now = () => from + 100 * (now() - from);
+    });
     await user.reaches('Not converged');
     expect(await user.messages()).toMatch(/did not pass its checks.*standard error/);
   });

@@ -157,7 +157,12 @@ export class Visitor {
 
   async loseDevice() {
     this.isSpoilt = true;
-    for (const worker of this.page.workers()) await worker.evaluate(destroyDeviceOnNextUse);
+    await this.inWorkers(destroyDeviceOnNextUse);
+  }
+
+  /** Runs a script in each worker. One that the page replaces meanwhile gives nothing. */
+  inWorkers(script, workers = this.page.workers()) {
+    return Promise.all(workers.map((worker) => worker.evaluate(script).catch(() => undefined)));
   }
 }
 
