@@ -2,12 +2,18 @@
 import type { Backend } from '../backends/backend.ts';
 import { LANES } from '../plan/steps/layouts.ts';
 import type { StepProgram } from '../plan/steps/program.ts';
+import { MAX_UNCUT_STEPS } from '../plan/steps/stages.ts';
 
 /**
  * On a GPU the samples of an invocation share the cost of reading a step, and hide the time that its loads take. On
  * the CPU the lanes of a workgroup do that already.
  */
 const SAMPLES_PER_INVOCATION = { cpu: 1, gpu: 16 };
+/**
+ * The operations on continuous variables are long enough to repay the reading of a step with so few samples. With more,
+ * a driver that unrolls them takes many seconds to compile the kernel.
+ */
+const MAX_CONTINUOUS_SAMPLES = 4;
 /** A workgroup has at most so many samples on any backend. */
 export const MAX_GROUP_SAMPLES = SAMPLES_PER_INVOCATION.gpu * LANES;
 /** The private words that an invocation needs for each sample, besides its scores. */
@@ -45,7 +51,13 @@ export function packingFor(backend: Backend, program: StepProgram, minGroups = 1
   const fits = (samples: number): boolean =>
     samples * privateWords <= backend.privateWords &&
     packingOf(program, samples).groupWords * minGroups <= backend.bufferWords;
-  let samples = SAMPLES_PER_INVOCATION[backend.kind];
+  // A program that is cut into stages needs a whole block in one workgroup.
+  const isShort =
+    Object.values(program.phases)
+      .flat()
+      .reduce((sum, part) => sum + part.length, 0) <= MAX_UNCUT_STEPS;
+  const limit = program.sizes.includes(0) && isShort ? MAX_CONTINUOUS_SAMPLES : Infinity;
+  let samples = Math.min(limit, SAMPLES_PER_INVOCATION[backend.kind]);
   while (samples > 1 && !fits(samples)) samples /= 2;
   return packingOf(program, samples);
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { query, readModel } from '../../src/index.ts';
 import { expectAgreement } from '../agreement.ts';
-import { backends } from '../backends.ts';
+import { backends, casesOn } from '../backends.ts';
 import { corpus, corpusText, hasCorpus } from '../corpus.ts';
 import { expectWithinErrors } from '../error-bound.ts';
 
@@ -16,7 +16,8 @@ const names = hasCorpus ? readdirSync(join(corpus, 'networks')).map((file) => fi
 
 describe.skipIf(!hasCorpus)('the corpus', () => {
   describe.each(backends)('on the %s', (backend) => {
-    test.each(names.filter((name) => name !== 'diagnosis'))('the prior of %s', async (name) => {
+    const networks = names.filter((name) => name !== 'diagnosis');
+    test.each(casesOn(backend, networks, ['alarm', 'hailfinder']))('the prior of %s', async (name) => {
       const { model, cases } = await load(name);
       const samples = backend === 'cpu' ? 1e6 : 4096;
       const { marginals } = await query(model, {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { example, network, query } from '../../src/index.ts';
 import { expectAgreement } from '../agreement.ts';
-import { backends } from '../backends.ts';
+import { backends, casesOn } from '../backends.ts';
 import { diagnosis } from '../diagnosis.ts';
 import { expectWithinErrors } from '../error-bound.ts';
 
@@ -24,7 +24,7 @@ function integral(low, high, f) {
 describe.each(backends)('hybrid networks on the %s', (backend) => {
   const options = { backend, samples: backend === 'cpu' ? 4e5 : 4e4, seed: 5 };
 
-  describe.each(ALL)('%s', (method) => {
+  describe.each(casesOn(backend, ALL, ['importance', 'gibbs']))('%s', (method) => {
     test.each([
       ['harvest', 0.39218935, 0.54933815, 5.12790528],
       ['harvest-logit', 0.38585327, 0.56451162, 5.065371],
@@ -46,34 +46,39 @@ describe.each(backends)('hybrid networks on the %s', (backend) => {
     });
   });
 
-  test.each(WEIGHTED)('%s agrees with the exact engine on a mixture with a measurement', async (method) => {
-    const model = network({
-      variables: {
-        Kind: { states: ['a', 'b', 'c'], table: [0.2, 0.3, 0.5] },
-        X: {
-          mixture: [
-            { weight: 0.3, mean: -1, deviation: 1 },
-            { weight: 0.7, mean: 2, deviation: 1.5 },
-          ],
+  test.each(casesOn(backend, WEIGHTED, ['importance']))(
+    '%s agrees with the exact engine on a mixture with a measurement',
+    async (method) => {
+      const model = network({
+        variables: {
+          Kind: { states: ['a', 'b', 'c'], table: [0.2, 0.3, 0.5] },
+          X: {
+            mixture: [
+              { weight: 0.3, mean: -1, deviation: 1 },
+              { weight: 0.7, mean: 2, deviation: 1.5 },
+            ],
+          },
+          Y: {
+            parents: ['Kind', 'X'],
+            gaussian: [0, 1, 2].map((k) => ({ mean: k, coefficients: { X: 1 - k / 2 }, deviation: 1 + k / 4 })),
+          },
+          Z: { parents: ['X', 'Y'], gaussian: { coefficients: { X: 0.5, Y: -1 }, deviation: 0.8 } },
+          W: { parents: ['Z', 'Y'], gaussian: { mean: 10, coefficients: { Z: 2, Y: 1 }, deviation: 0.1 } },
         },
-        Y: {
-          parents: ['Kind', 'X'],
-          gaussian: [0, 1, 2].map((k) => ({ mean: k, coefficients: { X: 1 - k / 2 }, deviation: 1 + k / 4 })),
-        },
-        Z: { parents: ['X', 'Y'], gaussian: { coefficients: { X: 0.5, Y: -1 }, deviation: 0.8 } },
-        W: { parents: ['Z', 'Y'], gaussian: { mean: 10, coefficients: { Z: 2, Y: 1 }, deviation: 0.1 } },
-      },
-    });
-    const truth = await query(model, { evidence: { Z: -1.5 }, method: 'exact' });
-    const result = await query(model, { ...options, evidence: { Z: -1.5 }, method });
-    expectAgreement(result, truth);
-    for (const [name, { variance, quantiles }] of Object.entries(truth.moments)) {
-      expect(result.moments[name].variance / variance).toBeCloseTo(1, 1);
-      expect(Math.abs(result.moments[name].quantiles[0.75] - quantiles[0.75]) / Math.sqrt(variance)).toBeLessThan(0.1);
-    }
-  });
+      });
+      const truth = await query(model, { evidence: { Z: -1.5 }, method: 'exact' });
+      const result = await query(model, { ...options, evidence: { Z: -1.5 }, method });
+      expectAgreement(result, truth);
+      for (const [name, { variance, quantiles }] of Object.entries(truth.moments)) {
+        expect(result.moments[name].variance / variance).toBeCloseTo(1, 1);
+        expect(Math.abs(result.moments[name].quantiles[0.75] - quantiles[0.75]) / Math.sqrt(variance)).toBeLessThan(
+          0.1,
+        );
+      }
+    },
+  );
 
-  test.each(WEIGHTED)('%s weighs by a softmax', async (method) => {
+  test.each(casesOn(backend, WEIGHTED, ['likelihood-weighting']))('%s weighs by a softmax', async (method) => {
     const softmax = { low: { coefficients: { X: -2 } }, middle: { intercept: 1 }, high: { coefficients: { X: 1.5 } } };
     const model = network({
       variables: {
@@ -109,27 +114,30 @@ describe.each(backends)('hybrid networks on the %s', (backend) => {
     }
   });
 
-  test.each(WEIGHTED)('%s keeps a small variance around a large mean', async (method) => {
-    const model = network({
-      variables: {
-        Far: { table: 0.5 },
-        Sign: { parents: ['Far'], table: { true: 1, false: 0 } },
-        X: {
-          parents: ['Far'],
-          gaussian: [
-            { mean: 1e6, deviation: 0.01 },
-            { mean: 0, deviation: 1 },
-          ],
+  test.each(casesOn(backend, WEIGHTED, ['importance']))(
+    '%s keeps a small variance around a large mean',
+    async (method) => {
+      const model = network({
+        variables: {
+          Far: { table: 0.5 },
+          Sign: { parents: ['Far'], table: { true: 1, false: 0 } },
+          X: {
+            parents: ['Far'],
+            gaussian: [
+              { mean: 1e6, deviation: 0.01 },
+              { mean: 0, deviation: 1 },
+            ],
+          },
+          Y: { gaussian: { mean: 1e6, deviation: 0.01 } },
         },
-        Y: { gaussian: { mean: 1e6, deviation: 0.01 } },
-      },
-    });
-    const { moments } = await query(model, { ...options, method, evidence: { Sign: true } });
-    for (const { mean, variance, standardError } of [moments.X, moments.Y]) {
-      expectNear(mean, standardError, 1e6);
-      expect(variance / 1e-4).toBeCloseTo(1, 1);
-    }
-  });
+      });
+      const { moments } = await query(model, { ...options, method, evidence: { Sign: true } });
+      for (const { mean, variance, standardError } of [moments.X, moments.Y]) {
+        expectNear(mean, standardError, 1e6);
+        expect(variance / 1e-4).toBeCloseTo(1, 1);
+      }
+    },
+  );
 });
 
 test.each(['auto', 'importance'])(

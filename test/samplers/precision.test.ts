@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { explain, ImpossibleEvidenceError, network, query } from '../../src/index.ts';
-import { backends } from '../backends.ts';
+import { backends, casesOn } from '../backends.ts';
 import { expectWithinErrors } from '../error-bound.ts';
 
 const WEIGHTED = ['likelihood-weighting', 'importance'];
@@ -15,29 +15,35 @@ describe.each(backends)('continuous evidence on the %s', (backend) => {
     expectWithinErrors([[marginals.A.true, truth, standardErrors.A.true]], { rounding: 1e-6 });
   const reading = (yes, no) => ({ parents: ['A'], gaussian: [yes, no] });
 
-  test.each([...WEIGHTED, 'gibbs'])('%s: thousands of faint readings and an outlier add up exactly', async (method) => {
-    const variables = { A: { table: 0.5 }, Far: { gaussian: normal(0, 1) } };
-    const evidence = { Far: 1e5 };
-    for (let i = 0; i < 3000; i++) {
-      variables[`Y${i}`] = reading(normal(0, 1000), normal(0.1, 1000));
-      evidence[`Y${i}`] = 700;
-    }
-    const [yes, no] = [0, 0.1].map((mean) => 3000 * logNormal(700, mean, 1000));
-    const result = await ask(variables, { method, evidence });
-    expectA(result, fromLogOdds(yes - no));
-    const logEvidence = logNormal(1e5, 0, 1) + no + Math.log(0.5 + 0.5 * Math.exp(yes - no));
-    if (method !== 'gibbs') expect(result.logEvidence).toBeCloseTo(logEvidence, 2);
-  });
+  test.each(casesOn(backend, [...WEIGHTED, 'gibbs'], ['importance']))(
+    '%s: thousands of faint readings and an outlier add up exactly',
+    async (method) => {
+      const variables = { A: { table: 0.5 }, Far: { gaussian: normal(0, 1) } };
+      const evidence = { Far: 1e5 };
+      for (let i = 0; i < 3000; i++) {
+        variables[`Y${i}`] = reading(normal(0, 1000), normal(0.1, 1000));
+        evidence[`Y${i}`] = 700;
+      }
+      const [yes, no] = [0, 0.1].map((mean) => 3000 * logNormal(700, mean, 1000));
+      const result = await ask(variables, { method, evidence });
+      expectA(result, fromLogOdds(yes - no));
+      const logEvidence = logNormal(1e5, 0, 1) + no + Math.log(0.5 + 0.5 * Math.exp(yes - no));
+      if (method !== 'gibbs') expect(result.logEvidence).toBeCloseTo(logEvidence, 2);
+    },
+  );
 
-  test.each([...WEIGHTED, 'gibbs'])('%s: readings that contradict each other sharply', async (method) => {
-    const variables = {
-      A: { table: 0.5 },
-      B: { parents: ['A'], deterministic: 'not' },
-      Y: reading(normal(0, 1), normal(50, 1)),
-      Z: { parents: ['B'], gaussian: [normal(0, 1), normal(50, 1)] },
-    };
-    expectA(await ask(variables, { method, evidence: { Y: 0, Z: 0.01 } }), fromLogOdds(0.5));
-  });
+  test.each(casesOn(backend, [...WEIGHTED, 'gibbs'], ['importance']))(
+    '%s: readings that contradict each other sharply',
+    async (method) => {
+      const variables = {
+        A: { table: 0.5 },
+        B: { parents: ['A'], deterministic: 'not' },
+        Y: reading(normal(0, 1), normal(50, 1)),
+        Z: { parents: ['B'], gaussian: [normal(0, 1), normal(50, 1)] },
+      };
+      expectA(await ask(variables, { method, evidence: { Y: 0, Z: 0.01 } }), fromLogOdds(0.5));
+    },
+  );
 
   test('the proposal takes readings in', async () => {
     const variables = { S0: { table: 0.5 } };
@@ -84,17 +90,20 @@ describe.each(backends)('continuous evidence on the %s', (backend) => {
   describe('a point mass', () => {
     const variables = { A: { table: 0.3 }, Y: reading(normal(0, 0), normal(1, 1)) };
 
-    test.each(['rejection', ...WEIGHTED])('%s: on the end of an interval is inside it', async (method) => {
-      const result = await ask(variables, { method, evidence: { Y: { low: 0, high: 2 } } });
-      expectA(result, 0.3 / (0.3 + 0.7 * 0.682689492));
-    });
+    test.each(casesOn(backend, ['rejection', ...WEIGHTED], ['rejection']))(
+      '%s: on the end of an interval is inside it',
+      async (method) => {
+        const result = await ask(variables, { method, evidence: { Y: { low: 0, high: 2 } } });
+        expectA(result, 0.3 / (0.3 + 0.7 * 0.682689492));
+      },
+    );
 
     test('is refused by gibbs, whose chains would never find it', async () => {
       const run = ask(variables, { method: 'gibbs', evidence: { Y: { low: -1, high: 2 } } });
       await expect(run).rejects.toThrow(/Y has a deviation of 0/);
     });
 
-    test.each([...WEIGHTED, 'gibbs'])('%s: is hit or missed', async (method) => {
+    test.each(casesOn(backend, [...WEIGHTED, 'gibbs'], ['importance']))('%s: is hit or missed', async (method) => {
       const points = { A: { table: 0.3 }, Y: reading(normal(0.1 + 0.2, 0), normal(1, 0)) };
       const result = await ask(points, { method, evidence: { Y: 0.3 } });
       expectA(result, 1);
