@@ -13,7 +13,7 @@ import {
   network,
   openIsing,
   query,
-  queryCases,
+  queryBatches,
   queryColumns,
   readCases,
   type StaticModel,
@@ -92,12 +92,12 @@ function casesJob({ name, model, evidence }: NamedProblem, samples: number): Bud
   const table = csvLine(Object.keys(evidence)) + csvLine(Object.values(evidence) as string[]).repeat(rows);
   const run = async ({ onProgress, ...options }: JobOptions): Promise<undefined> => {
     let answered = 0;
-    for await (const some of queryCases(model, await readCases(model, table), {
+    for await (const some of queryBatches(model, await readCases(model, table), {
       ...options,
       method: WEIGHTING,
       samples,
     })) {
-      answered += some.length;
+      answered += some.rows;
       onProgress?.({ fraction: answered / rows });
     }
   };

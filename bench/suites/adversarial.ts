@@ -5,6 +5,8 @@ import { adversarialCase, FAMILY_NAMES } from '../../test/adversarial/families.t
 import { note } from '../problems.ts';
 import type { Figure, Suite } from '../suite.ts';
 
+/** ERGODIC_SHARE, from 0 to 1, runs only that share of the models. */
+const SHARE = Number(process.env.ERGODIC_SHARE ?? 1);
 const MODELS = 2000;
 const SECONDS = 15;
 /** Each sampler gets fewer models, and so few samples that only its diagnostics stand before "converged". */
@@ -19,7 +21,8 @@ const FEW_SAMPLES = { samples: 1e5, timeLimit: 5 };
 /** The tests use the seeds below this. */
 const FIRST_SEED = 1000;
 
-async function* sweep(title: string, models: number, options: RunOptions): AsyncGenerator<Figure> {
+async function* sweep(title: string, all: number, options: RunOptions): AsyncGenerator<Figure> {
+  const models = Math.ceil(SHARE * all);
   const tally = { converged: 0, wrong: 0 };
   for (let i = 0; i < models; i++) {
     const [family, seed] = [FAMILY_NAMES[i % FAMILY_NAMES.length], FIRST_SEED + Math.floor(i / FAMILY_NAMES.length)];

@@ -56,11 +56,7 @@ function withThresholdTables(network: Network, isRelevant: Uint8Array): Network 
 }
 
 /** @param needed variables that must be drawn although no target depends on them */
-export function prepareProblem(
-  problem: Problem,
-  centres?: PosteriorCentres,
-  needed: readonly number[] = [],
-): PreparedProblem {
+export function prepareProblem(problem: Problem, needed: readonly number[] = []): PreparedProblem {
   const { model, findings, targets, joint } = problem;
   let reduced: ReducedProblem | undefined;
   if (model.kind === 'field') {
@@ -80,7 +76,7 @@ export function prepareProblem(
   return {
     problem,
     network,
-    standardisation: standardise(network, findings, centres),
+    standardisation: standardise(network, findings),
     relevant,
     barren: network.order.filter((v) => isNeeded[v] && !isRelevant[v]),
     likelihoods,

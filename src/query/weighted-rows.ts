@@ -56,7 +56,7 @@ export class RowPlan {
   ) {
     const bare = { ...problem, findings: new Map() };
     this.columns = [...problem.observed, ...problem.findings.keys()];
-    const prepared = prepareProblem(bare, undefined, this.columns);
+    const prepared = prepareProblem(bare, this.columns);
     this.plan = casesPlan(prepared, this.columns, rejects);
     this.layout = tallyLayoutOf(prepared, this.plan, possibleStates(bare));
     this.variables = reportedVariables(problem);

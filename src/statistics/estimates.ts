@@ -95,25 +95,29 @@ export function estimatesOf({ entries, slots }: TallyLayout, sums: PooledSums, h
     const lastStatistic = needsLastState(entry) ? nextLastState++ : slot;
     const isCertain = possible.indexOf(1) === possible.lastIndexOf(1);
     if (slot === undefined || isCertain) return { values: possible, errors: possible.map(() => 0) };
+    // Plain loops, since a table of cases comes here for every target of every row.
     const last = possible.length - 1;
+    const values: number[] = [];
+    const errors: number[] = [];
     let left = sums.weight;
-    const masses = possible.map((allowed, k) => {
+    let total = 0;
+    for (let k = 0; k <= last; k++) {
       const mass = k < last ? sums.sum[slot + k] : left;
       left -= mass;
       // The last state is what the others leave, so a trace of it is their rounding.
-      return mass > (k < last ? 0 : ROUNDING * sums.weight) ? allowed * mass : 0;
-    });
-    const total = masses.reduce((a, b) => a + b);
-    const values = masses.map((mass) => mass / total);
-    const errors = values.map((p, k) => {
+      values.push(mass > (k < last ? 0 : ROUNDING * sums.weight) ? possible[k] * mass : 0);
+      total += values[k];
+    }
+    for (let k = 0; k <= last; k++) {
+      const p = values[k] / total;
       const spread = errorOf(k < last ? slot + k : (lastStatistic as number), p * (1 - p));
       // A state that was never seen may still have about one sample's worth of probability.
       const unseen = Math.max(1 / effective, p === 0 || p === 1 ? heaviestShare : 0);
       const rounding = ROUNDING * (k < last ? p : Math.max(p, 1 - p));
-      const error = possible[k] * Math.min(0.5, Math.sqrt(spread ** 2 + unseen ** 2 + rounding ** 2));
-      largestError = Math.max(largestError, error);
-      return error;
-    });
+      values[k] = p;
+      errors.push(possible[k] * Math.min(0.5, Math.sqrt(spread * spread + unseen * unseen + rounding * rounding)));
+      largestError = Math.max(largestError, errors[k]);
+    }
     return { values, errors };
   };
 

@@ -119,6 +119,16 @@ it('keeps two colours and alpha', async () => {
   expect(coloured.picture.data).toEqual(paint(plain.picture).data);
 });
 
+it.each([150, 185, 200])('keeps a large solid shape of tone %i on paper of 220', async (tone) => {
+  const isInside = (x, y) => Math.hypot(x - 100, y - 70) < 50;
+  const clean = pictureOf(200, 150, (x, y) => (isInside(x, y) ? 0 : 255));
+  const scan = noisy(
+    pictureOf(200, 150, (x, y) => (isInside(x, y) ? tone : 220)),
+    4,
+  );
+  expect((await denoise(scan, { binary: true, clean, seed: 1 })).accuracy).toBeGreaterThan(0.99);
+});
+
 it('leaves a clean picture nearly alone, and treats a scan as binary on request', async () => {
   const clean = blobs(120, 90);
   expect((await denoise(clean, { clean, seed: 1 })).accuracy).toBeGreaterThan(0.9995);

@@ -16,6 +16,10 @@ const MIN_SIDE = 8;
 const BRIGHT = 0.85;
 /** Among a cell's neighbours on paper, the darkest has at least this share of the brightest one's tone. */
 const SMOOTH = 0.75;
+/** In a faint picture those two limits are nearer to 1: by these shares of its contrast, but not by less than the last. */
+const FAINT = { bright: 1 / 3, smooth: 1 / 2, min: 0.02 };
+/** With less contrast than this, a picture has no dark margin to leave out of the histogram. */
+const MARGIN_CONTRAST = 0.5;
 /** Writing is darker than its paper by this share of that, and by this share of the brightest paper. */
 const INK = { contrast: 0.25, ofBrightest: 0.08 };
 /** The histogram's bins, of which so many reach up to the paper's tone. */
@@ -36,18 +40,28 @@ interface CellTones {
   around(cell: number): number[];
 }
 
-function paperCells({ mean, bright, dark, around }: CellTones): Set<number> {
-  const brightest = bright.toSorted()[Math.floor(0.98 * (bright.length - 1))];
+/** The tone of the brightest cells, and the share of it that the darkest ones lack. */
+function rangeOf({ bright }: CellTones): { brightest: number; contrast: number } {
+  const sorted = bright.toSorted();
+  const [darkest, brightest] = [0.01, 0.98].map((level) => sorted[Math.floor(level * (sorted.length - 1))]);
+  return { brightest, contrast: 1 - darkest / brightest || 0 };
+}
+
+function paperCells(cells: CellTones): Set<number> {
+  const { mean, bright, dark, around } = cells;
+  const { brightest, contrast } = rangeOf(cells);
+  const minBright = Math.max(BRIGHT, 1 - Math.max(FAINT.min, FAINT.bright * contrast));
+  const minSmooth = Math.max(SMOOTH, 1 - Math.max(FAINT.min, FAINT.smooth * contrast));
   const isSmooth = (cell: number): boolean => {
     const tones = around(cell).map((other) => bright[other]);
-    return Math.min(...tones) >= SMOOTH * Math.max(...tones);
+    return Math.min(...tones) >= minSmooth * Math.max(...tones);
   };
   // Writing covers less than half of a cell, which noise on a dark margin does not.
   const isWritten = (cell: number): boolean =>
     bright[cell] - dark[cell] > Math.max(INK.contrast * bright[cell], INK.ofBrightest * brightest) &&
     mean[cell] - dark[cell] > 1.5 * (bright[cell] - mean[cell]);
   const paper = new Set(
-    [...bright.keys()].filter((cell) => bright[cell] >= BRIGHT * brightest || (isWritten(cell) && isSmooth(cell))),
+    [...bright.keys()].filter((cell) => bright[cell] >= minBright * brightest || (isWritten(cell) && isSmooth(cell))),
   );
   for (const cell of paper) if (isSmooth(cell)) for (const other of around(cell)) paper.add(other);
   return paper;
@@ -104,7 +118,8 @@ export async function scanThreshold(device: ImageDevice, input: SurveyedPicture)
   const paper = paperCells(cellTones);
   const tones = paperTones(cellTones, paper);
   const local = { ...plain, paper: { side, across, down, tones: backend.buffer(tones) } };
-  const counted = backend.buffer(tones.map((_, cell) => Number(paper.has(cell))));
+  const hasMargin = rangeOf(cellTones).contrast > MARGIN_CONTRAST;
+  const counted = backend.buffer(tones.map((_, cell) => Number(!hasMargin || paper.has(cell))));
   const histogram = {
     shaders: ['images/binary/histogram.wgsl'],
     buffers: { counted },
