@@ -33,23 +33,24 @@ fn statesOf(variable: u32) -> SampleWords {
 
 fn setStates(variable: u32, states: SampleWords) {
   for (var w = 0u; w < STATE_WORDS; w++) {
-    var word = 0u;
-    for (var i = 0u; i < STATES_PER_WORD; i++) {
+    var word = states[w * STATES_PER_WORD];
+    for (var i = 1u; i < STATES_PER_WORD; i++) {
       word |= states[w * STATES_PER_WORD + i] << (i * STATE_BITS);
     }
     chains[firstState + (variable * STATE_WORDS + w) * LANES + invocationLane] = word;
   }
 }
 
-// Where `chains` has a variable of the sample of any number.
+// Where `chains` has a variable of the sample of any number. A kernel that reads only in this way may have fewer
+// lanes than the STATE_LANES of the layout.
 fn wordOfSample(sample: u32, variable: u32) -> u32 {
-  let group = sample / (SAMPLES * LANES);
-  let s = sample / LANES % SAMPLES;
-  return ((group * params.variables + variable) * STATE_WORDS + s / STATES_PER_WORD) * LANES + sample % LANES;
+  let group = sample / (SAMPLES * STATE_LANES);
+  let s = sample / STATE_LANES % SAMPLES;
+  return ((group * params.variables + variable) * STATE_WORDS + s / STATES_PER_WORD) * STATE_LANES + sample % STATE_LANES;
 }
 
 fn stateInWord(word: u32, sample: u32) -> u32 {
-  return (word >> (sample / LANES % STATES_PER_WORD * STATE_BITS)) & STATE_MASK;
+  return (word >> (sample / STATE_LANES % STATES_PER_WORD * STATE_BITS)) & STATE_MASK;
 }
 
 fn stateOfSample(sample: u32, variable: u32) -> u32 {

@@ -2,7 +2,7 @@
 import type { Backend, DeviceBuffer, Dispatch, Kernel } from '../backends/backend.ts';
 import { recordLayout } from '../backends/layout.ts';
 import { LANES } from '../plan/steps/layouts.ts';
-import type { Packing } from './packing.ts';
+import { lightKernelLanes, type Packing } from './packing.ts';
 
 /** A variable's states, in bytes where they fit, or a continuous one's values as the kernels hold them. */
 export type KernelColumn = Uint8Array | Uint32Array | Float32Array;
@@ -10,7 +10,7 @@ export type KernelColumn = Uint8Array | Uint32Array | Float32Array;
 /** A variable, its bytes for each sample, and the same summed over the columns before it. */
 const COLUMN = recordLayout('COLUMN', ['variable', 'bytes', 'bytesBefore']);
 const COLUMNS_PER_GROUP = 64;
-const SAMPLES_PER_GROUP = 4 * LANES;
+const MAX_SAMPLES_PER_GROUP = 4 * LANES;
 
 /** The type of the column of a discrete variable. */
 export function stateArrayOf(states: number): Uint8ArrayConstructor | Uint32ArrayConstructor {
@@ -40,7 +40,7 @@ export class ColumnCopier {
   ): Promise<ColumnCopier> {
     const kernel = await backend.compile({
       shaders: ['plan/states.wgsl', 'samplers/columns.wgsl'],
-      lanes: LANES,
+      lanes: lightKernelLanes(backend),
       constants: { ...packing.constants, ...COLUMN.constants, COLUMNS_PER_GROUP },
     });
     return new ColumnCopier(backend, kernel, packing, variables, sizes);
@@ -79,7 +79,7 @@ export class ColumnCopier {
       kernel,
       buffers: { chains, columns, kept: kept?.list ?? columns, output },
       params: { ...sizes, ...ends, selects: Number(kept !== undefined) },
-      groups: (length / SAMPLES_PER_GROUP) * Math.ceil(types.length / COLUMNS_PER_GROUP),
+      groups: (length / 4 / kernel.linked.lanes) * Math.ceil(types.length / COLUMNS_PER_GROUP),
     };
   }
 
@@ -99,5 +99,5 @@ export class ColumnCopier {
 }
 
 function paddedLength(samples: number): number {
-  return SAMPLES_PER_GROUP * Math.ceil(samples / SAMPLES_PER_GROUP);
+  return MAX_SAMPLES_PER_GROUP * Math.ceil(samples / MAX_SAMPLES_PER_GROUP);
 }

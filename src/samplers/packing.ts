@@ -25,7 +25,12 @@ export interface Packing {
   readonly groupSamples: number;
   readonly groupWords: number;
   /** For every program that includes `states.wgsl`. */
-  readonly constants: { readonly SAMPLES: number; readonly STATE_BITS: number };
+  readonly constants: { readonly SAMPLES: number; readonly STATE_BITS: number; readonly STATE_LANES: number };
+}
+
+/** The lanes of a kernel that has little to do. The CPU's compiler takes time in proportion to them. */
+export function lightKernelLanes({ kind }: Backend): number {
+  return kind === 'cpu' ? 8 : LANES;
 }
 
 export function nextPowerOfTwo(n: number): number {
@@ -39,7 +44,7 @@ export function packingOf({ sizes }: StepProgram, samples: number): Packing {
   const bits = Math.min(32, nextPowerOfTwo(Math.max(Math.log2(maxStates), 32 / samples)));
   const groupSamples = samples * LANES;
   const groupWords = (variables * groupSamples * bits) / 32;
-  return { variables, groupSamples, groupWords, constants: { SAMPLES: samples, STATE_BITS: bits } };
+  return { variables, groupSamples, groupWords, constants: { SAMPLES: samples, STATE_BITS: bits, STATE_LANES: LANES } };
 }
 
 /**

@@ -28,8 +28,8 @@ fn invoke(group: u32, lane: u32) {
   let index = first + lane;
   if index < params.blocks {
     var place = u32(before);
-    for (var i = 0u; i < SAMPLES * LANES; i++) {
-      let sample = index * SAMPLES * LANES + i;
+    for (var i = 0u; i < BLOCK_SAMPLES; i++) {
+      let sample = index * BLOCK_SAMPLES + i;
       let logWeight = sampleLogWeights[sample];
       if logWeight > IMPOSSIBLE_BELOW {
         kept[place] = sample;

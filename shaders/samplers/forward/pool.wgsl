@@ -6,6 +6,8 @@
 // when the spread is worked out. So the kernel finds the ratio r = ΣS / ΣW first, and then sums the residuals
 // D = S − r W, from which the host rebuilds the three in float64. For the weight itself, W is S and 1 stands for W.
 //
+// A block has BLOCK_LANES lanes, which may be more than this kernel's.
+//
 // statistics: a STATISTIC record for each
 // pooled:     for each case, a WEIGHTS record, a RESIDUALS record for each statistic, and the rows. A row has each
 //             lane's largest log weight, and then its record, from the blocks whose index is the row's modulo `rows`.
@@ -30,7 +32,7 @@ var<storage, read_write> pooled: array<u32>;
 var<private> firstPosition: u32;
 
 fn sumsOf(index: u32) -> u32 {
-  return (firstPosition + index) * (params.slots + WEIGHTS_WORDS + LANES);
+  return (firstPosition + index) * (params.slots + WEIGHTS_WORDS + BLOCK_LANES);
 }
 
 fn logUnitOf(index: u32) -> f32 {
@@ -101,42 +103,42 @@ fn poolStatistic(statistic: u32, firstWord: u32) {
   }
 }
 
-fn recordAt(index: u32, column: u32) -> u32 {
-  return records[((firstPosition + index) * params.columns + column) * LANES + invocationLane];
+fn recordAt(index: u32, column: u32, lane: u32) -> u32 {
+  return records[((firstPosition + index) * params.columns + column) * BLOCK_LANES + lane];
 }
 
 // Each lane keeps the record of one of the row's blocks, chosen in proportion to its weight.
-fn poolRecords(row: u32, firstWord: u32) {
-  seedRandom(params.seedLow, params.seedHigh, vec4u(invocationLane, params.firstNumber, ~row, params.stream));
+fn poolRecords(row: u32, lane: u32, firstWord: u32) {
+  seedRandom(params.seedLow, params.seedHigh, vec4u(lane, params.firstNumber, ~row, params.stream));
   let weightColumn = params.columns - 1u;
   var chosen = row;
-  var logTotal = bitcast<f32>(recordAt(row, weightColumn));
+  var logTotal = bitcast<f32>(recordAt(row, weightColumn, lane));
   for (var index = row + params.rows; index < params.blocks; index += params.rows) {
-    let logWeight = bitcast<f32>(recordAt(index, weightColumn));
+    let logWeight = bitcast<f32>(recordAt(index, weightColumn, lane));
     logTotal = max(logTotal, logWeight) + log(1.0 + exp(max(-abs(logTotal - logWeight), -100.0)));
     chosen = select(chosen, index, log(randomUnit()) < logWeight - logTotal);
   }
   for (var column = 0u; column < weightColumn; column++) {
-    pooled[firstWord + column * LANES + invocationLane] = recordAt(chosen, column);
+    pooled[firstWord + column * BLOCK_LANES + lane] = recordAt(chosen, column, lane);
   }
-  pooled[firstWord + weightColumn * LANES + invocationLane] = bitcast<u32>(logTotal);
+  pooled[firstWord + weightColumn * BLOCK_LANES + lane] = bitcast<u32>(logTotal);
 }
 
-fn poolRow(row: u32, firstWord: u32) {
+fn poolRow(row: u32, lane: u32, firstWord: u32) {
   var largest = LOG_ZERO;
   for (var index = row; index < params.blocks; index += params.rows) {
-    largest = max(largest, sums[sumsOf(index) + params.slots + WEIGHTS_WORDS + invocationLane]);
+    largest = max(largest, sums[sumsOf(index) + params.slots + WEIGHTS_WORDS + lane]);
   }
-  pooled[firstWord + invocationLane] = bitcast<u32>(largest);
+  pooled[firstWord + lane] = bitcast<u32>(largest);
   if params.columns > 0u {
-    poolRecords(row, firstWord + LANES);
+    poolRecords(row, lane, firstWord + BLOCK_LANES);
   }
 }
 
 fn invoke(group: u32, lane: u32) {
   let caseIndex = group / (params.statistics + params.rows);
   let task = group % (params.statistics + params.rows);
-  let rowWords = (1u + params.columns) * LANES;
+  let rowWords = (1u + params.columns) * BLOCK_LANES;
   let firstOfRows = WEIGHTS_WORDS + params.statistics * RESIDUALS_WORDS;
   let firstWord = caseIndex * (firstOfRows + params.rows * rowWords);
   firstPosition = caseIndex * params.blocks;
@@ -144,6 +146,8 @@ fn invoke(group: u32, lane: u32) {
     poolStatistic(task, firstWord);
   } else {
     let row = task - params.statistics;
-    poolRow(row, firstWord + firstOfRows + row * rowWords);
+    for (var first = 0u; first < BLOCK_LANES; first += LANES) {
+      poolRow(row, first + lane, firstWord + firstOfRows + row * rowWords);
+    }
   }
 }

@@ -9,7 +9,7 @@ import type { ForwardPlan } from '../../plan/forward.ts';
 import { LANES, STEP_CONSTANTS, WEIGHTS } from '../../plan/steps/layouts.ts';
 import { seedParams } from '../../runtime/seed.ts';
 import { lastStatesOf, type TallyLayout } from '../../statistics/estimates.ts';
-import { type Packing, packingFor } from '../packing.ts';
+import { lightKernelLanes, type Packing, packingFor } from '../packing.ts';
 import { compileSteps, stepBuffers } from '../step-kernel.ts';
 import { type PooledBlocks, pooledWords, RESIDUALS } from './block-pool.ts';
 import { type BlockRange, numberParams } from './block-schedule.ts';
@@ -66,8 +66,8 @@ export class BlockRunner {
       compileSteps(backend, program.main, program.program, packing),
       backend.compile({
         shaders: [backend.tally, 'math/random.wgsl', 'samplers/forward/pool.wgsl'],
-        lanes: LANES,
-        constants: { ...STEP_CONSTANTS, ...STATISTIC.constants, ...RESIDUALS.constants },
+        lanes: lightKernelLanes(backend),
+        constants: { ...STEP_CONSTANTS, ...STATISTIC.constants, ...RESIDUALS.constants, BLOCK_LANES: LANES },
       }),
     ]);
     return new BlockRunner(backend, { draw, pool }, program, job, packing);

@@ -2,10 +2,10 @@
 import type { Backend, Kernel } from '../../backends/backend.ts';
 import { BufferSet } from '../../backends/buffer-set.ts';
 import type { ForwardPlan } from '../../plan/forward.ts';
-import { IMPOSSIBLE_BELOW, LANES } from '../../plan/steps/layouts.ts';
+import { IMPOSSIBLE_BELOW } from '../../plan/steps/layouts.ts';
 import { seedParams } from '../../runtime/seed.ts';
 import { ColumnCopier, type KernelColumn } from '../column-copier.ts';
-import { type Packing, packingFor } from '../packing.ts';
+import { lightKernelLanes, type Packing, packingFor } from '../packing.ts';
 import { compileSteps, stepBuffers } from '../step-kernel.ts';
 import { numberParams } from './block-schedule.ts';
 
@@ -31,10 +31,14 @@ export class Drawer {
   static async open(backend: Backend, plan: ForwardPlan, seed: number, stream: number): Promise<Drawer> {
     const { program, recorded } = plan;
     const packing = packingFor(backend, program);
-    const constants = { ...packing.constants, IMPOSSIBLE_BELOW };
+    const constants = { BLOCK_SAMPLES: packing.groupSamples, IMPOSSIBLE_BELOW };
     const [draw, keep, copier] = await Promise.all([
       compileSteps(backend, { shaders: ['samplers/forward/draw.wgsl'] }, program, packing),
-      backend.compile({ shaders: [backend.tally, 'samplers/forward/keep.wgsl'], lanes: LANES, constants }),
+      backend.compile({
+        shaders: [backend.tally, 'samplers/forward/keep.wgsl'],
+        lanes: lightKernelLanes(backend),
+        constants,
+      }),
       ColumnCopier.open(backend, packing, recorded, program.sizes),
     ]);
     const params = { ...seedParams(seed), stream, variables: packing.variables };
@@ -80,7 +84,12 @@ export class Drawer {
         params: { ...this.params, ...numberParams(firstNumber), samples },
         groups: blocks,
       },
-      { kernel: kernels.keep, buffers, params: { blocks, samples }, groups: Math.ceil(blocks / LANES) },
+      {
+        kernel: kernels.keep,
+        buffers,
+        params: { blocks, samples },
+        groups: Math.ceil(blocks / kernels.keep.linked.lanes),
+      },
       copier.dispatch(source, buffers.output, firstWord),
     ]);
     const output = await backend.read(buffers.output, 0, words);

@@ -6,8 +6,8 @@
 import type { Dispatch, Kernel } from '../../backends/backend.ts';
 import { BufferSet } from '../../backends/buffer-set.ts';
 import type { GibbsPlan } from '../../plan/gibbs/plan.ts';
-import { LANES } from '../../plan/steps/layouts.ts';
 import { STREAMS, seedParams } from '../../runtime/seed.ts';
+import { lightKernelLanes } from '../packing.ts';
 import { compileSteps, stepBuffers } from '../step-kernel.ts';
 import type { RoundSweeper } from './chain-kernel.ts';
 import type { ChainStates } from './chain-states.ts';
@@ -63,7 +63,10 @@ export class Sweeper implements RoundSweeper {
     const { backend, counts } = states;
     const [sweep, addUp] = await Promise.all([
       compileSteps(backend, { shaders: ['samplers/gibbs/sweep.wgsl'] }, plan.program, counts.packing),
-      backend.compile({ shaders: ['math/random.wgsl', 'samplers/gibbs/superchains.wgsl'], lanes: LANES }),
+      backend.compile({
+        shaders: ['math/random.wgsl', 'samplers/gibbs/superchains.wgsl'],
+        lanes: lightKernelLanes(backend),
+      }),
     ]);
     return new Sweeper(
       states,
@@ -143,7 +146,7 @@ export class Sweeper implements RoundSweeper {
   async sums(): Promise<Float32Array> {
     const { backend, counts } = this.states;
     const { buffers } = this.set;
-    const groups = counts.superchains * Math.ceil(this.plan.slots / LANES);
+    const groups = counts.superchains * Math.ceil(this.plan.slots / this.kernels.addUp.linked.lanes);
     backend.run([{ kernel: this.kernels.addUp, buffers, params: { ...this.params, round: this.round }, groups }]);
     return new Float32Array(await backend.read(buffers.superchainSums));
   }

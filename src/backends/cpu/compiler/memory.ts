@@ -18,6 +18,9 @@ export interface MemoryArray {
 /** The start of a thread's scratch space, where the stores of inactive lanes go. */
 export const SCRATCH: Scalar = { ...uniform('u32', '(local.get $scratch)'), form: 'immutable' };
 
+/** In words. What the constant is added to may be below 0 by as much, which the heap's margins allow. */
+const MAX_OFFSET = 32;
+
 /** For each lane, the index of its word in the whole array. */
 function wordOf(out: Emitter, memory: MemoryArray, given: Scalar): Scalar {
   const index: Scalar = given.laneBase ? given : { ...concrete(given, 'u32'), type: 'u32' };
@@ -45,7 +48,9 @@ export function load(out: Emitter, memory: MemoryArray, index: Scalar, mask?: Sc
   const { element } = memory;
   const word = wordOf(out, memory, index);
   if (!word.varying) {
-    return uniform(element, `(${element === 'f32' ? 'f32' : 'i32'}.load ${addressOf(out, memory, word).code[0]})`);
+    const [start, offset] = word.sum && word.sum[1] >= 0 && word.sum[1] <= MAX_OFFSET ? word.sum : [word, 0];
+    const address = addressOf(out, memory, start).code[0];
+    return uniform(element, `(${element === 'f32' ? 'f32' : 'i32'}.load offset=${4 * offset} ${address})`);
   }
   if (word.laneBase) {
     const start = startOf(out, memory, word.laneBase);

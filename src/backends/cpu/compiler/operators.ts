@@ -56,6 +56,7 @@ function simplified(out: Emitter, name: string, a: Scalar, b: number | undefined
   if (b === undefined || a.type === 'f32') return undefined;
   if (b === 0 && ['add', 'sub', 'or', 'xor', 'shl', 'shr'].includes(name)) return a;
   if (b === 0 && ['mul', 'and'].includes(name)) return constant(a.type, 0);
+  if (name === 'and' && (b | 0) === -1) return a;
   const power = Math.log2(b);
   if (!Number.isInteger(power)) return undefined;
   if (name === 'mul') return binary(out, '<<', a, constant('u32', power));
@@ -95,7 +96,8 @@ export function binary(out: Emitter, symbol: string, left: Scalar, right: Scalar
   const divides = !float && (name === 'div' || name === 'rem');
   if (!a.varying && !b.varying) {
     const second = divides ? safeDivisor(out, b) : b.code[0];
-    return uniform(type, `(${float ? 'f32' : 'i32'}.${instruction} ${a.code[0]} ${second})`);
+    const result = uniform(type, `(${float ? 'f32' : 'i32'}.${instruction} ${a.code[0]} ${second})`);
+    return name === 'add' && !float && b.constant !== undefined ? { ...result, sum: [a, b.constant] } : result;
   }
   if (divides || (shifts && b.varying)) return perLane(out, [a, b], (x, y) => binary(out, symbol, x, y));
   const [x, y] = [a, b].map((operand) => (operand.varying ? operand : out.reusable(operand)));

@@ -20,6 +20,8 @@ export interface Scalar {
   readonly constant?: number;
   /** Set when the value is this uniform one plus the lane's number, which makes an access contiguous. */
   readonly laneBase?: Scalar;
+  /** Set when the value is this uniform one plus a constant, which a load takes as its offset. */
+  readonly sum?: readonly [Scalar, number];
 }
 
 export interface Composite<Part = Scalar> {
