@@ -69,10 +69,10 @@ function networkOf({ network }: PreparedProblem, method: string): Network {
   throw new InputError(`${method} needs a Bayesian network; for a Markov field use the method importance or gibbs`);
 }
 
-/** Draws the variables from their own nodes. `then` gives the steps that follow each. */
-export function drawAll(nodes: NodeSteps, variables: readonly number[], then?: (v: number) => Step[]): Step[] {
+/** Draws barren variables from their own nodes. `then` gives the steps that follow each. */
+export function drawBarren(nodes: NodeSteps, variables: readonly number[], then?: (v: number) => Step[]): Step[] {
   const draws = variables.map((v) => nodes.fusable(v));
-  return fusedSteps(nodes.builder, draws, then);
+  return fusedSteps(nodes.builder, draws, then, true);
 }
 
 /** Draws a node, or weighs by it if it is observed. */
@@ -114,7 +114,8 @@ export function rejection(prepared: PreparedProblem): Proposal {
     if (finding?.type === 'likelihood') factors.push({ scope: [v], values: Float64Array.from(finding.weights) });
     return finding?.type === 'interval' ? step('rejectOutside', { variable: v, bounds: nodes.bounds(v) }) : [];
   });
-  return weighted(new DrawPlanner(nodes), [...drawAll(nodes, prepared.relevant), ...checks], factors.map(logFactor));
+  const draws = prepared.relevant.map((v) => nodes.fusable(v));
+  return weighted(new DrawPlanner(nodes), [...fusedSteps(nodes.builder, draws), ...checks], factors.map(logFactor));
 }
 
 /** Weighs by the true nodes of the wide sums, and takes their stand-ins out again. */
@@ -179,7 +180,7 @@ export function tallyPlan(prepared: PreparedProblem, proposal: Proposal): Forwar
   const planner = new TallyPlanner(proposal.nodes.builder, prepared.problem, 1);
   const tally = [
     ...prepared.relevant.flatMap((v) => planner.tally(v)),
-    ...drawAll(proposal.nodes, prepared.barren, (v) => planner.tally(v)),
+    ...drawBarren(proposal.nodes, prepared.barren, (v) => planner.tally(v)),
     ...planner.tallyJoint(),
   ];
   const slots = planner.finish();
@@ -188,7 +189,7 @@ export function tallyPlan(prepared: PreparedProblem, proposal: Proposal): Forwar
 
 /** For a `Drawer`, which keeps the `recorded` variables of every sample and tallies nothing. */
 export function recordPlan(prepared: PreparedProblem, proposal: Proposal, recorded: readonly number[]): ForwardPlan {
-  const steps = [...proposal.steps, ...drawAll(proposal.nodes, prepared.barren)];
+  const steps = [...proposal.steps, ...drawBarren(proposal.nodes, prepared.barren)];
   return forwardPlan({ ...proposal, steps }, [], { slotOf: new Map(), slots: 1, recorded });
 }
 

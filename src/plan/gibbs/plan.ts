@@ -3,7 +3,7 @@ import { keptEntries } from '../../factors/tables.ts';
 import { largest } from '../../math/log-space.ts';
 import { NoAnswerError } from '../../model/errors.ts';
 import { allParents, type Network } from '../../model/types.ts';
-import { drawAll } from '../forward.ts';
+import { drawBarren } from '../forward.ts';
 import { nodeStepsOf, type PreparedProblem } from '../prepare.ts';
 import type { ProgramBuilder } from '../steps/builder.ts';
 import { costOf, type StepProgram } from '../steps/program.ts';
@@ -116,7 +116,7 @@ export function gibbsPlan(prepared: PreparedProblem, options: GibbsOptions = {})
   const groups = updates.length >= MIN_COLOURED_UPDATES ? colourClasses(updates) : [[updates]];
   const updateStages = groups.map((parts) => parts.map((part) => part.flatMap((update) => update.steps())));
   // Nothing observed depends on the barren variables, so each sweep ends by drawing them afresh from their own nodes.
-  const ending = [...drawAll(nodes, barren, (v) => tallies.tally(v)), ...tallies.tallyJoint()];
+  const ending = [...drawBarren(nodes, barren, (v) => tallies.tally(v)), ...tallies.tallyJoint()];
   const isOnePart = groups.length === 1 && groups[0].length === 1 && ending.length <= MAX_UNCUT_STEPS;
   const stages = isOnePart ? [[[...updateStages[0][0], ...ending]]] : [...updateStages, ...cutIntoStages(ending)];
 

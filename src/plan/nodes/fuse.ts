@@ -26,6 +26,11 @@ const TOTAL_ENTRIES = 2 ** 18;
 const MAX_ENTRIES = 2 ** 11;
 /** A joint probability is rounded to a multiple of 2^-32, so none may be smaller than this. */
 const MIN_PROBABILITY = 2 ** -24;
+/**
+ * For barren variables that rounding is harmless, since no evidence can magnify it. But a rare state of one member must
+ * not be rounded away by being split over many entries. So a draw with no probability below this sets no limit there.
+ */
+const ORDINARY_PROBABILITY = 2 ** -14;
 const MAX_MEMBERS = 16;
 /** How many of the ready draws are tried as a group's next member. */
 const CANDIDATES = 12;
@@ -38,6 +43,8 @@ interface FusedGroup {
   readonly width: number;
   /** A lower bound on the positive probabilities in that table. */
   readonly smallest: number;
+  /** The smallest positive probability in the table of any one member. */
+  readonly rarest: number;
 }
 
 function smallestProbability({ values }: TableDraw): number {
@@ -56,11 +63,17 @@ function joined(group: FusedGroup, draw: TableDraw, smallest: number, sizes: rea
     given: [...group.given, ...outside],
     width,
     smallest: group.smallest * smallest,
+    rarest: Math.min(group.rarest, smallest),
   };
 }
 
 /** Groups in an order that keeps parents first. Each grows by whichever ready draw enlarges its table least. */
-function groupsOf(draws: readonly TableDraw[], sizes: readonly number[], cap: number): FusedGroup[] {
+function groupsOf(
+  draws: readonly TableDraw[],
+  sizes: readonly number[],
+  cap: number,
+  areBarren: boolean,
+): FusedGroup[] {
   const indexOf = new Map(draws.map(({ variable }, i) => [variable, i]));
   const smallest = draws.map(smallestProbability);
   const children = draws.map((): number[] => []);
@@ -73,16 +86,15 @@ function groupsOf(draws: readonly TableDraw[], sizes: readonly number[], cap: nu
   const ready = [...draws.keys()].filter((i) => waiting[i] === 0).reverse();
   const groups: FusedGroup[] = [];
   while (ready.length > 0) {
-    let group: FusedGroup = { members: [], given: [], width: 1, smallest: 1 };
+    let group: FusedGroup = { members: [], given: [], width: 1, smallest: 1, rarest: 1 };
     for (;;) {
       let best: { at: number; grown: FusedGroup; entries: number } | undefined;
       const lowest = Math.max(0, ready.length - (group.members.length === 0 ? 1 : CANDIDATES));
       for (let at = ready.length - 1; at >= lowest; at--) {
         const grown = joined(group, draws[ready[at]], smallest[ready[at]], sizes);
         const entries = tableSize(grown.given, sizes) * grown.width;
-        const fits =
-          group.members.length === 0 ||
-          (entries <= cap && grown.smallest >= MIN_PROBABILITY && grown.members.length <= MAX_MEMBERS);
+        const isPrecise = grown.smallest >= MIN_PROBABILITY || (areBarren && grown.rarest >= ORDINARY_PROBABILITY);
+        const fits = group.members.length === 0 || (entries <= cap && isPrecise && grown.members.length <= MAX_MEMBERS);
         if (fits && entries < (best?.entries ?? Infinity)) best = { at, grown, entries };
       }
       if (!best) break;
@@ -140,17 +152,19 @@ function groupSteps(builder: ProgramBuilder, group: FusedGroup, then: (variable:
 /**
  * The steps for some variables, which come parents first. Neighbouring draws may be reordered and fused.
  * @param then the steps to run once a variable is set; it is called in the order in which they will run
+ * @param areBarren whether no evidence lies below them
  */
 export function fusedSteps(
   builder: ProgramBuilder,
   items: readonly (TableDraw | FixedSteps)[],
   then: (variable: number) => readonly Step[] = () => [],
+  areBarren = false,
 ): Step[] {
   const cap = Math.min(MAX_ENTRIES, Math.max(16, (4 * TOTAL_ENTRIES) / builder.sizes.length));
   const parts: (readonly Step[])[] = [];
   let run: TableDraw[] = [];
   const flush = (): void => {
-    for (const group of groupsOf(run, builder.sizes, cap)) parts.push(groupSteps(builder, group, then));
+    for (const group of groupsOf(run, builder.sizes, cap, areBarren)) parts.push(groupSteps(builder, group, then));
     run = [];
   };
   for (const item of items) {
