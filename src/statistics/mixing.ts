@@ -15,8 +15,9 @@ export function emptyEpoch(superchains: number, slots: number): Epoch {
   return { sums: new Float64Array(superchains * slots), counts: new Float64Array(superchains) };
 }
 
-export function addEpoch(epoch: Epoch, sums: ArrayLike<number>, counts: ArrayLike<number>): Epoch {
-  for (let i = 0; i < epoch.sums.length; i++) epoch.sums[i] += sums[i];
+export function addEpoch(epoch: Epoch, sums: Float32Array | Float64Array, counts: ArrayLike<number>): Epoch {
+  const total = epoch.sums;
+  for (let i = 0, { length } = total; i < length; i++) total[i] += sums[i];
   for (let i = 0; i < epoch.counts.length; i++) epoch.counts[i] += counts[i];
   return epoch;
 }

@@ -40,7 +40,7 @@ export class WarmUp {
   }
 
   /** Takes in the sums of some sweeps. Returns whether all the sweeps so far have just been discarded. */
-  add(sweeps: number, sums: ArrayLike<number>, counts: ArrayLike<number>): boolean {
+  add(sweeps: number, sums: Float32Array, counts: ArrayLike<number>): boolean {
     addEpoch(this.current, sums, counts);
     if (this.warmedUp) addEpoch(this.kept, sums, counts);
     this.sweeps += sweeps;
@@ -86,7 +86,7 @@ export class WarmUp {
   /** The latest discarded epoch together with the sweeps that followed it. */
   private afterLastDiscarded(later: Epoch): Epoch {
     const { sums, counts } = this.lastDiscarded;
-    return addEpoch(addEpoch(this.empty(), sums, counts), later.sums, later.counts);
+    return counts[0] === 0 ? later : addEpoch({ sums: sums.slice(), counts: counts.slice() }, later.sums, later.counts);
   }
 
   private empty(): Epoch {
