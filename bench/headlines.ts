@@ -15,7 +15,7 @@ const HEADLINES: Record<Run['backend'], readonly Headline[]> = {
     ['sampling', /^likelihood weighting, alarm mild, 1 thread/, 'likelihood weighting on alarm, one thread'],
     ['sampling', /^the command: 1e9 samples of alarm$/, 'a billion samples of alarm, the whole command'],
     ['accuracy', /^default options, networks: converged/, 'benchmark networks, default options: right to 0.01'],
-    ['honesty', /^importance.*coverage/, "importance sampling's 95% intervals that cover the truth"],
+    ['fault-trees', /^the top event/, 'industrial fault trees: the top event right to 3%'],
     ['cases', /CSV to CSV$|every target, 1 thread$/, 'exact answers to a table of cases of alarm'],
     ['denoise', /^colour.*deviation 25, patches, PSNR/, 'colour photographs with noise of deviation 25, restored'],
     ['denoise', /^binary annealing, 4096², 1 thread/, 'annealing a 4096² black-and-white image, one thread'],

@@ -24,7 +24,7 @@ import type { Sampler, SamplerMethod, SamplerSnapshot, SamplingSetup } from '../
 import { TemperingSampler } from '../samplers/tempering/sampler.ts';
 import { type Estimate, estimatesOf } from '../statistics/estimates.ts';
 import { effectiveSampleSize } from '../statistics/sums.ts';
-import { evidenceGap, type Witness } from '../statistics/support.ts';
+import { castsDoubt, diagnoseWitnesses, evidenceGap, type Witness } from '../statistics/support.ts';
 import { diagnoseWeights } from '../statistics/weights.ts';
 import { type Assessment, evidenceOf } from './assessment.ts';
 
@@ -178,7 +178,10 @@ export class WitnessSearch {
     const gap = evidenceGap(evidenceOf(run.snapshot), witness);
     // A sampler that finds less of the evidence's probability than the run has missed something itself.
     if (gap < 0 && source !== 'exact') return false;
-    this.witnesses.push(witness);
+    const own = { estimates: run.estimates, ...evidenceOf(run.snapshot) };
+    // One that neither agrees nor refutes confirms nothing, and is asked again, with more work, when the run has grown.
+    const isUndecided = castsDoubt(own, witness) && diagnoseWitnesses(own, [witness], String).length === 0;
+    this.witnesses.push(isUndecided ? { ...witness, estimates: undefined } : witness);
     this.source = source;
     return witness.estimates !== undefined || gap > 0;
   }

@@ -34,6 +34,8 @@ const IMMATERIAL_LOG_EVIDENCE = 0.02;
 const ROUNDING = 1e-9;
 /** So many standard errors are not chance, even among thousands of states. */
 const SIGNIFICANT = 5;
+/** A witness whose evidence is larger by so many standard errors has probably found something. */
+const SUSPICIOUS = 3;
 /** The most of the posterior that a bound may leave unseen, and the least that a run with small errors must rule out. */
 const MAX_UNSEEN = 0.005;
 const MIN_UNSEEN = 1e-4;
@@ -60,10 +62,10 @@ export function meanShortfall({ heaviestShare }: WeightBound, { values, errors }
 }
 
 /** By how much a witness's log evidence is above a run's; 0 where that is chance, or does not matter. */
-export function evidenceGap(run: Omit<RunEstimates, 'estimates'>, witness: Witness): number {
+export function evidenceGap(run: Omit<RunEstimates, 'estimates'>, witness: Witness, errors = SIGNIFICANT): number {
   if (run.logEvidence === null || witness.logEvidence === undefined) return 0;
   const gap = witness.logEvidence - run.logEvidence;
-  const chance = SIGNIFICANT * Math.hypot(run.logEvidenceError ?? 0, witness.logEvidenceError ?? 0);
+  const chance = errors * Math.hypot(run.logEvidenceError ?? 0, witness.logEvidenceError ?? 0);
   return Math.abs(gap) > Math.max(IMMATERIAL_LOG_EVIDENCE, chance) ? gap : 0;
 }
 
@@ -99,4 +101,16 @@ export function diagnoseWitnesses(
     return [`${name} disagrees about ${subject}: these samples have missed part of the posterior`];
   }
   return [];
+}
+
+/**
+ * Whether a witness hints at a part of the posterior that the run lacks. A few of its samples in such a part raise its own
+ * errors so much that it cannot refute the run. So here it is given the errors that it would have if the run were right.
+ */
+export function castsDoubt(run: RunEstimates, witness: Witness): boolean {
+  const { estimates = [], effectiveSampleSize = Infinity } = witness;
+  const differs = (other: Estimate, i: number): boolean =>
+    other.errors.length === other.values.length &&
+    disagree(run.estimates[i], { ...other, errors: other.errors.map(() => 0) }, effectiveSampleSize);
+  return evidenceGap(run, witness, SUSPICIOUS) > 0 || estimates.some(differs);
 }
