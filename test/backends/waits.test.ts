@@ -25,8 +25,9 @@ test.each(backends)('on the %s, calls that are not awaited take effect in their 
   reads.push(read());
   backend.run(Array.from({ length: 1100 }, (_, i) => adding(i)));
   reads.push(read(0, 1));
-  backend.close();
+  backend.free(words);
   expect(await Promise.all(reads)).toEqual([[1], [], [1, 1, 1], [1, 10, 1, 1], [1 + (1099 * 1100) / 2]]);
+  backend.close();
 });
 
 describe.skipIf(!hasAdapter)('on a GPU', () => {

@@ -75,6 +75,17 @@ it('finds grain, and gives the same result when it is told the deviation that it
   expect((await denoise(picture, { ...options, noise: result.parameters.noise })).picture).toEqual(result.picture);
 });
 
+it('removes grain that was enlarged to blocks of two pixels', async () => {
+  const random = seededRandom(5);
+  const truth = pictureOf(160, 128, (x, y) => (Math.hypot(x - 80, y - 64) < 40 ? 180 : 70 + Math.round(x / 4)));
+  const { width, height, data } = truth;
+  const grain = Array.from({ length: width * height }, () => 16 * randomNormal(random));
+  const level = (x, y) =>
+    Math.max(0, Math.min(255, Math.round(data[y * width + x] + grain[(y >> 1) * width + (x >> 1)])));
+  const { picture } = await denoise(pictureOf(width, height, level), { ...options, noise: 16 });
+  expect(rmsError(picture, truth)).toBeLessThan(9.5);
+});
+
 it('finds noise that is the same in all channels', async () => {
   const truth = stillLife(64, 64, 3);
   const shared = noisy(

@@ -5,6 +5,8 @@ struct Params {
   width: u32, height: u32, items: u32, firstGroup: u32,
   // The variance of the noise in the patches that were gathered, and in those that will be scored.
   gathered: f32, scored: f32,
+  // Along a single direction, the noise may have so many times that variance.
+  margin: f32,
 }
 
 var<storage, read> products: array<f32>;
@@ -19,7 +21,7 @@ const MIN_RATIO = 0.0005;
 // A sample's largest variances are too large, and noise alone reaches (1 + √ratio)², where the ratio is of dimensions
 // to patches. This is the shrinkage that is best for a spiked covariance (Donoho, Gavish and Johnstone 2018).
 fn signalVariance(variance: f32, ratio: f32) -> f32 {
-  let noise = params.gathered;
+  let noise = params.gathered * params.margin;
   let middle = variance - noise * (1.0 + ratio);
   let gap = middle * middle - 4.0 * ratio * noise * noise;
   let spike = max(0.5 * (middle + sqrt(max(gap, 0.0))), 1e-10);

@@ -3,6 +3,8 @@
 struct Params {
   width: u32, height: u32, items: u32, firstGroup: u32,
   black: f32, gain: f32, growth: f32, reference: f32, lowest: f32, highest: f32,
+  // As in describe.wgsl. Detail must stand out from the noise by this factor.
+  margin: f32,
 }
 
 var<storage, read> mixture: array<f32>;
@@ -26,7 +28,7 @@ fn work(first: u32, lane: u32) {
       vector[at] += mixture[record + GAINS + direction] * square[at] * square[at];
     }
   }
-  let hidden = HIDDEN + HIDDEN_BY_RANK * mixture[record + HEAD_RANK];
+  let hidden = params.margin * params.margin * (HIDDEN + HIDDEN_BY_RANK * mixture[record + HEAD_RANK]);
   // The other directions are taken to spread evenly over the pixels. So does the noise in the surrounding mean, of
   // which averaging over patches leaves about half.
   for (var entry = 0u; entry < DIMENSIONS; entry++) {

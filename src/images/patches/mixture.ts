@@ -7,8 +7,15 @@ import type { DeviceBuffer, Dispatch, Shader } from '../../backends/backend.ts';
 import { recordLayout } from '../../backends/layout.ts';
 import { seedParams } from '../../runtime/seed.ts';
 import { type KernelCall, sumOf, withParams } from '../device/image-device.ts';
-import { BLOCK_PIXELS, cosineTable, type NoiseModel, onBlocks, radiusOf } from '../noise/model.ts';
-import type { Scene } from '../scene.ts';
+import {
+  BLOCK_PIXELS,
+  cosineTable,
+  type NoiseModel,
+  neighbourCorrelation,
+  onBlocks,
+  radiusOf,
+} from '../noise/model.ts';
+import { clamp, type Scene } from '../scene.ts';
 
 /**
  * A component's number of directions, the constant of its log density, the weight of a patch's square in that, and the
@@ -58,6 +65,14 @@ function firstMixture(order: readonly number[]): Float32Array {
     for (const [direction, entry] of coarsest.entries()) mixture[record + basis + entry * RANK + direction] = 1;
   }
   return mixture;
+}
+
+/**
+ * Grain from demosaicing or enlarging differs between odd and even pixels, so whitening by its spectrum leaves it stronger
+ * along some directions of a patch. The mixture would take those for detail, unless it allows for this many times the noise.
+ */
+export function noiseMarginOf({ spectrum }: NoiseModel): number {
+  return 1 + 1.3 * clamp((neighbourCorrelation(spectrum) - 0.15) / 0.25, 0, 1);
 }
 
 export class PatchMixture {
@@ -138,7 +153,7 @@ export class PatchMixture {
   describe(scored: number): Promise<Dispatch> {
     const call = this.onMixture({
       shaders: ['images/patches/describe.wgsl'],
-      params: { gathered: this.gathered, scored },
+      params: { gathered: this.gathered, scored, margin: noiseMarginOf(this.noise) },
     });
     return this.scene.device.dispatch(call, COMPONENTS);
   }

@@ -6,7 +6,7 @@ import { type PictureRows, sumOf } from '../device/image-device.ts';
 import type { StoredPicture } from '../device/stored-picture.ts';
 import { deviationOf } from '../noise/model.ts';
 import { roundingVariance, type Scene, SHADES_PER_LEVEL } from '../scene.ts';
-import { COMPONENTS, type PatchMixture } from './mixture.ts';
+import { COMPONENTS, noiseMarginOf, type PatchMixture } from './mixture.ts';
 
 /**
  * The offsets of 16 tilings of the picture by patches, which together put a corner on every fourth pixel. Each four
@@ -90,7 +90,12 @@ export async function restorePatches(mixture: PatchMixture, pass: PatchPass): Pr
     energies: backend.buffer(patchesOver(width) * patchesOver(rows)),
   };
   await device.run(
-    mixture.onPatches(scene, { shaders: ['images/patches/variances.wgsl'], buffers, cost: 3e4 }),
+    mixture.onPatches(scene, {
+      shaders: ['images/patches/variances.wgsl'],
+      buffers,
+      params: { margin: noiseMarginOf(mixture.noise) },
+      cost: 3e4,
+    }),
     COMPONENTS,
   );
   for (let top = 0; top < height; top += rows) {
