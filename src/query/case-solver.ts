@@ -54,14 +54,18 @@ export function storeResult(
   if (!result.diagnostics.converged) answers.unconverged.set(row, result.warnings);
 }
 
-/** One row of the columns. Its continuous targets must be normal. */
-export function rowPosterior({ model, targets, joint }: CaseProblem, answers: CaseAnswers, row: number): Posterior {
-  const { rows, posteriors } = answers;
-  const entries = posteriors.map((posterior) => {
+/** One row's entries of each posterior. */
+export function rowEntries({ rows, posteriors }: CaseAnswers, row: number): number[][] {
+  return posteriors.map((posterior) => {
     const own: number[] = [];
     for (let at = row; at < posterior.length; at += rows) own.push(posterior[at]);
     return own;
   });
+}
+
+/** One row of the columns. Its continuous targets must be normal. */
+export function rowPosterior({ model, targets, joint }: CaseProblem, answers: CaseAnswers, row: number): Posterior {
+  const entries = rowEntries(answers, row);
   const marginals = new Map<number, number[]>();
   const moments = new Map<number, Moments>();
   targets.forEach((v, t) => {

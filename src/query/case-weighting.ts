@@ -20,7 +20,7 @@ import type { Estimate } from '../statistics/estimates.ts';
 import type { Witness } from '../statistics/support.ts';
 import { type Assessment, evidenceOf, noWeightError } from './assessment.ts';
 import { CaseSampler } from './case-sampler.ts';
-import type { CaseSolver, SolvedCases } from './case-solver.ts';
+import { type CaseSolver, rowEntries, type SolvedCases } from './case-solver.ts';
 import { setUpSampling } from './choose.ts';
 import { type RunOptions, settingsOf } from './options.ts';
 import { type QueryResult, queryResult } from './result.ts';
@@ -41,9 +41,7 @@ type WeightingMethod = 'rejection' | 'likelihood-weighting';
 
 /** One row of exact answers. */
 function exactWitnessOf({ model, targets }: CaseProblem, answers: CaseAnswers, row: number): Witness {
-  const estimates = answers.posteriors.map((posterior, t): Estimate => {
-    const values: number[] = [];
-    for (let at = row; at < posterior.length; at += answers.rows) values.push(posterior[at]);
+  const estimates = rowEntries(answers, row).map((values, t): Estimate => {
     const isMean = t < targets.length && isContinuous(model.variables[targets[t]]);
     return { values, errors: isMean ? [0] : values.map(() => 0) };
   });
