@@ -1,5 +1,7 @@
 /** How the variables of many samples are packed into the buffer `chains`. `shaders/plan/states.wgsl` reads it. */
+
 import type { Backend } from '../backends/backend.ts';
+import { nextPowerOfTwo } from '../math/power-of-two.ts';
 import { LANES } from '../plan/steps/layouts.ts';
 import type { StepProgram } from '../plan/steps/program.ts';
 import { MAX_UNCUT_STEPS } from '../plan/steps/stages.ts';
@@ -31,10 +33,6 @@ export interface Packing {
 /** The lanes of a kernel that has little to do. The CPU's compiler takes time in proportion to them. */
 export function lightKernelLanes({ kind }: Backend): number {
   return kind === 'cpu' ? 8 : LANES;
-}
-
-export function nextPowerOfTwo(n: number): number {
-  return 2 ** Math.ceil(Math.log2(n));
 }
 
 /** A state takes 1, 2, 4, 8, 16 or 32 bits, and an invocation's states of one variable take at least a word. */

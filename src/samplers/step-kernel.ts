@@ -1,10 +1,11 @@
 /** A program of steps on a device: its buffers, and the kernel that runs it. */
 
 import type { Backend, DeviceBuffer, Kernel, Program, Shader } from '../backends/backend.ts';
+import { nextPowerOfTwo } from '../math/power-of-two.ts';
 import { encodeSteps, interpreterShaders, STEP_SHADERS } from '../plan/steps/encoding.ts';
 import { LANES, STEP_CONSTANTS } from '../plan/steps/layouts.ts';
 import type { StepProgram } from '../plan/steps/program.ts';
-import { nextPowerOfTwo, type Packing } from './packing.ts';
+import type { Packing } from './packing.ts';
 
 /** The part of a kernel that defines `invoke`, and the constants of its own buffers' layouts. */
 export interface MainShader extends Pick<Program, 'constants'> {

@@ -2,7 +2,9 @@
  * Sweeps of a periodic lattice that is too small to keep a GPU busy for a half sweep. Starting a dispatch would take
  * longer than its work, so sweep-tiles.wgsl makes many sweeps in each.
  */
+
 import type { Dispatch, Kernel, Program } from '../../backends/backend.ts';
+import { nextPowerOfTwo } from '../../math/power-of-two.ts';
 import { type Checkerboard, type LatticeBuffers, wantedInvocations } from '../lattice.ts';
 
 const MAX_LANES = 256;
@@ -67,7 +69,7 @@ export class SpinTiles {
   compile(constants: Program['constants']): Promise<Kernel> {
     const { columns, interior, halo, strip } = this.tiling;
     const invocations = columns * Math.ceil((interior + 2 * halo) / strip);
-    const lanes = Math.max(32, 2 ** Math.ceil(Math.log2(invocations)));
+    const lanes = Math.max(32, nextPowerOfTwo(invocations));
     return this.grid.backend.compile({
       shaders: [
         'math/random.wgsl',

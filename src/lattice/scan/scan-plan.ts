@@ -1,4 +1,5 @@
 /** How long a scan runs, from the options that were given and the size of its work. */
+import { nextPowerOfTwo } from '../../math/power-of-two.ts';
 import { DEFAULT_TIME_LIMIT } from '../../runtime/options.ts';
 import { defaultSweeps } from '../schedule.ts';
 import type { ScanSetup, ScanSystem, ScanWork } from './system.ts';
@@ -36,10 +37,6 @@ export interface ScanPlan {
   readonly timesBurnIn: boolean;
 }
 
-export function powerOfTwoFrom(value: number): number {
-  return 2 ** Math.ceil(Math.log2(value));
-}
-
 export function timeLimitOf({ sweeps, timeLimit }: ScanLength): number {
   return timeLimit ?? (sweeps === undefined ? DEFAULT_TIME_LIMIT : Infinity);
 }
@@ -52,7 +49,7 @@ export function planScan(system: ScanSystem, setup: ScanSetup, work: ScanWork, l
     Math.round(Math.max(MIN_BURN_IN, Math.min(BURN_IN_SAMPLES * (perSample ?? Infinity), BURN_IN_SHARE * measured)));
   const burnIn = length.burnIn ?? (sweeps === undefined ? 0 : usualBurnIn(sweeps));
   const firstCheck =
-    sweeps ?? powerOfTwoFrom(defaultSweeps(FIRST_CHECK_COST, work.chains * work.chainCost, 1000, 4000));
+    sweeps ?? nextPowerOfTwo(defaultSweeps(FIRST_CHECK_COST, work.chains * work.chainCost, 1000, 4000));
   return {
     burnIn,
     leavesOutBins: length.burnIn === undefined && sweeps === undefined,

@@ -2,6 +2,7 @@
  * Runs a scan: its burn-in, and then either the sweeps that were asked for, or twice as many again and again until every
  * temperature has converged. The size of the batches changes no result.
  */
+import { nextPowerOfTwo } from '../../math/power-of-two.ts';
 import { NoAnswerError } from '../../model/errors.ts';
 import type { BatchedJob } from '../../runtime/context.ts';
 import type { LatticeContext, SweepProgress } from '../stepper.ts';
@@ -9,7 +10,7 @@ import { judgeRung, type MeasuredSpan, type RungVerdict } from './convergence.ts
 import { AMPLE_REPLICAS } from './figures.ts';
 import { MomentBins } from './moment-bins.ts';
 import { compileRecorder, ScanRecorder } from './recorder.ts';
-import { BURN_IN_SHARE, planScan, powerOfTwoFrom, type ScanLength, type ScanPlan } from './scan-plan.ts';
+import { BURN_IN_SHARE, planScan, type ScanLength, type ScanPlan } from './scan-plan.ts';
 import type { ScanSetup, ScanSystem } from './system.ts';
 
 /** Few replicas need the bins for the autocorrelation, and many only for the burn-in and the check for drift. */
@@ -72,7 +73,7 @@ class ScanJob implements BatchedJob<SweepProgress> {
     const { context, plan, recorder, bins } = this;
     const isKept = recorder.sweeps >= plan.burnIn;
     // The bins grow at powers of two, and the samples that are summed together must be of one length of bin.
-    const nextGrowth = Math.max(bins.maxBins, powerOfTwoFrom(recorder.samples + 1));
+    const nextGrowth = Math.max(bins.maxBins, nextPowerOfTwo(recorder.samples + 1));
     const end = plan.burnIn + (isKept ? Math.min(this.nextCheck, nextGrowth * plan.interval) : 0);
     const rounds = this.timedFrom ? Math.min(wanted, recorder.room) : 1;
     const sweeps = Math.min(rounds * plan.interval, end - recorder.sweeps);
@@ -131,7 +132,7 @@ export async function runScan(
   const { replicas } = chains;
   const { temperatures } = setup;
   const slots = temperatures.length * replicas;
-  const maxBins = replicas < AMPLE_REPLICAS ? MAX_BINS.few / powerOfTwoFrom(replicas) : MAX_BINS.ample;
+  const maxBins = replicas < AMPLE_REPLICAS ? MAX_BINS.few / nextPowerOfTwo(replicas) : MAX_BINS.ample;
   const bins = new MomentBins(system, temperatures.length, replicas, maxBins);
   const judge = (span: MeasuredSpan): RungVerdict[] =>
     temperatures.map((temperature, rung) => judgeRung(span, rung, system, temperature));

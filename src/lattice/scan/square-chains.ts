@@ -1,5 +1,7 @@
 /** Many square lattices side by side in one buffer, so that one dispatch sweeps them all. See square-sweep.wgsl. */
+
 import type { Backend, Dispatch } from '../../backends/backend.ts';
+import { nextPowerOfTwo } from '../../math/power-of-two.ts';
 import { InputError } from '../../model/errors.ts';
 import { STREAMS, seedParams } from '../../runtime/seed.ts';
 import { COUNTS } from '../ising/spin-counts.ts';
@@ -35,7 +37,7 @@ function groupsOf(backend: Backend, size: number, chains: number): ChainGroups {
   if (!isWhole) {
     return { across: Math.min(lanes, 32), strip: stripRows(backend, chains * columns * size, MAX_STRIP), isWhole };
   }
-  const across = backend.kind === 'cpu' ? lanes : Math.max(columns, lanes / 2 ** Math.ceil(Math.log2(size)));
+  const across = backend.kind === 'cpu' ? lanes : Math.max(columns, lanes / nextPowerOfTwo(size));
   return { across, strip: Math.ceil((size * across) / lanes), isWhole };
 }
 

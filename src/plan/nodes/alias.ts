@@ -1,4 +1,5 @@
 /** Rows of probabilities as the alias tables that `draw` in `discrete.wgsl` reads. */
+import { nextPowerOfTwo } from '../../math/power-of-two.ts';
 
 const TOTAL = 2 ** 32;
 
@@ -24,7 +25,7 @@ function quantise(values: ArrayLike<number>, start: number, states: number, shar
 
 /** The number of columns for so many states. */
 export function aliasWidth(states: number): number {
-  return 2 ** Math.ceil(Math.log2(states));
+  return nextPowerOfTwo(states);
 }
 
 /** Vose's construction, in whole numbers. There must be at least two states. */

@@ -1,6 +1,7 @@
 /** How the particles of a filter are divided into groups, workgroups and lanes. */
 
 import type { Backend } from '../../backends/backend.ts';
+import { nextPowerOfTwo } from '../../math/power-of-two.ts';
 import type { FilterPlan } from '../../plan/particles/filter.ts';
 import { GROUPS } from '../../plan/particles/layouts.ts';
 import { LANES } from '../../plan/steps/layouts.ts';
@@ -41,7 +42,7 @@ export function particleCounts(wanted: number, { kind, width }: Backend, groups 
   const rows = Math.ceil(wanted / groups / LANES);
   const maxRounds = kind === 'gpu' ? Math.min(ROUNDS, Math.max(MIN_GPU_ROUNDS, wanted / width)) : ROUNDS;
   const preferred = 2 ** Math.floor(Math.log2(Math.min(maxRounds, Math.max(1, rows / 2))));
-  const rounds = Math.max(preferred, 2 ** Math.ceil(Math.log2(rows / MAX_BLOCKS)));
+  const rounds = Math.max(preferred, nextPowerOfTwo(rows / MAX_BLOCKS));
   const blocks = Math.ceil(rows / rounds);
   const particles = groups * blocks * rounds * LANES;
   return { particles, groups, stride: particles + PADDING, blocks, rounds };
